@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.20)
+project(kafka-retention VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla
+                    -fstack-protector-strong)
+add_compile_definitions(_GNU_SOURCE KAFKA_RETENTION_VERSION="${PROJECT_VERSION}")
+if(SANITIZE)
+  add_compile_options(-fsanitize=${SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(CURL 7.85 REQUIRED)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.14 yaml-0.1 libevent_extra libevent_core)
+# librdkafka's pkg-config file asks for the development files of all that it links.
+find_path(RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h REQUIRED)
+find_library(RDKAFKA_LIBRARY rdkafka REQUIRED)
+
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS common/*.c k8s/*.c controller/*.c)
+list(FILTER SOURCES EXCLUDE REGEX "/controller/main\\.c$")
+add_library(core STATIC ${SOURCES})
+target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(core SYSTEM PUBLIC ${RDKAFKA_INCLUDE_DIR})
+target_link_libraries(core PUBLIC ${RDKAFKA_LIBRARY} CURL::libcurl OpenSSL::Crypto
+                      PkgConfig::LIBRARIES Threads::Threads m)
+
+# The binary embeds the policy's CRD, so that files are checked by the API server's own schema.
+set(POLICY_CRD ${PROJECT_SOURCE_DIR}/crds/kafkaretentionpolicies.yaml)
+set_source_files_properties(controller/policy/crd.c PROPERTIES
+  OBJECT_DEPENDS ${POLICY_CRD} COMPILE_DEFINITIONS POLICY_CRD_PATH="${POLICY_CRD}")
+
+add_executable(kafka-retention controller/main.c)
+target_link_libraries(kafka-retention PRIVATE core)
+
+include(GNUInstallDirs)
+install(TARGETS kafka-retention)
+file(CREATE_LINK kafka-retention ${PROJECT_BINARY_DIR}/kubectl-kafka_retention SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/kubectl-kafka_retention TYPE BIN)
+
+option(BUILD_TESTING "Build the tests, which need cmocka" OFF)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

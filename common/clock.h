@@ -1,0 +1,20 @@
+/* Time. Every duration and instant in the program is in milliseconds. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SECOND_MS INT64_C(1000)
+#define MINUTE_MS (60 * SECOND_MS)
+#define HOUR_MS (60 * MINUTE_MS)
+#define DAY_MS (24 * HOUR_MS)
+
+/* Never goes back, and counts time that the machine spent suspended. */
+int64_t clock_steady_ms(void);
+/* Since the Unix epoch. */
+int64_t clock_wall_ms(void);
+
+/* RFC 3339 in UTC, with 0, 3 or 6 decimals. The caller frees it. */
+char *clock_format(int64_t wall_ms, int decimals);
+/* Reads RFC 3339 with any decimals and zone. NULL is not a time. */
+bool clock_parse(const char *text, int64_t *wall_ms);

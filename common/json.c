@@ -1,0 +1,72 @@
+#include "common/json.h"
+
+#include "common/number.h"
+#include "common/text.h"
+
+/* Enough for any measured figure, and few enough that 0.1 prints as 0.1. */
+#define PRINT_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
+
+static void *allocate(size_t size) {
+    return memory_check(malloc(size));
+}
+
+/* With this, Jansson returns NULL only for bad input, so no caller checks for a lack of memory. */
+__attribute__((constructor)) static void abort_when_memory_runs_out(void) {
+    json_set_alloc_funcs(allocate, free);
+    json_object_seed(0);
+}
+
+json_t *json_at_path(const json_t *root, const char *const *keys) {
+    for (; *keys; keys++)
+        root = json_object_get(root, *keys);
+    return (json_t *)root;
+}
+
+int64_t json_integer_or(const json_t *value, int64_t fallback) {
+    if (json_is_integer(value))
+        return json_integer_value(value);
+    number_parse(json_string_value(value), &fallback);
+    return fallback;
+}
+
+json_t *json_ensure_object(json_t *parent, const char *key) {
+    if (!json_is_object(json_object_get(parent, key)))
+        json_object_set_new(parent, key, json_object());
+    return json_object_get(parent, key);
+}
+
+json_t *json_text(const char *text) {
+    json_t *string = json_string(text);
+    if (string || !text)
+        return string;
+    AUTO_FREE char *valid = text_valid_utf8(text, SIZE_MAX);
+    return json_string(valid);
+}
+
+json_t *json_textf(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = text_vformat(format, arguments);
+    va_end(arguments);
+    return json_text(text);
+}
+
+json_t *json_parse(const char *text, size_t length, Error *error) {
+    static const char mark[] = "\xef\xbb\xbf";
+    size_t skip = length >= strlen(mark) && !memcmp(text, mark, strlen(mark)) ? strlen(mark) : 0;
+    json_error_t failure;
+    json_t *value = json_loadb(length ? text + skip : "", length - skip,
+                               JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &failure);
+    if (!value)
+        error_store(error, ERROR_INVALID, "line %d: not valid JSON: %s", failure.line,
+                    failure.text);
+    return value;
+}
+
+char *json_print(const json_t *value) {
+    return memory_check(json_dumps(value, PRINT_FLAGS | JSON_COMPACT));
+}
+
+char *json_print_indented(const json_t *value) {
+    return memory_check(json_dumps(value, PRINT_FLAGS | JSON_INDENT(2)));
+}

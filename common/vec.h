@@ -1,0 +1,42 @@
+/* A typed, growing array. A zeroed one is empty. It owns its storage, not what items point to. */
+#pragma once
+
+#include <string.h>
+
+#include "common/memory.h"
+
+#define VEC(Type) \
+    struct { \
+        Type *items; \
+        size_t count, capacity; \
+    }
+
+/* Appends a value and returns its address, which the next push may invalidate. */
+#define vec_push(vec, ...) \
+    ({ \
+        __auto_type vec_ = (vec); \
+        __typeof__(*vec_->items) pushed_ = __VA_ARGS__; \
+        if (vec_->count == vec_->capacity) { \
+            vec_->capacity = vec_->capacity ? vec_->capacity * 2 : 2; \
+            vec_->items = memory_resize(vec_->items, vec_->capacity, sizeof(pushed_)); \
+        } \
+        vec_->items[vec_->count] = pushed_; \
+        &vec_->items[vec_->count++]; \
+    })
+
+/* `item` points to each element in turn. */
+#define vec_foreach(item, vec) \
+    for (__typeof__(*(vec)->items) *item = (vec)->items; \
+         item && item < (vec)->items + (vec)->count; item++)
+
+#define vec_sort(vec, compare) \
+    do { \
+        if ((vec)->count > 1) \
+            qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare); \
+    } while (0)
+
+#define vec_clear(vec) \
+    do { \
+        free((vec)->items); \
+        memset((vec), 0, sizeof(*(vec))); \
+    } while (0)
