@@ -1,0 +1,49 @@
+/* A connection to the API server, for one thread. It keeps the connection between calls, picks up
+ * rotated credentials, and waits when the server says Retry-After.
+ *
+ * HTTP status to error: 401 and 403 ERROR_DENIED, 404 ERROR_NOT_FOUND, 409 and 410 ERROR_CONFLICT,
+ * 400, 413 and 422 ERROR_INVALID, 405, 406 and 415 ERROR_UNSUPPORTED, any other ERROR_FAILED. The
+ * message keeps the server's words. Objects are read and written through k8s/objects.h. */
+#pragma once
+
+#include "common/deadline.h"
+#include "common/json.h"
+#include "common/text.h"
+#include "k8s/config.h"
+
+/* etcd holds objects of 1.5 MiB at most, and lists come in pages. */
+#define K8S_RESPONSE_LIMIT_BYTES ((size_t)64 << 20)
+/* A call with a later deadline still ends after this, since a connection can go silent. */
+#define K8S_REQUEST_LIMIT_MS 60000
+
+typedef struct K8sClient K8sClient;
+
+K8sClient *k8s_client_new(K8sConfig *config);
+void k8s_client_free(K8sClient *client);
+DEFINE_AUTO(K8sClient, k8s_client_free)
+
+/* Asked just before each attempt at a request other than GET. If it fails, nothing is sent and the
+ * call fails with its error. */
+typedef bool K8sWriteCheck(void *context, Error *error);
+void k8s_client_check_writes(K8sClient *client, K8sWriteCheck *check, void *context);
+
+/* Takes the next bytes of a successful response. Failing ends the request with that error. */
+typedef bool K8sReceiver(void *context, const char *bytes, size_t length, Error *error);
+
+typedef struct {
+    const char *method;       /* NULL is GET */
+    const char *path;         /* from the server's root, with its query, already escaped */
+    const json_t *body;       /* may be NULL */
+    const char *content_type; /* NULL is application/json */
+} K8sRequest;
+
+/* Appends the response's body to `response`, whose data is then not NULL. */
+bool k8s_request(K8sClient *client, const K8sRequest *request, Deadline deadline, Buffer *response,
+                 Error *error);
+/* The same, for a response in JSON. The caller owns it. */
+json_t *k8s_request_json(K8sClient *client, const K8sRequest *request, Deadline deadline,
+                         Error *error);
+/* A GET whose response may go on until the deadline. It fails with ERROR_TIMEOUT once no byte has
+ * come for `silence_ms`. */
+bool k8s_stream(K8sClient *client, const char *path, int64_t silence_ms, K8sReceiver *receive,
+                void *context, Deadline deadline, Error *error);

@@ -1,0 +1,31 @@
+/* Kinds of object, and the URL paths that name them. */
+#pragma once
+
+#include "common/error.h"
+#include "common/text.h"
+
+typedef struct {
+    const char *api_version; /* "v1" or "group/version" */
+    const char *kind;
+    const char *plural;
+} K8sResource;
+
+extern const K8sResource K8S_CONFIG_MAPS, K8S_SECRETS, K8S_CLAIMS, K8S_PODS, K8S_LEASES, K8S_EVENTS;
+
+/* One object, or with no name a collection. It borrows its strings. */
+typedef struct {
+    const K8sResource *resource;
+    const char *ns;          /* NULL for all namespaces, or for a kind that has none */
+    const char *name;        /* NULL for the collection */
+    const char *subresource; /* such as "status" or "proxy/metrics"; may be NULL; not escaped */
+} K8sRef;
+
+/* `K8S_REF(&K8S_SECRETS, "kafka", "password")`, with a subresource as an optional fourth. */
+#define K8S_REF(kind, ns_name, ...) \
+    ((K8sRef){.resource = (kind), .ns = (ns_name), .name = __VA_ARGS__})
+
+/* Appends the escaped path. A name that cannot be a path segment ("", "." or "..") is
+ * ERROR_INVALID, since it would name something else. */
+bool k8s_path(K8sRef ref, Buffer *path, Error *error);
+/* Appends "?key=value" or "&key=value", escaped. A NULL or empty value adds nothing. */
+void k8s_path_add_query(Buffer *path, const char *key, const char *value);
