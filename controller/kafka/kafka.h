@@ -1,0 +1,33 @@
+/* A client for one Kafka cluster, used by one thread. The calls are in the headers beside this one.
+ *
+ * Most calls work in place on a list: the caller fills in each item's question, whose strings are
+ * borrowed, and the call fills in its answer or its `error`. An item with an error has no answer.
+ * One item's failure never fails the rest. A call returns false only if no broker could be reached
+ * or it was cancelled, and then every item without an answer carries an error too. A list's
+ * `_clear` function frees the answers and the list. A missing ACL is ERROR_DENIED, and is named. */
+#pragma once
+
+#include "common/deadline.h"
+#include "controller/kafka/settings.h"
+
+typedef struct Kafka Kafka;
+
+/* Checks and copies the settings. Connections are made when a call needs them, and are kept. */
+Kafka *kafka_new(const KafkaSettings *settings, Error *error);
+void kafka_free(Kafka *kafka);
+DEFINE_AUTO(Kafka, kafka_free)
+
+/* What the client was made with. Make a new client once these differ from the current ones. */
+const KafkaSettings *kafka_settings(const Kafka *kafka);
+
+/* Runs on the calling thread right before each request that changes Kafka. If it fails, the request
+ * is not sent, and its items get that error. A write is never retried. One that ends in
+ * ERROR_TIMEOUT, ERROR_CANCELLED or a lost connection may still have been applied. */
+typedef bool KafkaWriteHook(void *context, Error *error);
+void kafka_set_write_hook(Kafka *kafka, KafkaWriteHook *hook, void *context);
+
+/* Requests sent so far, not counting those that set up a connection. */
+typedef struct {
+    int64_t reads, writes;
+} KafkaRequestCounts;
+KafkaRequestCounts kafka_request_counts(const Kafka *kafka);

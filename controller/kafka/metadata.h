@@ -1,0 +1,48 @@
+/* The cluster's brokers and topics. Asking never creates a topic. */
+#pragma once
+
+#include "controller/kafka/kafka.h"
+
+#define KAFKA_NO_BROKER (-1)
+
+typedef struct {
+    int32_t id;
+    char *host;
+    int32_t port;
+} KafkaBroker;
+
+typedef struct {
+    int32_t *items;
+    size_t count;
+} KafkaBrokerIds;
+
+typedef struct {
+    int32_t index;
+    int32_t leader; /* or KAFKA_NO_BROKER */
+    KafkaBrokerIds replicas, in_sync;
+} KafkaPartition;
+
+typedef struct {
+    char *name;
+    char *id; /* as Kafka's tools print it; NULL if the broker has no topic ids */
+    bool internal;
+    VEC(KafkaPartition) partitions; /* items[i].index is i */
+    Error error;                    /* ERROR_NOT_FOUND if a named topic does not exist */
+} KafkaTopic;
+
+typedef enum { KAFKA_ACCESS_UNKNOWN, KAFKA_ACCESS_GRANTED, KAFKA_ACCESS_DENIED } KafkaAccess;
+
+typedef struct {
+    char *cluster_id;
+    /* Without Describe on the Cluster, lists of groups and sizes silently omit things. */
+    KafkaAccess describe_cluster;
+    VEC(KafkaBroker) brokers; /* the live ones, by id */
+    VEC(KafkaTopic) topics;   /* by name */
+} KafkaMetadata;
+
+/* `topics` is NULL for all that we may describe, and an empty list for none. */
+bool kafka_metadata(Kafka *kafka, const Strings *topics, KafkaMetadata *metadata, Deadline deadline,
+                    Error *error);
+/* Borrowed, or NULL. */
+const KafkaTopic *kafka_metadata_topic(const KafkaMetadata *metadata, const char *name);
+void kafka_metadata_clear(KafkaMetadata *metadata);

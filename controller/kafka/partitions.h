@@ -1,0 +1,48 @@
+/* Questions for partitions' leaders, and trimming. A partition may be named several times. */
+#pragma once
+
+#include "controller/kafka/kafka.h"
+
+#define KAFKA_LATEST INT64_C(-1) /* the high watermark, open transactions included */
+#define KAFKA_EARLIEST INT64_C(-2)
+
+typedef struct {
+    const char *topic;
+    int32_t partition;
+    int64_t at_ms; /* KAFKA_EARLIEST, KAFKA_LATEST, or a time */
+    /* Answer. For a time: the first record stamped at or after it, or -1 in both if there is none.
+     */
+    int64_t offset, timestamp_ms;
+    Error error;
+} KafkaOffsetQuery;
+typedef VEC(KafkaOffsetQuery) KafkaOffsetQueries;
+
+bool kafka_list_offsets(Kafka *kafka, KafkaOffsetQueries *queries, Deadline deadline, Error *error);
+void kafka_offset_queries_clear(KafkaOffsetQueries *queries);
+
+typedef struct {
+    const char *topic;
+    int32_t partition;
+    int64_t offset; /* between the log's start and its end */
+    /* Answer. False only if nothing but transaction markers lies from `offset` up to `end`. */
+    bool has_records;
+    int64_t end; /* the high watermark at that moment */
+    Error error;
+} KafkaTail;
+typedef VEC(KafkaTail) KafkaTails;
+
+/* Needs Read on the topics. Joins no group, and decodes no record. */
+bool kafka_check_tails(Kafka *kafka, KafkaTails *tails, Deadline deadline, Error *error);
+void kafka_tails_clear(KafkaTails *tails);
+
+typedef struct {
+    const char *topic;
+    int32_t partition;
+    int64_t before; /* records below this offset go; a negative one is refused */
+    int64_t start;  /* answer: the log's new start */
+    Error error;
+} KafkaTrim;
+typedef VEC(KafkaTrim) KafkaTrims;
+
+bool kafka_delete_records(Kafka *kafka, KafkaTrims *trims, Deadline deadline, Error *error);
+void kafka_trims_clear(KafkaTrims *trims);

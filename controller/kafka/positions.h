@@ -1,0 +1,53 @@
+/* Groups' committed positions: reading them, and committing from outside the group. */
+#pragma once
+
+#include "controller/kafka/kafka.h"
+
+#define KAFKA_NO_EPOCH (-1)
+
+typedef struct {
+    const char *topic;
+    int32_t partition;
+    int32_t leader_epoch; /* or KAFKA_NO_EPOCH */
+    int64_t offset;
+    const char *metadata; /* never NULL in an answer */
+} KafkaPosition;
+typedef VEC(KafkaPosition) KafkaPositions;
+
+typedef struct {
+    const char *group;
+    /* Read a share group's start offsets instead. ERROR_UNSUPPORTED if the broker cannot. */
+    bool share;
+    /* Answer: by topic and partition, and only those that have a commit, on topics that we may
+     * describe. A group that does not exist has none. If any is unreadable, the group fails. */
+    KafkaPositions positions;
+    Strings texts; /* owns the strings of `positions` */
+    Error error;
+} KafkaGroupPositions;
+typedef VEC(KafkaGroupPositions) KafkaGroupsPositions;
+
+bool kafka_fetch_positions(Kafka *kafka, KafkaGroupsPositions *groups, Deadline deadline,
+                           Error *error);
+void kafka_groups_positions_clear(KafkaGroupsPositions *groups);
+
+typedef struct {
+    const char *group;
+    const KafkaPosition *positions; /* borrowed */
+    size_t count;
+    /* 0 for an ordinary commit. Otherwise the positions last this long from now and lose their
+     * leader epoch; ERROR_UNSUPPORTED if the broker does not offer that. */
+    int64_t retention_ms;
+    /* The first failure, if any position failed. ERROR_CONFLICT if the group has members. */
+    Error error;
+    /* Where the broker answered and refused any: an Error for each position, else NULL. Read it
+     * through kafka_commit_error. */
+    Error *position_errors;
+} KafkaCommit;
+typedef VEC(KafkaCommit) KafkaCommits;
+
+/* Sends each commit at most once. After ERROR_FAILED, such as from a coordinator that has moved,
+ * read the positions again before another try. A commit to an unknown group creates it. */
+bool kafka_commit(Kafka *kafka, KafkaCommits *commits, Deadline deadline, Error *error);
+/* NULL if `commit->positions[index]` was stored. */
+const Error *kafka_commit_error(const KafkaCommit *commit, size_t index);
+void kafka_commits_clear(KafkaCommits *commits);
