@@ -1,0 +1,9 @@
+/* Checks a policy by the CRD's own schema and applies its defaults, as the API server does. The
+ * schema's CEL rules are policy_parse's part. */
+#pragma once
+
+#include "common/json.h"
+
+/* Takes a whole KafkaRetentionPolicy, and changes it in place, also when it fails. Its `status` is
+ * not looked at. An error is ERROR_INVALID, and reads "spec.topics[0].retention: ...". */
+bool schema_check(json_t *policy, Error *error);
