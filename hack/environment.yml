@@ -21,6 +21,13 @@ dependencies:
   - shellcheck=0.11.0
   - ruff=0.15.9
   - mypy=1.19.1
+  - types-pyyaml=6.0.12.20260815
+  # Packaging and monitoring
+  - kustomize=5.8.1
+  - crane=0.21.6
+  - patchelf=0.19.2
+  - prometheus=2.34.0
+  - lua=5.5.0
   # Servers and their clients
   - etcd=3.4.16
   - kubernetes-server=1.34.3
@@ -28,9 +35,12 @@ dependencies:
   - kubernetes-helm=4.2.0
   - openjdk=21.0.10
   - maven=3.9.12
-  # End-to-end tests
+  # The lab, end-to-end tests and benchmarks
   - python=3.12
   - python-confluent-kafka=2.14.0
   - pytest=9.0.2
   - pytest-xdist=3.8.0
   - pyyaml=6.0.3
+  - cryptography=50.0.2
+  - matplotlib-base=3.11.2
+  - psutil=7.2.2

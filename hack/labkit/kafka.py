@@ -1,0 +1,153 @@
+"""An Apache Kafka cluster in KRaft mode."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from labkit.kafka_client import KafkaClient
+from labkit.kafka_node import Node, random_id
+from labkit.ports import free_port
+from labkit.process import destroy
+
+CONTROLLER_ID = 1000
+
+# Sweeps and expiry come within seconds, and internal topics are small.
+QUICK_PROPERTIES: dict[str, object] = {
+    "auto.create.topics.enable": "false",
+    "offsets.retention.minutes": 1,
+    "offsets.retention.check.interval.ms": 1000,
+    "offsets.topic.num.partitions": 3,
+    "log.retention.check.interval.ms": 1000,
+    "log.initial.task.delay.ms": 0,
+    "log.segment.delete.delay.ms": 0,
+    "log.cleaner.dedupe.buffer.size": 4 << 20,
+    "group.initial.rebalance.delay.ms": 0,
+    "group.min.session.timeout.ms": 1000,
+    "group.consumer.min.heartbeat.interval.ms": 500,
+    "group.consumer.heartbeat.interval.ms": 500,
+    "transaction.state.log.num.partitions": 1,
+    "transaction.state.log.min.isr": 1,
+    "share.coordinator.state.topic.num.partitions": 1,
+    "share.coordinator.state.topic.min.isr": 1,
+    "broker.heartbeat.interval.ms": 500,
+    "broker.session.timeout.ms": 6000,
+}
+REPLICATED_INTERNAL_TOPICS = ["offsets.topic", "transaction.state.log", "share.coordinator.state.topic"]
+
+
+def kafka_version() -> tuple[int, ...]:
+    return tuple(map(int, os.environ["KAFKA_VERSION"].split(".")[:2]))
+
+
+class Kafka(KafkaClient):
+    """The servers, and a super user's client for them.
+
+    A single broker is its own controller. Several have a separate one, so any of them can stop.
+    """
+
+    def __init__(
+        self,
+        directory: Path,
+        brokers: int = 1,
+        *,
+        log_dirs: int = 1,
+        properties: Mapping[str, object] | None = None,
+        full_jit: bool = False,
+    ) -> None:
+        self.directory = directory
+        self.cluster_id = random_id()
+        self.brokers = [
+            Node(index, directory / f"broker{index}", log_dirs, free_port())
+            for index in range(brokers)
+        ]
+        super().__init__(",".join(broker.address for broker in self.brokers))
+        quorum_port = free_port()
+        self.controller = self.brokers[0]
+        self.nodes = list(self.brokers)
+        if brokers > 1:
+            self.controller = Node(CONTROLLER_ID, directory / "controller", 0, quorum_port)
+            self.nodes.append(self.controller)
+        for node in self.nodes:
+            node.properties |= QUICK_PROPERTIES | self._topology(node, quorum_port)
+            node.properties |= properties or {}
+            if full_jit:
+                node.env["KAFKA_FULL_JIT"] = "1"
+
+    def _topology(self, node: Node, quorum_port: int) -> dict[str, object]:
+        roles: list[str] = []
+        ports: dict[str, int] = {}
+        protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT"}
+        properties: dict[str, object] = {}
+        if node in self.brokers:
+            roles.append("broker")
+            ports["PLAINTEXT"] = node.port
+            properties["advertised.listeners"] = _listeners(ports)
+            properties["inter.broker.listener.name"] = "PLAINTEXT"
+        if node is self.controller:
+            roles.append("controller")
+            ports["CONTROLLER"] = quorum_port
+        for topic in REPLICATED_INTERNAL_TOPICS:
+            properties[f"{topic}.replication.factor"] = min(len(self.brokers), 3)
+        return properties | {
+            "process.roles": ",".join(roles),
+            "listeners": _listeners(ports),
+            "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
+            "controller.listener.names": "CONTROLLER",
+            "controller.quorum.voters": f"{self.controller.id}@127.0.0.1:{quorum_port}",
+        }
+
+    def start(self) -> Self:
+        for node in self.nodes:
+            node.format(self.cluster_id)
+        for node in self.nodes:
+            node.start(wait=False)
+        for node in reversed(self.nodes):  # brokers cannot start without the controller
+            node.wait_ready()
+        self.wait_for_brokers(len(self.brokers))
+        return self
+
+    def close(self) -> None:
+        self.disconnect()
+        destroy(self.directory)
+
+    def reset(self) -> None:
+        """Brings back every server, then removes what a test may have left."""
+        down = [node for node in self.nodes if not node.process.running]
+        for node in self.nodes:
+            node.thaw()
+        for node in down:
+            node.start(wait=False)
+        for node in down:
+            node.wait_ready()
+        if down:
+            self.disconnect()
+        self.wait_for_brokers(len(self.brokers))
+        self.wipe()
+
+    def cli(self, tool: str, *arguments: str | Path, stdin: str = "") -> str:
+        """Runs one of Kafka's own tools, such as "kafka-topics", and returns its output."""
+        command = [tool, "--bootstrap-server", self.bootstrap, *map(str, arguments)]
+        done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=180)
+        if done.returncode != 0:
+            raise RuntimeError(f"{command} failed:\n{done.stdout}{done.stderr}")
+        return done.stdout
+
+    def wipe(self) -> None:
+        super().wipe()
+        if self.cluster_defaults():
+            keys = ",".join(self.cluster_defaults())
+            self._alter_cluster_defaults("--delete-config", keys)
+
+    def set_cluster_defaults(self, values: Mapping[str, object]) -> None:
+        pairs = ",".join(f"{key}=[{value}]" for key, value in values.items())
+        self._alter_cluster_defaults("--add-config", pairs)
+
+    def _alter_cluster_defaults(self, *change: str) -> None:
+        # librdkafka cannot name the cluster-wide resource.
+        self.cli("kafka-configs", "--alter", "--entity-type=brokers", "--entity-default", *change)
+
+
+def _listeners(ports: Mapping[str, int]) -> str:
+    return ",".join(f"{name}://127.0.0.1:{port}" for name, port in ports.items())

@@ -1,0 +1,86 @@
+"""Fixtures. Each xdist worker has its own servers, started when a test first needs them."""
+
+import pytest
+
+from harness.product import Product
+from labkit.lab import Lab
+
+LOG_LINES_SHOWN = 80
+LOG_FOLDER = pytest.StashKey()
+
+
+@pytest.fixture(scope="session")
+def lab():
+    with Lab() as lab:
+        yield lab
+
+
+@pytest.fixture(scope="session")
+def control_plane(lab):
+    return lab.kube()
+
+
+@pytest.fixture
+def kube(control_plane):
+    """An administrator's client whose calls and kubeconfig default to a fresh namespace."""
+    scoped = control_plane.new_namespace()
+    yield scoped
+    # A namespace takes seconds to go, and the next test's controller must not meet our policies.
+    for crd in scoped.list("CustomResourceDefinition"):
+        kind = crd["spec"]["names"]["kind"]
+        for namespace in {item["metadata"].get("namespace") for item in scoped.list(kind, "")}:
+            scoped.delete(kind, namespace=namespace)
+    scoped.delete("Namespace", scoped.namespace)
+
+
+@pytest.fixture(scope="session")
+def shared_kafka(lab):
+    return lab.kafka()
+
+
+@pytest.fixture(scope="module")
+def module_kafka(request, lab):
+    options = getattr(request.module, "KAFKA", None)
+    if options is None:
+        yield request.getfixturevalue("shared_kafka")
+        return
+    cluster = lab.kafka(**options)
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture
+def kafka(module_kafka):
+    """An empty cluster: one broker, or what the module asks for, as in KAFKA = {"brokers": 3}."""
+    module_kafka.reset()
+    yield module_kafka
+    module_kafka.disconnect()
+
+
+@pytest.fixture
+def workdir(request, lab):
+    """A folder for this test. Its *.log files are shown if the test fails."""
+    request.node.stash[LOG_FOLDER] = lab.folder("test")
+    return request.node.stash[LOG_FOLDER]
+
+
+@pytest.fixture
+def product(request, workdir):
+    """Runs kafka-retention, with KUBECONFIG set if the test also uses `kube`."""
+    # Asking for the servers first makes them outlast the product.
+    used = [name for name in ("kafka", "kube", "proxy") if name in request.fixturenames]
+    servers = {name: request.getfixturevalue(name) for name in used}
+    env = {"KUBECONFIG": servers["kube"].kubeconfig} if "kube" in servers else {}
+    product = Product(workdir, env)
+    yield product
+    product.close()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.failed and LOG_FOLDER in item.stash:
+        for log in sorted(item.stash[LOG_FOLDER].rglob("*.log")):
+            lines = log.read_text(errors="replace").splitlines()[-LOG_LINES_SHOWN:]
+            report.sections.append((log.name, "\n".join(lines)))
+    return report

@@ -1,0 +1,40 @@
+"""The lab and the fixtures do what the other tests rely on."""
+
+import pytest
+
+from labkit.wait import eventually
+
+
+def test_a_claim_is_bound_and_can_grow(kube):
+    claim = kube.create_claim("data-kafka-0", "2Gi", {"app": "kafka"}, request="1Gi")
+    assert claim["status"]["capacity"] == {"storage": "2Gi"}
+    kube.resize_claim("data-kafka-0", "3Gi")
+    shown = kube.kubectl("get", "pvc", "-o", "jsonpath={.items[*].status.capacity.storage}")
+    assert shown.stdout == "3Gi"
+
+
+def test_the_broker_enforces_a_size_limit_within_seconds(kafka):
+    kafka.create_topic("orders", config={"segment.bytes": 1 << 20})
+    count = kafka.produce_bytes("orders", 5 << 20)
+    assert kafka.watermarks("orders") == (0, count)
+    assert kafka.brokers[0].disk_bytes(topic="orders") > 5 << 20
+
+    kafka.alter("orders", {"retention.bytes": 1 << 20})
+    assert kafka.settings("orders")["retention.bytes"] == ("1048576", "DYNAMIC_TOPIC_CONFIG")
+    eventually(lambda: kafka.brokers[0].disk_bytes(topic="orders") < 3 << 20)
+    assert kafka.watermarks("orders")[0] > 0
+
+
+@pytest.mark.parametrize("protocol", ["classic", "consumer"])
+def test_reset_leaves_an_empty_cluster(kafka, protocol):
+    kafka.create_topic("orders", partitions=2)
+    kafka.produce("orders", [b"a", b"b", b"c"])
+    read = kafka.consume("billing", "orders", 2, group_protocol=protocol)
+    assert [message.value() for message in read] == [b"a", b"b"]
+    kafka.commit("audit", "orders", {1: 0}, metadata="note")
+    assert kafka.committed("billing", "orders") == {0: 2}
+    assert kafka.positions("audit", "orders")[1].metadata == "note"
+    kafka.alter(0, {"log.cleaner.threads": 2})
+
+    kafka.reset()
+    assert (kafka.topics(), kafka.groups(), kafka.overrides(0)) == ([], [], {})
