@@ -34,7 +34,11 @@ QUICK_PROPERTIES: dict[str, object] = {
     "broker.heartbeat.interval.ms": 500,
     "broker.session.timeout.ms": 6000,
 }
-REPLICATED_INTERNAL_TOPICS = ["offsets.topic", "transaction.state.log", "share.coordinator.state.topic"]
+REPLICATED_INTERNAL_TOPICS = [
+    "offsets.topic",
+    "transaction.state.log",
+    "share.coordinator.state.topic",
+]
 
 
 def kafka_version() -> tuple[int, ...]:

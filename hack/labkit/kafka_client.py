@@ -31,7 +31,12 @@ from confluent_kafka.admin import (
 from labkit.wait import eventually
 
 TIMEOUT = 60  # seconds
-INTERNAL_TOPICS = {"__consumer_offsets", "__transaction_state", "__share_group_state", "__remote_log_metadata"}
+INTERNAL_TOPICS = {
+    "__consumer_offsets",
+    "__transaction_state",
+    "__share_group_state",
+    "__remote_log_metadata",
+}
 TOPICS_PER_REQUEST = 200  # the controller refuses a request that makes over 10,000 records
 
 
@@ -113,7 +118,9 @@ class KafkaClient:
         names = list(names)
         for first in range(0, len(names), TOPICS_PER_REQUEST):
             batch = names[first : first + TOPICS_PER_REQUEST]
-            _results(self.admin.create_topics([NewTopic(n, config=values, **layout) for n in batch]))
+            _results(
+                self.admin.create_topics([NewTopic(n, config=values, **layout) for n in batch])
+            )
             self._wait_for_leaders(batch, partitions)
 
     def add_partitions(self, topic: str, total: int) -> None:
@@ -126,7 +133,9 @@ class KafkaClient:
             return all(len(found[topic].partitions) == partitions for topic in topics)
 
         eventually(known, interval=0.02, what="new partitions to show")
-        ends = {TopicPartition(t, p): OffsetSpec.latest() for t in topics for p in range(partitions)}
+        ends = {
+            TopicPartition(t, p): OffsetSpec.latest() for t in topics for p in range(partitions)
+        }
         _retry(lambda: _results(self.admin.list_offsets(ends)))
 
     def delete_topics(self, names: Iterable[str]) -> None:
@@ -137,7 +146,9 @@ class KafkaClient:
     # Configs
 
     def _describe(self, kind: str, name: str) -> Any:
-        return _retry(lambda: _results(self.admin.describe_configs([ConfigResource(kind, name)]))[0])
+        return _retry(
+            lambda: _results(self.admin.describe_configs([ConfigResource(kind, name)]))[0]
+        )
 
     def settings(self, name: str | int) -> dict[str, Setting]:
         """Every config of a topic, or of the broker with that id, with its source."""
@@ -169,7 +180,9 @@ class KafkaClient:
         wanted = {key: None if value is None else str(value) for key, value in values.items()}
         operations = AlterConfigOpType
         entries = [
-            ConfigEntry(k, v, incremental_operation=operations.DELETE if v is None else operations.SET)
+            ConfigEntry(
+                k, v, incremental_operation=operations.DELETE if v is None else operations.SET
+            )
             for k, v in wanted.items()
         ]
         resource = ConfigResource(_kind(name), str(name), incremental_configs=entries)
@@ -244,7 +257,9 @@ class KafkaClient:
         messages: list[Any] = []
 
         def enough() -> bool:
-            messages.extend(m for m in consumer.consume(count - len(messages), 0.2) if not m.error())
+            messages.extend(
+                m for m in consumer.consume(count - len(messages), 0.2) if not m.error()
+            )
             return len(messages) == count
 
         eventually(enough, interval=0, what=f"{count} messages from {topic}")
@@ -260,7 +275,9 @@ class KafkaClient:
         finally:
             consumer.close()
 
-    def commit(self, group: str, topic: str, offsets: int | Mapping[int, int], metadata: str = "") -> None:
+    def commit(
+        self, group: str, topic: str, offsets: int | Mapping[int, int], metadata: str = ""
+    ) -> None:
         """Commits from outside the group. A bare offset is for partition 0."""
         offsets = {0: offsets} if isinstance(offsets, int) else offsets
         extra = {"metadata": metadata} if metadata else {}
