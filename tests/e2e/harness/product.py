@@ -22,6 +22,10 @@ SANITIZER_ENV = {
 }
 
 
+def program(driver=None):
+    return BINARY.parent / "tests" / driver if driver else BINARY
+
+
 def clean_environment():
     """Nothing of the developer's own clusters, settings or proxies may reach the product."""
     kept = ("PATH", "JAVA_HOME", "PYTHONPATH", "LANG", *SANITIZER_ENV)
@@ -101,10 +105,13 @@ class Product:
     def _environment(self, env):
         return {k: str(v) for k, v in (self.env | (env or {})).items() if v is not None}
 
-    def run(self, *arguments, stdin="", env=None, check=True, timeout=120):
-        """Runs a command to its end. In `env`, None removes a variable."""
+    def run(self, *arguments, stdin="", env=None, check=True, timeout=120, driver=None):
+        """Runs a command to its end. In `env`, None removes a variable.
+
+        `driver` names a program of tests/drivers/ to run in place of the product.
+        """
         done = subprocess.run(
-            [BINARY, *map(str, arguments)],
+            [program(driver), *map(str, arguments)],
             input=stdin,
             env=self._environment(env),
             capture_output=True,
@@ -117,12 +124,12 @@ class Product:
             assert done.returncode == 0, f"exit code {done.returncode}:\n{done.stderr}"
         return done
 
-    def start(self, *arguments, env=None, listen=False):
+    def start(self, *arguments, env=None, listen=False, driver=None):
         """Starts a command. With `listen`, adds --listen on a free port, for `get`."""
         port = free_port() if listen else None
         flags = ["--listen", f"127.0.0.1:{port}"] if listen else []
-        log = self.directory / f"kafka-retention-{next(self._serial)}.log"
-        command = [BINARY, *map(str, arguments), *flags]
+        log = self.directory / f"{program(driver).name}-{next(self._serial)}.log"
+        command = [program(driver), *map(str, arguments), *flags]
         running = Running(command, log, self._environment(env), log.with_suffix(".out"))
         running.port = port
         self.started.append(running)
