@@ -9,6 +9,8 @@
 /* One more connection closes the oldest, so that stuck clients cannot keep a probe out. */
 #define HTTP_CONNECTIONS_LIMIT 64
 #define HTTP_IDLE_LIMIT_MS 10000
+/* Responses that clients have not taken yet. Past this, the oldest of those clients are closed. */
+#define HTTP_UNSENT_LIMIT_BYTES ((size_t)32 << 20)
 
 typedef struct HttpRequest HttpRequest;
 

@@ -21,7 +21,8 @@ bool lease_timing_check(LeaseTiming timing, Error *error);
 typedef struct {
     const char *identity;
     LeaseTiming timing;
-    json_t *seen; /* the spec of the Lease as last read or written */
+    json_t *seen; /* the last spec that the Lease had, or NULL */
+    bool deleted; /* since then */
     int64_t seen_changed_ms;
 } Election;
 

@@ -4,6 +4,9 @@
 #include "common/error.h"
 #include "common/text.h"
 
+/* Above the 253 of an object's name, to leave room for a scheme and port in a proxy's. */
+#define K8S_NAME_LIMIT_BYTES 512
+
 typedef struct {
     const char *api_version; /* "v1" or "group/version" */
     const char *kind;
@@ -24,8 +27,8 @@ typedef struct {
 #define K8S_REF(kind, ns_name, ...) \
     ((K8sRef){.resource = (kind), .ns = (ns_name), .name = __VA_ARGS__})
 
-/* Appends the escaped path. A name that cannot be a path segment ("", "." or "..") is
- * ERROR_INVALID, since it would name something else. */
+/* Appends the escaped path. A name that cannot be a path segment ("", ".", ".." or one with a
+ * slash) is ERROR_INVALID, since it would name something else. */
 bool k8s_path(K8sRef ref, Buffer *path, Error *error);
 /* Appends "?key=value" or "&key=value", escaped. A NULL or empty value adds nothing. */
 void k8s_path_add_query(Buffer *path, const char *key, const char *value);

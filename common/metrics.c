@@ -1,0 +1,124 @@
+#include "common/metrics.h"
+
+#include <math.h>
+#include <stdint.h>
+
+#include "common/map.h"
+
+/* Doubles hold every integer below this. */
+#define EXACT_INTEGER_LIMIT 0x1p53
+
+typedef struct {
+    const Metric *metric;
+    Buffer lines; /* its samples, as they will be written */
+} Family;
+
+struct Metrics {
+    VEC(Family *) families;
+    Map by_name;
+    Buffer shared_labels;
+};
+
+Metrics *metrics_new(void) {
+    return NEW(Metrics);
+}
+
+void metrics_free(Metrics *metrics) {
+    if (!metrics)
+        return;
+    vec_foreach (family, &metrics->families) {
+        buffer_clear(&(*family)->lines);
+        free(*family);
+    }
+    vec_clear(&metrics->families);
+    map_clear(&metrics->by_name);
+    buffer_clear(&metrics->shared_labels);
+    free(metrics);
+}
+
+static void append(Buffer *text, const char *more) {
+    buffer_append(text, more, strlen(more));
+}
+
+/* Bytes that are not UTF-8 would fail the whole scrape, and replacing them could make two series
+ * one. So they are spelled out. */
+static void append_escaped(Buffer *text, const char *value, const char *special) {
+    AUTO_FREE char *valid = text_valid_utf8(value, SIZE_MAX);
+    for (size_t i = 0; value[i]; i++) {
+        if (valid[i] != value[i])
+            buffer_printf(text, "\\\\x%02x", (unsigned char)value[i]);
+        else if (strchr(special, value[i]))
+            buffer_printf(text, "\\%c", value[i] == '\n' ? 'n' : value[i]);
+        else
+            buffer_append(text, &value[i], 1);
+    }
+}
+
+/* Ends in a comma. */
+static void append_label(Buffer *text, const char *name, const char *value) {
+    if (!value)
+        return;
+    append(text, name);
+    append(text, "=\"");
+    append_escaped(text, value, "\\\n\"");
+    append(text, "\",");
+}
+
+static void append_value(Buffer *text, double value) {
+    if (isnan(value))
+        append(text, " NaN\n");
+    else if (isinf(value))
+        append(text, value > 0 ? " +Inf\n" : " -Inf\n");
+    else if (fabs(value) < EXACT_INTEGER_LIMIT && value == trunc(value))
+        buffer_printf(text, " %lld\n", (long long)value);
+    else
+        buffer_printf(text, " %.15g\n", value);
+}
+
+static Buffer *lines_of(Metrics *metrics, const Metric *metric) {
+    Family *family = map_get(&metrics->by_name, metric->name);
+    if (!family) {
+        family = NEW(Family);
+        family->metric = metric;
+        map_put(&metrics->by_name, metric->name, family);
+        vec_push(&metrics->families, family);
+    }
+    return &family->lines;
+}
+
+void metrics_label_all(Metrics *metrics, const char *name, const char *value) {
+    append_label(&metrics->shared_labels, name, value);
+}
+
+void metrics_add_labelled(Metrics *metrics, const Metric *metric, double value,
+                          const char *const *labels) {
+    Buffer *lines = lines_of(metrics, metric);
+    append(lines, metric->name);
+    append(lines, "{");
+    buffer_append(lines, metrics->shared_labels.data, metrics->shared_labels.length);
+    for (; labels[0]; labels += 2)
+        append_label(lines, labels[0], labels[1]);
+    bool labelled = lines->data[--lines->length] == ',';
+    append(lines, labelled ? "}" : "");
+    append_value(lines, value);
+}
+
+void metrics_merge(Metrics *into, const Metrics *from) {
+    if (!from)
+        return;
+    vec_foreach (family, &from->families)
+        buffer_append(lines_of(into, (*family)->metric), (*family)->lines.data,
+                      (*family)->lines.length);
+}
+
+void metrics_write(const Metrics *metrics, Buffer *text) {
+    append(text, "");
+    vec_foreach (family, &metrics->families) {
+        const Metric *metric = (*family)->metric;
+        buffer_printf(text, "# HELP %s ", metric->name);
+        append_escaped(text, metric->help, "\\\n");
+        buffer_printf(text, "\n# TYPE %s %s\n", metric->name,
+                      metric->type == METRIC_COUNTER ? "counter" : "gauge");
+        buffer_append(text, (*family)->lines.data, (*family)->lines.length);
+    }
+}

@@ -1,0 +1,244 @@
+#include "k8s/config.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "common/base64.h"
+#include "common/clock.h"
+#include "common/file.h"
+#include "k8s/credentials.h"
+#include "k8s/exec_plugin.h"
+#include "k8s/kubeconfig.h"
+
+#define SERVICE_ACCOUNT_DIR "/var/run/secrets/kubernetes.io/serviceaccount"
+
+struct K8sConfig {
+    Strings paths; /* of the kubeconfig; none in a pod */
+    json_t *first; /* as kubeconfig_load gives it; never changes */
+    char *server;
+    ExecPlugin *plugin; /* may be NULL */
+    pthread_mutex_t lock;
+    json_t *latest;    /* `first`, with the credentials that the kubeconfig has now */
+    json_t *last_read; /* a file's path to its last good content */
+};
+
+static const char *environment(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static void trim_end(char *text) {
+    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
+        text[--length] = '\0';
+}
+
+static json_t *load_in_cluster(Error *error) {
+    const char *host = environment("KUBERNETES_SERVICE_HOST");
+    const char *port = environment("KUBERNETES_SERVICE_PORT");
+    if (!host || !port) {
+        error_store(error, ERROR_NOT_FOUND,
+                    "no kubeconfig was found and this is not a pod: pass --kubeconfig or set "
+                    "KUBECONFIG");
+        return NULL;
+    }
+    const char *folder = environment("KAFKA_RETENTION_SERVICE_ACCOUNT_DIR");
+    folder = folder ? folder : SERVICE_ACCOUNT_DIR;
+    AUTO_FREE char *token_path = text_format("%s/token", folder);
+    if (access(token_path, R_OK)) {
+        error_store(error, ERROR_NOT_FOUND,
+                    "%s: %m: the pod needs automountServiceAccountToken or a projected token",
+                    token_path);
+        return NULL;
+    }
+    AUTO_FREE char *ns_path = text_format("%s/namespace", folder);
+    AUTO_FREE char *ns = file_read_text(ns_path, K8S_CREDENTIAL_LIMIT_BYTES, NULL);
+    if (ns)
+        trim_end(ns);
+    json_t *server = strchr(host, ':') ? json_textf("https://[%s]:%s", host, port)
+                                       : json_textf("https://%s:%s", host, port);
+    return json_pack("{s:o,s:{s:o,s:o},s:{s:o}}", "namespace",
+                     json_text(ns && *ns ? ns : "default"), "cluster", "server", server,
+                     "certificate-authority", json_textf("%s/ca.crt", folder), "user", "tokenFile",
+                     json_text(token_path));
+}
+
+static void find_kubeconfigs(Strings *paths) {
+    AUTO_FREE char *list = text_copy(environment("KUBECONFIG"));
+    const char *home = environment("HOME");
+    if (!list && home)
+        vec_push(paths, text_format("%s/.kube/config", home));
+    for (char *rest = list, *path = NULL; (path = strsep(&rest, ":"));)
+        if (*path)
+            strings_add(paths, path);
+}
+
+static json_t *load(const char *path, const char *context, Strings *paths, Error *error) {
+    bool named = path && *path;
+    if (named && access(path, R_OK)) {
+        error_store(error, ERROR_INVALID, "kubeconfig %s: %m", path);
+        return NULL;
+    }
+    if (named)
+        strings_add(paths, path);
+    else
+        find_kubeconfigs(paths);
+    AUTO_ERROR(failure);
+    json_t *loaded = kubeconfig_load(paths, context, &failure);
+    if (loaded)
+        return loaded;
+    if (failure.kind != ERROR_NOT_FOUND)
+        error_store(error, failure.kind, "%s", failure.message);
+    else if (named)
+        error_store(error, ERROR_INVALID, "kubeconfig %s has no clusters", path);
+    else {
+        strings_clear(paths);
+        return load_in_cluster(error);
+    }
+    return NULL;
+}
+
+static bool check_entries(K8sConfig *config, Error *error) {
+    const char *server = json_text_at(config->first, "cluster", "server");
+    if (!server || !*server)
+        return error_set(error, ERROR_INVALID, "the kubeconfig's cluster has no server");
+    config->server = text_format("%s%s", strstr(server, "://") ? "" : "https://", server);
+    while (text_ends_with(config->server, "/"))
+        config->server[strlen(config->server) - 1] = '\0';
+    if (!text_starts_with(config->server, "https://") &&
+        !text_starts_with(config->server, "http://"))
+        return error_set(error, ERROR_INVALID, "the kubeconfig's server must start with https://");
+    if (json_is_object(json_at(config->first, "user", "auth-provider")))
+        return error_set(error, ERROR_INVALID,
+                         "the kubeconfig's user has an auth-provider, which is not supported: use "
+                         "an exec plugin");
+    return true;
+}
+
+K8sConfig *k8s_config_load(const char *path, const char *context, Error *error) {
+    AUTO(K8sConfig) *config = NEW(K8sConfig);
+    pthread_mutex_init(&config->lock, NULL);
+    config->last_read = json_object();
+    config->first = load(path, context, &config->paths, error);
+    if (!config->first || !check_entries(config, error))
+        return NULL;
+    config->latest = json_deep_copy(config->first);
+    const json_t *exec = json_at(config->first, "user", "exec");
+    if (json_is_object(exec)) {
+        config->plugin = exec_plugin_new(exec, k8s_config_cluster(config), error);
+        if (!config->plugin)
+            return NULL;
+    }
+    return TAKE(config);
+}
+
+void k8s_config_free(K8sConfig *config) {
+    if (!config)
+        return;
+    exec_plugin_free(config->plugin);
+    strings_clear(&config->paths);
+    json_decref(config->first);
+    json_decref(config->latest);
+    json_decref(config->last_read);
+    free(config->server);
+    pthread_mutex_destroy(&config->lock);
+    free(config);
+}
+
+const char *k8s_config_namespace(const K8sConfig *config) {
+    return json_text_at(config->first, "namespace");
+}
+
+const char *k8s_config_server(const K8sConfig *config) {
+    return config->server;
+}
+
+const json_t *k8s_config_cluster(const K8sConfig *config) {
+    return json_at(config->first, "cluster");
+}
+
+const json_t *k8s_config_user(const K8sConfig *config) {
+    return json_at(config->first, "user");
+}
+
+void k8s_credentials_clear(K8sCredentials *credentials) {
+    free(credentials->token);
+    free(credentials->authority);
+    free(credentials->certificate);
+    free(credentials->key);
+    *credentials = (K8sCredentials){0};
+}
+
+/* A file can be missing or empty for a moment while it is replaced. Its last content then holds. */
+static bool read_rotating(K8sConfig *config, const char *path, char **content, Error *error) {
+    if (!path || !*path)
+        return true;
+    AUTO_ERROR(failure);
+    AUTO_FREE char *text = file_read_text(path, K8S_CREDENTIAL_LIMIT_BYTES, &failure);
+    if (text && *text)
+        json_object_set_new_nocheck(config->last_read, path, json_string_nocheck(text));
+    *content = text_copy(json_text_at(config->last_read, path));
+    if (*content)
+        return true;
+    return text ? error_set(error, ERROR_DENIED, "%s is empty", path)
+                : error_set(error, ERROR_DENIED, "%s", failure.message);
+}
+
+/* The embedded KEY-data, or else the file that KEY names. */
+static bool read_pem(K8sConfig *config, const char *section, const char *key, char **pem,
+                     Error *error) {
+    AUTO_FREE char *data_key = text_format("%s-data", key);
+    const char *data = json_text_at(config->latest, section, data_key);
+    if (!data || !*data)
+        return read_rotating(config, json_text_at(config->latest, section, key), pem, error);
+    SCOPED(buffer_clear) Buffer decoded = {0};
+    if (!base64_decode(data, &decoded))
+        return error_set(error, ERROR_INVALID, "the kubeconfig's %s is not base64", data_key);
+    *pem = buffer_take(&decoded);
+    return true;
+}
+
+static bool read_stored(K8sConfig *config, K8sCredentials *found, Error *error) {
+    const json_t *user = json_at(config->latest, "user");
+    if (!read_rotating(config, json_text_at(user, "tokenFile"), &found->token, error))
+        return false;
+    if (!found->token && json_string_length(json_at(user, "token")))
+        found->token = text_copy(json_text_at(user, "token"));
+    if (found->token)
+        trim_end(found->token);
+    return read_pem(config, "cluster", "certificate-authority", &found->authority, error) &&
+           read_pem(config, "user", "client-certificate", &found->certificate, error) &&
+           read_pem(config, "user", "client-key", &found->key, error);
+}
+
+bool k8s_config_credentials(K8sConfig *config, Deadline deadline, K8sCredentials *credentials,
+                            Error *error) {
+    SCOPED(k8s_credentials_clear) K8sCredentials found = {0};
+    pthread_mutex_lock(&config->lock);
+    bool read = read_stored(config, &found, error);
+    pthread_mutex_unlock(&config->lock);
+    if (!read)
+        return false;
+    if (config->plugin && !found.token && !found.certificate &&
+        !exec_plugin_credentials(config->plugin, deadline, &found, error))
+        return false;
+    *credentials = found;
+    found = (K8sCredentials){0};
+    return true;
+}
+
+void k8s_config_refused(K8sConfig *config, const K8sCredentials *credentials) {
+    if (config->plugin)
+        exec_plugin_forget(config->plugin, credentials);
+    /* The context and the server stay: `kubectl config use-context` must not move a running
+     * process, nor send one cluster's credentials to another. */
+    AUTO_JSON *loaded =
+        kubeconfig_load(&config->paths, json_text_at(config->first, "context"), NULL);
+    if (!json_equal(json_at(loaded, "cluster", "server"),
+                    json_at(config->first, "cluster", "server")))
+        return;
+    pthread_mutex_lock(&config->lock);
+    json_decref(config->latest);
+    config->latest = TAKE(loaded);
+    pthread_mutex_unlock(&config->lock);
+}
