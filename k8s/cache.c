@@ -90,3 +90,9 @@ json_t *cache_get(Cache *cache, const char *ns, const char *name) {
     LOCKED(&cache->lock);
     return json_deep_copy(json_object_get(cache->objects, key));
 }
+
+void cache_copy_all(Cache *cache, json_t *array) {
+    LOCKED(&cache->lock);
+    json_foreach_member (key, object, cache->objects)
+        json_array_append_new(array, json_deep_copy(object));
+}

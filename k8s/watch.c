@@ -48,7 +48,10 @@ static bool list(K8sWatch *watch, Error *error) {
     log_at(watch->listed ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO, "watching",
            LOG_TEXT("namespace", watch->options.ns),
            LOG_NUMBER("found", json_array_size(json_at(found, "items"))));
+    bool first = !watch->listed;
     watch->listed = true;
+    if (first && watch->options.listed)
+        watch->options.listed(watch->options.context);
     return true;
 }
 
@@ -152,4 +155,8 @@ bool k8s_watch_listed(K8sWatch *watch) {
 
 json_t *k8s_watch_get(K8sWatch *watch, const char *ns, const char *name) {
     return cache_get(watch->cache, ns, name);
+}
+
+void k8s_watch_copy_all(K8sWatch *watch, json_t *array) {
+    cache_copy_all(watch->cache, array);
 }

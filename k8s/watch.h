@@ -17,6 +17,7 @@ typedef struct {
      * the server's bookmarks. */
     int64_t silence_ms;
     K8sChanged *changed;
+    void (*listed)(void *context); /* once, after the first list; may be NULL */
     void *context;
 } K8sWatchOptions;
 
@@ -32,3 +33,5 @@ DEFINE_AUTO(K8sWatch, k8s_watch_stop)
 bool k8s_watch_listed(K8sWatch *watch);
 /* A copy that the caller owns, or NULL. */
 json_t *k8s_watch_get(K8sWatch *watch, const char *ns, const char *name);
+/* Appends a copy of each object to `array`. */
+void k8s_watch_copy_all(K8sWatch *watch, json_t *array);

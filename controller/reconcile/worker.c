@@ -1,0 +1,197 @@
+#include "controller/reconcile/worker.h"
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/thread.h"
+
+#define FIRST_RETRY_MS SECOND_MS
+#define LONGEST_RETRY_MS (5 * MINUTE_MS)
+
+static const Metric PASSES = {"kafka_retention_passes_total", METRIC_COUNTER,
+                              "Passes over the policy, by outcome."};
+static const Metric PASS_TIME = {"kafka_retention_pass_duration_seconds", METRIC_GAUGE,
+                                 "How long the last pass took."};
+static const Metric LAST_SUCCESS = {"kafka_retention_last_success_timestamp_seconds", METRIC_GAUGE,
+                                    "When a pass last succeeded, or 0 if none has."};
+
+static const char *const OUTCOME_NAMES[] = {[OUTCOME_DONE] = "done",
+                                            [OUTCOME_LATER] = "later",
+                                            [OUTCOME_RETRY] = "retry",
+                                            [OUTCOME_TERMINAL] = "terminal"};
+
+struct Worker {
+    char *ns, *name, *uid;
+    K8sWatch *watch;
+    ReconcilerOptions options;
+    Flag *wake, *cancel_pass, *announce_end;
+    pthread_t thread;
+    int failures; /* in a row; the thread's own */
+
+    pthread_mutex_t lock; /* for the rest, and for lowering the flags */
+    bool cancelled, ended;
+    Metrics *published;
+    int64_t passes[COUNT_OF(OUTCOME_NAMES)];
+    int64_t pass_ms, succeeded_wall_ms;
+};
+
+static bool may_write(void *context, Error *error) {
+    Worker *worker = context;
+    return deadline_check(deadline_never(worker->cancel_pass), error) &&
+           worker->options.may_write(worker->options.context, error);
+}
+
+static json_t *list_policies(void *context) {
+    Worker *worker = context;
+    return worker->options.list_policies(worker->options.context);
+}
+
+static bool is_failure(Outcome outcome) {
+    return outcome.kind == OUTCOME_RETRY || outcome.kind == OUTCOME_TERMINAL;
+}
+
+static void publish(Worker *worker, Outcome outcome, int64_t pass_ms, Metrics *metrics) {
+    LOCKED(&worker->lock);
+    metrics_free(worker->published);
+    worker->published = metrics;
+    worker->passes[outcome.kind]++;
+    worker->pass_ms = pass_ms;
+    if (!is_failure(outcome))
+        worker->succeeded_wall_ms = clock_wall_ms();
+}
+
+/* Logs the outcome, and returns when the next pass is due. */
+static Deadline conclude(Worker *worker, Outcome outcome, int64_t pass_ms, const Error *error) {
+    bool recovered = worker->failures > 0;
+    worker->failures = is_failure(outcome) ? worker->failures + 1 : 0;
+    if (outcome.kind == OUTCOME_RETRY) {
+        int64_t longest_ms = outcome.after_ms > 0 ? outcome.after_ms : LONGEST_RETRY_MS;
+        int64_t pause_ms = backoff_ms(worker->failures, FIRST_RETRY_MS, longest_ms);
+        log_warn("pass failed; will retry", LOG_CAUSE(error),
+                 LOG_NUMBER("failures", worker->failures), LOG_NUMBER("retry_ms", pause_ms));
+        return deadline_after(pause_ms, NULL);
+    }
+    if (outcome.kind == OUTCOME_TERMINAL)
+        log_error("pass failed; the policy must change", LOG_CAUSE(error));
+    else
+        log_at(recovered ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG, "pass succeeded",
+               LOG_TEXT("outcome", OUTCOME_NAMES[outcome.kind]), LOG_NUMBER("pass_ms", pass_ms));
+    return outcome.kind == OUTCOME_LATER ? deadline_after(outcome.after_ms, NULL)
+                                         : deadline_never(NULL);
+}
+
+static Deadline run_pass(Worker *worker, Reconciler *reconciler) {
+    AUTO_JSON *policy = k8s_watch_get(worker->watch, worker->ns, worker->name);
+    /* It is gone, and the manager is about to say so. */
+    if (!text_equal(json_text_at(policy, "metadata", "uid"), worker->uid))
+        return deadline_never(NULL);
+    AUTO(Metrics) *metrics = metrics_new();
+    metrics_label_all(metrics, "namespace", worker->ns);
+    metrics_label_all(metrics, "policy", worker->name);
+    AUTO_ERROR(error);
+    int64_t started_ms = clock_steady_ms();
+    Outcome outcome = reconciler_pass(reconciler, policy, worker->cancel_pass, metrics, &error);
+    int64_t pass_ms = clock_steady_ms() - started_ms;
+    if (is_failure(outcome) && flag_raised(worker->cancel_pass)) {
+        log_debug("pass cancelled");
+        worker->failures = 0;
+        return deadline_never(NULL);
+    }
+    publish(worker, outcome, pass_ms, TAKE(metrics));
+    return conclude(worker, outcome, pass_ms, &error);
+}
+
+/* The flags go down before the policy is read, so no change is missed. */
+static bool begin_pass(Worker *worker) {
+    LOCKED(&worker->lock);
+    if (worker->cancelled)
+        return false;
+    flag_lower(worker->wake);
+    flag_lower(worker->cancel_pass);
+    return true;
+}
+
+static void *run(void *argument) {
+    Worker *worker = argument;
+    AUTO_FREE char *label = text_format("%s/%s", worker->ns, worker->name);
+    log_set_context("policy", label);
+    log_info("worker started");
+    ReconcilerOptions options = worker->options;
+    options.may_write = may_write;
+    options.list_policies = list_policies;
+    options.context = worker;
+    Reconciler *reconciler = reconciler_new(&options);
+    while (begin_pass(worker))
+        deadline_wait(run_pass(worker, reconciler), worker->wake);
+    reconciler_free(reconciler);
+    log_info("worker stopped");
+    LOCKED(&worker->lock);
+    worker->ended = true;
+    flag_raise(worker->announce_end);
+    return NULL;
+}
+
+Worker *worker_start(const json_t *policy, K8sWatch *watch, const ReconcilerOptions *options,
+                     Flag *ended) {
+    Worker *worker = NEW(Worker);
+    worker->ns = text_copy(json_text_at(policy, "metadata", "namespace"));
+    worker->name = text_copy(json_text_at(policy, "metadata", "name"));
+    worker->uid = text_copy(json_text_at(policy, "metadata", "uid"));
+    worker->watch = watch;
+    worker->options = *options;
+    worker->wake = flag_new();
+    worker->cancel_pass = flag_new();
+    worker->announce_end = ended;
+    pthread_mutex_init(&worker->lock, NULL);
+    worker->thread = thread_start("worker", run, worker);
+    return worker;
+}
+
+void worker_wake(Worker *worker) {
+    flag_raise(worker->wake);
+}
+
+void worker_restart(Worker *worker) {
+    LOCKED(&worker->lock);
+    flag_raise(worker->cancel_pass);
+    flag_raise(worker->wake);
+}
+
+void worker_cancel(Worker *worker) {
+    LOCKED(&worker->lock);
+    worker->cancelled = true;
+    flag_raise(worker->cancel_pass);
+    flag_raise(worker->wake);
+}
+
+bool worker_ended(Worker *worker) {
+    LOCKED(&worker->lock);
+    return worker->ended;
+}
+
+void worker_collect(Worker *worker, Metrics *metrics) {
+    LOCKED(&worker->lock);
+    for (size_t i = 0; i < COUNT_OF(OUTCOME_NAMES); i++)
+        metrics_add(metrics, &PASSES, (double)worker->passes[i], "namespace", worker->ns, "policy",
+                    worker->name, "outcome", OUTCOME_NAMES[i]);
+    metrics_add(metrics, &LAST_SUCCESS, (double)worker->succeeded_wall_ms / SECOND_MS, "namespace",
+                worker->ns, "policy", worker->name);
+    if (worker->published)
+        metrics_add(metrics, &PASS_TIME, (double)worker->pass_ms / SECOND_MS, "namespace",
+                    worker->ns, "policy", worker->name);
+    metrics_merge(metrics, worker->published);
+}
+
+void worker_free(Worker *worker) {
+    if (!worker)
+        return;
+    worker_cancel(worker);
+    pthread_join(worker->thread, NULL);
+    metrics_free(worker->published);
+    flag_free(worker->wake);
+    flag_free(worker->cancel_pass);
+    pthread_mutex_destroy(&worker->lock);
+    free(worker->ns);
+    free(worker->name);
+    free(worker->uid);
+    free(worker);
+}
