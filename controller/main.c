@@ -1,6 +1,10 @@
-#include <stdio.h>
+#include <signal.h>
 
-int main(void) {
-    puts("kafka-retention " KAFKA_RETENTION_VERSION);
-    return 0;
+#include "controller/cli/cli.h"
+
+int main(int count, char **words) {
+    (void)count;
+    /* A peer that hangs up must give an error, not end the process. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    return (int)cli_run(all_commands, (const char *const *)words);
 }

@@ -75,7 +75,8 @@ typedef struct {
 
 /* One run of a command, with its arguments read and checked. */
 typedef struct {
-    const char *program; /* "kafka-retention" or "kubectl kafka-retention", for hints */
+    const char *program;            /* "kafka-retention" or "kubectl kafka-retention", for hints */
+    const Command *const *commands; /* all of them, ending with NULL */
     const Command *command;
     Strings operands;
     VEC(OptionValue) options;
@@ -94,7 +95,6 @@ struct Command {
     const Example *examples;
     const Option *options;
     const OptionGroup *shared[MOST_SHARED_GROUPS]; /* see shared_options.h */
-    bool hidden;
     /* The frame prints the error. ERROR_INVALID exits with EXIT_BAD_INPUT, and any other kind, or a
      * failed write to standard output, with EXIT_FAILED. */
     bool (*run)(Call *call, Error *error);
@@ -110,5 +110,7 @@ int64_t call_duration_ms(const Call *call, const char *name);
 int64_t call_bytes(const Call *call, const char *name);
 /* Whether a flag or the environment set it. */
 bool call_given(const Call *call, const char *name);
+/* For code that several commands share. */
+bool call_declares(const Call *call, const char *name);
 /* NULL past the last. */
 const char *call_operand(const Call *call, size_t index);

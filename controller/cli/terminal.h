@@ -2,6 +2,7 @@
  * hand in as they are; a line break in it is shown as "\n". */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -19,6 +20,9 @@ typedef struct {
 
 Terminal terminal_open(FILE *stream);
 
+/* Formatted, and safe to show. The caller frees it. */
+char *terminal_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
+
 /* Part of a line. */
 void terminal_print(const Terminal *terminal, Style style, const char *format, ...)
     PRINTF_LIKE(3, 4);
@@ -30,7 +34,8 @@ void terminal_end_line(const Terminal *terminal);
 /* `lead` in `style`, then plain text that wraps at spaces and hangs under its own first word. */
 void terminal_paragraph(const Terminal *terminal, Style style, const char *lead, const char *format,
                         ...) PRINTF_LIKE(4, 5);
-/* Before each frame of a live view. In a pipe it leaves a blank line. */
+/* Before each frame of a live view. In a pipe it leaves a blank line. SIGPIPE is ignored, so
+ * the view must end once ferror says that nobody reads it. */
 void terminal_clear_screen(const Terminal *terminal);
 
 typedef struct {

@@ -1,0 +1,13 @@
+#include "controller/cli/cli.h"
+
+/* A line per command, in the order of the help. */
+#define EACH_COMMAND(X) \
+    X(completion_command) \
+    X(version_command) \
+    X(help_command)
+
+#define DECLARE(command) extern const Command command;
+EACH_COMMAND(DECLARE)
+
+#define LIST(command) &(command),
+const Command *const all_commands[] = {EACH_COMMAND(LIST) NULL};
