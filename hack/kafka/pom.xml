@@ -34,6 +34,13 @@
       <version>${kafka.version}</version>
     </dependency>
     <dependency>
+      <!-- Holds LocalTieredStorage, a remote store in a folder. -->
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-storage</artifactId>
+      <version>${kafka.version}</version>
+      <classifier>${fixtures}</classifier>
+    </dependency>
+    <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-streams</artifactId>
       <version>${kafka.version}</version>

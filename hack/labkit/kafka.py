@@ -10,6 +10,8 @@ from labkit.kafka_client import KafkaClient
 from labkit.kafka_node import Node, random_id
 from labkit.ports import free_port
 from labkit.process import destroy
+from labkit.security import LISTENERS, Security
+from labkit.wait import eventually
 
 CONTROLLER_ID = 1000
 
@@ -49,6 +51,8 @@ class Kafka(KafkaClient):
     """The servers, and a super user's client for them.
 
     A single broker is its own controller. Several have a separate one, so any of them can stop.
+    `secured` adds the authorizer and the listeners of `Security`. `tiered` adds remote storage, in
+    `remote_dir`, for topics with remote.storage.enable.
     """
 
     def __init__(
@@ -58,6 +62,8 @@ class Kafka(KafkaClient):
         *,
         log_dirs: int = 1,
         properties: Mapping[str, object] | None = None,
+        secured: bool = False,
+        tiered: bool = False,
         full_jit: bool = False,
     ) -> None:
         self.directory = directory
@@ -67,6 +73,10 @@ class Kafka(KafkaClient):
             for index in range(brokers)
         ]
         super().__init__(",".join(broker.address for broker in self.brokers))
+        self.secured = secured
+        if secured:
+            self.security = Security(directory / "pki", self, self.brokers)
+        self.remote_dir = directory / "remote"
         quorum_port = free_port()
         self.controller = self.brokers[0]
         self.nodes = list(self.brokers)
@@ -75,6 +85,9 @@ class Kafka(KafkaClient):
             self.nodes.append(self.controller)
         for node in self.nodes:
             node.properties |= QUICK_PROPERTIES | self._topology(node, quorum_port)
+            node.properties |= _group_protocols()
+            node.properties |= self.security.node_properties() if secured else {}
+            node.properties |= self._tiering() if tiered else {}
             node.properties |= properties or {}
             if full_jit:
                 node.env["KAFKA_FULL_JIT"] = "1"
@@ -87,6 +100,9 @@ class Kafka(KafkaClient):
         if node in self.brokers:
             roles.append("broker")
             ports["PLAINTEXT"] = node.port
+            if self.secured:
+                ports |= self.security.ports[node.id]
+                protocols |= LISTENERS
             properties["advertised.listeners"] = _listeners(ports)
             properties["inter.broker.listener.name"] = "PLAINTEXT"
         if node is self.controller:
@@ -100,6 +116,19 @@ class Kafka(KafkaClient):
             "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
             "controller.listener.names": "CONTROLLER",
             "controller.quorum.voters": f"{self.controller.id}@127.0.0.1:{quorum_port}",
+        }
+
+    def _tiering(self) -> dict[str, object]:
+        storage = "org.apache.kafka.server.log.remote.storage.LocalTieredStorage"
+        return {
+            "remote.log.storage.system.enable": "true",
+            "remote.log.storage.manager.class.name": storage,
+            "remote.log.metadata.manager.listener.name": "PLAINTEXT",
+            "remote.log.manager.task.interval.ms": 500,
+            "rsm.config.dir": self.remote_dir,
+            "rlmm.config.remote.log.metadata.topic.num.partitions": 1,
+            "rlmm.config.remote.log.metadata.topic.replication.factor": 1,
+            "rlmm.config.remote.log.metadata.topic.min.isr": 1,
         }
 
     def start(self) -> Self:
@@ -140,17 +169,32 @@ class Kafka(KafkaClient):
 
     def wipe(self) -> None:
         super().wipe()
-        if self.cluster_defaults():
-            keys = ",".join(self.cluster_defaults())
-            self._alter_cluster_defaults("--delete-config", keys)
+        if self.secured:
+            self.security.revoke()
+        if keys := self.cluster_defaults():
+            self._alter_cluster_defaults("--delete-config", ",".join(keys))
+            eventually(lambda: not self.cluster_defaults())
 
     def set_cluster_defaults(self, values: Mapping[str, object]) -> None:
         pairs = ",".join(f"{key}=[{value}]" for key, value in values.items())
         self._alter_cluster_defaults("--add-config", pairs)
+        eventually(lambda: all(self.cluster_defaults()[k] == str(v) for k, v in values.items()))
 
     def _alter_cluster_defaults(self, *change: str) -> None:
         # librdkafka cannot name the cluster-wide resource.
         self.cli("kafka-configs", "--alter", "--entity-type=brokers", "--entity-default", *change)
+
+
+def _group_protocols() -> dict[str, object]:
+    """Turns on the group types that are previews in this release; from 4.2 all are on."""
+    if kafka_version() >= (4, 2):
+        return {}
+    previews = ",share,streams" if kafka_version() == (4, 1) else ""
+    return {
+        "group.coordinator.rebalance.protocols": "classic,consumer" + previews,
+        "unstable.api.versions.enable": "true",
+        "unstable.feature.versions.enable": "true",
+    }
 
 
 def _listeners(ports: Mapping[str, int]) -> str:

@@ -50,7 +50,7 @@ def _retry(call: Any) -> Any:
     return eventually(lambda: [call()], TIMEOUT, retry_on=(KafkaException,))[0]
 
 
-def _results(futures: Mapping[Any, Any]) -> list[Any]:
+def results(futures: Mapping[Any, Any]) -> list[Any]:
     return [future.result(TIMEOUT) for future in futures.values()]
 
 
@@ -66,7 +66,10 @@ class KafkaClient:
             "client.id": "lab",
             "logger": logging.getLogger("librdkafka"),
             "reconnect.backoff.max.ms": 500,
-        } | {key.replace("_", "."): value for key, value in overrides.items()}
+        } | {
+            key if key.endswith("_cb") else key.replace("_", "."): value
+            for key, value in overrides.items()
+        }
 
     @cached_property
     def admin(self) -> Any:
@@ -94,7 +97,7 @@ class KafkaClient:
 
     def describe_topic(self, topic: str) -> Any:
         """Has `topic_id`, and `partitions` with `leader`, `replicas` and `isr`."""
-        return _retry(lambda: _results(self.admin.describe_topics(TopicCollection([topic])))[0])
+        return _retry(lambda: results(self.admin.describe_topics(TopicCollection([topic])))[0])
 
     def create_topic(self, name: str, *arguments: Any, **options: Any) -> str:
         """Takes the options of `create_topics`, and returns the name."""
@@ -118,13 +121,11 @@ class KafkaClient:
         names = list(names)
         for first in range(0, len(names), TOPICS_PER_REQUEST):
             batch = names[first : first + TOPICS_PER_REQUEST]
-            _results(
-                self.admin.create_topics([NewTopic(n, config=values, **layout) for n in batch])
-            )
+            results(self.admin.create_topics([NewTopic(n, config=values, **layout) for n in batch]))
             self._wait_for_leaders(batch, partitions)
 
     def add_partitions(self, topic: str, total: int) -> None:
-        _results(self.admin.create_partitions([NewPartitions(topic, total)]))
+        results(self.admin.create_partitions([NewPartitions(topic, total)]))
         self._wait_for_leaders([topic], total)
 
     def _wait_for_leaders(self, topics: Sequence[str], partitions: int) -> None:
@@ -136,19 +137,17 @@ class KafkaClient:
         ends = {
             TopicPartition(t, p): OffsetSpec.latest() for t in topics for p in range(partitions)
         }
-        _retry(lambda: _results(self.admin.list_offsets(ends)))
+        _retry(lambda: results(self.admin.list_offsets(ends)))
 
     def delete_topics(self, names: Iterable[str]) -> None:
         if doomed := set(names):
-            _results(self.admin.delete_topics(list(doomed)))
+            results(self.admin.delete_topics(list(doomed)))
             eventually(lambda: doomed.isdisjoint(self.topics()), interval=0.02)
 
     # Configs
 
     def _describe(self, kind: str, name: str) -> Any:
-        return _retry(
-            lambda: _results(self.admin.describe_configs([ConfigResource(kind, name)]))[0]
-        )
+        return _retry(lambda: results(self.admin.describe_configs([ConfigResource(kind, name)]))[0])
 
     def settings(self, name: str | int) -> dict[str, Setting]:
         """Every config of a topic, or of the broker with that id, with its source."""
@@ -186,7 +185,7 @@ class KafkaClient:
             for k, v in wanted.items()
         ]
         resource = ConfigResource(_kind(name), str(name), incremental_configs=entries)
-        _results(self.admin.incremental_alter_configs([resource]))
+        results(self.admin.incremental_alter_configs([resource]))
         if wait:
             eventually(lambda: wanted == {key: self.overrides(name).get(key) for key in wanted})
 
@@ -233,12 +232,12 @@ class KafkaClient:
 
         def offset(spec: Any) -> int:
             request = {TopicPartition(topic, partition): spec}
-            return int(_retry(lambda: _results(self.admin.list_offsets(request)))[0].offset)
+            return int(_retry(lambda: results(self.admin.list_offsets(request)))[0].offset)
 
         return offset(OffsetSpec.earliest()), offset(OffsetSpec.latest())
 
     def delete_records(self, topic: str, before: int, partition: int = 0) -> None:
-        _results(self.admin.delete_records([TopicPartition(topic, partition, before)]))
+        results(self.admin.delete_records([TopicPartition(topic, partition, before)]))
 
     # Groups
 
@@ -307,7 +306,7 @@ class KafkaClient:
     def delete_group(self, group: str) -> None:
         def delete() -> None:
             try:
-                _results(self.admin.delete_consumer_groups([group]))
+                results(self.admin.delete_consumer_groups([group]))
             except KafkaException as error:
                 if error.args[0].code() != KafkaError.GROUP_ID_NOT_FOUND:
                     self.__dict__.pop("admin")  # it may hold a stale coordinator

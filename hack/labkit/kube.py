@@ -52,6 +52,7 @@ class Kube(KubeClient):
             f"--initial-advertise-peer-urls={peer}",
             f"--initial-cluster=default={peer}",
             "--unsafe-no-fsync",
+            "--experimental-watch-progress-notify-interval=1s",
         )
         etcd.wait_until(lambda: is_listening(self._etcd_port))
         self.start_api_server()
@@ -93,7 +94,8 @@ class Kube(KubeClient):
             "--service-account-issuer=https://kubernetes.default.svc",
             f"--service-account-key-file={self._signing.cert}",
             f"--service-account-signing-key-file={self._signing.key}",
-            "--feature-gates=MutatingAdmissionPolicy=true",
+            # Streamed lists stall on this etcd, which cannot report progress on demand.
+            "--feature-gates=MutatingAdmissionPolicy=true,WatchList=false",
             "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
         )
         self.api_server.wait_until(self._ready)

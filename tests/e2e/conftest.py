@@ -2,7 +2,9 @@
 
 import pytest
 
+from harness.pods import Pods
 from harness.product import Product
+from harness.proxy import Proxy
 from labkit.lab import Lab
 
 LOG_LINES_SHOWN = 80
@@ -65,11 +67,32 @@ def workdir(request, lab):
 
 
 @pytest.fixture
+def proxy(kube):
+    """Stands before the API server. The product goes through it given `env=proxy.env`."""
+    proxy = Proxy(kube)
+    yield proxy
+    proxy.close()
+
+
+def servers_in_use(request):
+    """A fixture that asks for these is torn down before them."""
+    used = [name for name in ("kafka", "kube", "proxy") if name in request.fixturenames]
+    return {name: request.getfixturevalue(name) for name in used}
+
+
+@pytest.fixture
+def pods(request, kube, workdir):
+    """Stands in for the kubelet."""
+    servers_in_use(request)
+    pods = Pods(kube, workdir)
+    yield pods
+    pods.close()
+
+
+@pytest.fixture
 def product(request, workdir):
     """Runs kafka-retention, with KUBECONFIG set if the test also uses `kube`."""
-    # Asking for the servers first makes them outlast the product.
-    used = [name for name in ("kafka", "kube", "proxy") if name in request.fixturenames]
-    servers = {name: request.getfixturevalue(name) for name in used}
+    servers = servers_in_use(request)
     env = {"KUBECONFIG": servers["kube"].kubeconfig} if "kube" in servers else {}
     product = Product(workdir, env)
     yield product

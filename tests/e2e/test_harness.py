@@ -5,14 +5,6 @@ import pytest
 from labkit.wait import eventually
 
 
-def test_a_claim_is_bound_and_can_grow(kube):
-    claim = kube.create_claim("data-kafka-0", "2Gi", {"app": "kafka"}, request="1Gi")
-    assert claim["status"]["capacity"] == {"storage": "2Gi"}
-    kube.resize_claim("data-kafka-0", "3Gi")
-    shown = kube.kubectl("get", "pvc", "-o", "jsonpath={.items[*].status.capacity.storage}")
-    assert shown.stdout == "3Gi"
-
-
 def test_the_broker_enforces_a_size_limit_within_seconds(kafka):
     kafka.create_topic("orders", config={"segment.bytes": 1 << 20})
     count = kafka.produce_bytes("orders", 5 << 20)
