@@ -392,19 +392,21 @@ spec:
                           !has(self.minBytes) || !has(self.maxBytes) || !quantity(string(self.maxBytes)).isLessThan(quantity(string(self.minBytes)))
                         message: make minBytes no larger than maxBytes
                       - rule: >-
-                          !has(self.maxRetention) || (has(self.retention) && type(self.retention) == string
-                          && self.retention.matches('[dhms]$') && duration(string(int('0' + self.retention.find('^[0-9]+d').replace('d',
-                          '')) * 24) + 'h' + self.retention.substring(self.retention.indexOf('d') + 1)) <=
-                          duration(string(int('0' + self.maxRetention.find('^[0-9]+d').replace('d', '')) *
-                          24) + 'h' + self.maxRetention.substring(self.maxRetention.indexOf('d') + 1)))
+                          !has(self.maxRetention) || (has(self.retention) && type(self.retention) == string &&
+                          self.retention.matches('[dhms]$') &&
+                          int('0' + self.retention.find('^[0-9]+d').replace('d', '')) * 86400 +
+                          duration('0h' + self.retention.substring(self.retention.indexOf('d') + 1)).getSeconds()
+                          <= int('0' + self.maxRetention.find('^[0-9]+d').replace('d', '')) * 86400 +
+                          duration('0h' + self.maxRetention.substring(self.maxRetention.indexOf('d') + 1)).getSeconds())
                         message: >-
                           maxRetention needs a retention that is a duration, and no longer than it
                       - rule: >-
                           !has(self.minRetention) || !has(self.retention) || type(self.retention) == int ||
-                          !self.retention.matches('[dhms]$') || duration(string(int('0' + self.minRetention.find('^[0-9]+d').replace('d',
-                          '')) * 24) + 'h' + self.minRetention.substring(self.minRetention.indexOf('d') +
-                          1)) <= duration(string(int('0' + self.retention.find('^[0-9]+d').replace('d', ''))
-                          * 24) + 'h' + self.retention.substring(self.retention.indexOf('d') + 1))
+                          !self.retention.matches('[dhms]$') ||
+                          int('0' + self.minRetention.find('^[0-9]+d').replace('d', '')) * 86400 +
+                          duration('0h' + self.minRetention.substring(self.minRetention.indexOf('d') + 1)).getSeconds()
+                          <= int('0' + self.retention.find('^[0-9]+d').replace('d', '')) * 86400 +
+                          duration('0h' + self.retention.substring(self.retention.indexOf('d') + 1)).getSeconds()
                         message: make minRetention no longer than retention
                     properties:
                       match:
@@ -428,12 +430,11 @@ spec:
                         maxLength: 32
                         x-kubernetes-validations:
                           - rule: >-
-                              type(self) == int ? self in [0, -1] : self in ['forever', 'untilFull', '0',
-                              '-1'] || (self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$')
-                              && duration(string(int('0' + self.find('^[0-9]+d').replace('d', '')) * 24) +
-                              'h' + self.substring(self.indexOf('d') + 1)) >= duration('1s') && duration(string(int('0'
-                              + self.find('^[0-9]+d').replace('d', '')) * 24) + 'h' + self.substring(self.indexOf('d')
-                              + 1)) <= duration('87600h'))
+                              type(self) == int ? self in [0, -1] : self in ['forever', 'untilFull', '0', '-1'] ||
+                              (self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
+                              [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                              duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                              .all(seconds, seconds >= 1 && seconds <= 3650 * 86400))
                             message: >-
                               write forever, untilFull, or a duration from 1s to 3650d with its unit, such
                               as 90m, 36h, 30d or 1d12h
@@ -486,10 +487,9 @@ spec:
                         x-kubernetes-validations:
                           - rule: >-
                               self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
-                              duration(string(int('0' + self.find('^[0-9]+d').replace('d', '')) * 24) + 'h'
-                              + self.substring(self.indexOf('d') + 1)) >= duration('1s') && duration(string(int('0'
-                              + self.find('^[0-9]+d').replace('d', '')) * 24) + 'h' + self.substring(self.indexOf('d')
-                              + 1)) <= duration('87600h')
+                              [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                              duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                              .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)
                             message: >-
                               write a duration from 1s to 3650d, in whole numbers with units from the largest
                               down, such as 90m, 36h, 30d or 1d12h
@@ -501,10 +501,9 @@ spec:
                         x-kubernetes-validations:
                           - rule: >-
                               self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
-                              duration(string(int('0' + self.find('^[0-9]+d').replace('d', '')) * 24) + 'h'
-                              + self.substring(self.indexOf('d') + 1)) >= duration('1s') && duration(string(int('0'
-                              + self.find('^[0-9]+d').replace('d', '')) * 24) + 'h' + self.substring(self.indexOf('d')
-                              + 1)) <= duration('87600h')
+                              [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                              duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                              .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)
                             message: >-
                               write a duration from 1s to 3650d, in whole numbers with units from the largest
                               down, such as 90m, 36h, 30d or 1d12h
@@ -555,10 +554,9 @@ spec:
                       x-kubernetes-validations:
                         - rule: >-
                             self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
-                            duration(string(int('0' + self.find('^[0-9]+d').replace('d', '')) * 24) + 'h'
-                            + self.substring(self.indexOf('d') + 1)) >= duration('1s') && duration(string(int('0'
-                            + self.find('^[0-9]+d').replace('d', '')) * 24) + 'h' + self.substring(self.indexOf('d')
-                            + 1)) <= duration('87600h')
+                            [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                            duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                            .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)
                           message: >-
                             write a duration from 1s to 3650d, in whole numbers with units from the largest
                             down, such as 90m, 36h, 30d or 1d12h
@@ -578,10 +576,10 @@ spec:
                   default: 30s
                   x-kubernetes-validations:
                     - rule: >-
-                        self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') && duration(string(int('0'
-                        + self.find('^[0-9]+d').replace('d', '')) * 24) + 'h' + self.substring(self.indexOf('d')
-                        + 1)) >= duration('1s') && duration(string(int('0' + self.find('^[0-9]+d').replace('d',
-                        '')) * 24) + 'h' + self.substring(self.indexOf('d') + 1)) <= duration('87600h')
+                        self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
+                        [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                        duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                        .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)
                       message: >-
                         write a duration from 1s to 3650d, in whole numbers with units from the largest down,
                         such as 90m, 36h, 30d or 1d12h
