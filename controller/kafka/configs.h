@@ -26,6 +26,9 @@ typedef struct {
 typedef VEC(KafkaConfig) KafkaConfigs;
 /* Borrowed, or NULL. */
 const KafkaConfig *kafka_config_find(const KafkaConfigs *configs, const char *key);
+/* Adds a copy of the value if there is one and `key` is among `keys`. Otherwise returns NULL. */
+KafkaConfig *kafka_configs_add(KafkaConfigs *configs, const char *const *keys, const char *key,
+                               const char *value, int source);
 void kafka_configs_clear(KafkaConfigs *configs);
 
 typedef struct {

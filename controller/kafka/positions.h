@@ -28,6 +28,8 @@ typedef VEC(KafkaGroupPositions) KafkaGroupsPositions;
 
 bool kafka_fetch_positions(Kafka *kafka, KafkaGroupsPositions *groups, Deadline deadline,
                            Error *error);
+/* Frees one item's answer, and keeps its error. */
+void kafka_group_positions_clear(KafkaGroupPositions *group);
 void kafka_groups_positions_clear(KafkaGroupsPositions *groups);
 
 typedef struct {

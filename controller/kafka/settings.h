@@ -5,8 +5,9 @@
  *     ssl.ca.pem, ssl.certificate.pem, ssl.key.pem     or .location, reread at each connection
  *     ssl.key.password
  *     sasl.mechanism, sasl.username, sasl.password
- *     sasl.oauthbearer.token.endpoint.url              https://..., or file:PATH for a token file
- *     sasl.oauthbearer.client.id, .client.secret, .scope, .extensions */
+ *     sasl.oauthbearer.token.endpoint.url, .client.id, .client.secret, .scope, .extensions
+ *     https.ca.pem                                     or .location, for that endpoint
+ *     sasl.oauthbearer.token.location                  a token file instead; our own property */
 #pragma once
 
 #include "common/error.h"

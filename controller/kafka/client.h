@@ -1,0 +1,41 @@
+/* The inside of a Kafka handle, and how a call finds its brokers. Private to this folder. */
+#pragma once
+
+#include "common/map.h"
+#include "controller/kafka/wire/exchange.h"
+#include "controller/kafka/wire/messages.h"
+
+typedef struct Admin Admin;
+
+struct Kafka {
+    KafkaSettings settings;
+    Pool pool;
+    Gate gate;
+    Map leaders;      /* topic to KafkaBrokerIds, by partition */
+    Map coordinators; /* group to Node */
+    Admin *admin;     /* librdkafka; NULL until a call needs it */
+};
+
+typedef struct {
+    /* Gives each task a node or an error. Fails if the cluster cannot be reached. */
+    bool (*find)(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *error);
+    /* Drops what was remembered about where the task goes. NULL if nothing is. */
+    void (*forget)(Kafka *kafka, const Task *task);
+} Route;
+
+/* To the leader of partition `number` of topic `name`; to the coordinator of group `name`; to the
+ * broker whose id is `number`; and to whichever answers. */
+extern const Route route_leader, route_coordinator, route_broker, route_any;
+
+/* Clears the item's error. */
+void tasks_add(Tasks *tasks, const char *name, int32_t number, void *item, Error *error);
+/* Runs the tasks and empties the list. A read that went to the wrong broker is tried again. */
+bool client_run(Kafka *kafka, const Route *route, const Request *request, Tasks *tasks,
+                const void *context, Deadline deadline, Error *error);
+/* One task for any broker, whose failure is the call's. */
+bool client_ask(Kafka *kafka, const Request *request, void *item, const void *context,
+                Deadline deadline, Error *error);
+
+/* Remembers the brokers and leaders. With `complete`, it forgets every other topic. */
+void routes_learn(Kafka *kafka, const KafkaMetadata *metadata, bool complete);
+void routes_clear(Kafka *kafka);

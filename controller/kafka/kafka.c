@@ -1,0 +1,115 @@
+#include "controller/kafka/admin.h"
+
+/* A moved leader or a loading coordinator usually settles within these pauses. One that does not is
+ * left to the caller's next pass. */
+static const int64_t retry_pauses_ms[] = {0, 100, 200, 400};
+
+Kafka *kafka_new(const KafkaSettings *settings, Error *error) {
+    if (!kafka_settings_check(settings, error))
+        return NULL;
+    Kafka *kafka = NEW(Kafka);
+    kafka->settings = kafka_settings_copy(settings);
+    pool_init(&kafka->pool, &kafka->settings);
+    return kafka;
+}
+
+void kafka_free(Kafka *kafka) {
+    if (!kafka)
+        return;
+    admin_free(kafka->admin);
+    routes_clear(kafka);
+    pool_clear(&kafka->pool);
+    kafka_settings_clear(&kafka->settings);
+    free(kafka);
+}
+
+const KafkaSettings *kafka_settings(const Kafka *kafka) {
+    return &kafka->settings;
+}
+
+void kafka_set_write_hook(Kafka *kafka, KafkaWriteHook *hook, void *context) {
+    kafka->gate.hook = hook;
+    kafka->gate.context = context;
+}
+
+KafkaRequestCounts kafka_request_counts(const Kafka *kafka) {
+    return kafka->gate.counts;
+}
+
+void tasks_add(Tasks *tasks, const char *name, int32_t number, void *item, Error *error) {
+    error_clear(error);
+    /* Refused here, since it would fail its whole batch. */
+    if (strlen(name) > WIRE_STRING_LIMIT) {
+        error_store(error, ERROR_INVALID, "the name is over %d bytes", WIRE_STRING_LIMIT);
+        return;
+    }
+    vec_push(tasks, (Task){name, number, item, error, .code = CODE_PENDING});
+}
+
+/* How many more tries a read deserves, counted from the first. */
+static size_t retries_for(const Route *route, int code) {
+    switch (code) {
+    case CODE_NOT_LEADER:
+    case CODE_LEADER_NOT_AVAILABLE:
+    case CODE_OFFSET_NOT_AVAILABLE:
+    case CODE_NOT_COORDINATOR:
+    case CODE_COORDINATOR_LOADING:
+    case CODE_COORDINATOR_NOT_AVAILABLE:
+        return COUNT_OF(retry_pauses_ms);
+    case CODE_DISCONNECTED:
+    case CODE_UNKNOWN_TOPIC_OR_PARTITION:
+        return 1;
+    case CODE_SILENT: /* costs no second wait, unless there is no other broker */
+        return route != &route_broker;
+    default:
+        return 0;
+    }
+}
+
+/* Keeps the tasks that get another try. They keep their errors until it starts. */
+static void keep_retries(Kafka *kafka, const Route *route, const Request *request, Tasks *tasks,
+                         size_t attempt) {
+    size_t kept = 0;
+    vec_foreach (task, tasks) {
+        size_t retries = retries_for(route, task->code);
+        if (retries > 0 && route->forget)
+            route->forget(kafka, task);
+        if (attempt < retries && !request->writes)
+            tasks->items[kept++] = *task;
+    }
+    tasks->count = kept;
+}
+
+bool client_run(Kafka *kafka, const Route *route, const Request *request, Tasks *tasks,
+                const void *context, Deadline deadline, Error *error) {
+    AUTO_ERROR(failure);
+    for (size_t attempt = 0; tasks->count > 0; attempt++) {
+        vec_foreach (task, tasks) {
+            task->code = CODE_PENDING;
+            error_clear(task->error);
+        }
+        if (!route->find(kafka, tasks, deadline, &failure)) {
+            vec_foreach (task, tasks)
+                task_fail(task, CODE_REFUSED_HERE, &failure);
+            break;
+        }
+        Batch all = {request, 0, tasks->items, tasks->count, context};
+        exchange_run(&kafka->pool, &kafka->gate, &all, deadline);
+        keep_retries(kafka, route, request, tasks, attempt);
+        if (tasks->count > 0 && !deadline_sleep(deadline, retry_pauses_ms[attempt]))
+            break;
+    }
+    vec_clear(tasks);
+    if (flag_raised(deadline.cancel))
+        return deadline_check(deadline, error);
+    return !failure.kind || error_copy(error, &failure);
+}
+
+bool client_ask(Kafka *kafka, const Request *request, void *item, const void *context,
+                Deadline deadline, Error *error) {
+    AUTO_ERROR(failure);
+    Tasks tasks = {0};
+    tasks_add(&tasks, "", 0, item, &failure);
+    return client_run(kafka, &route_any, request, &tasks, context, deadline, error) &&
+           (!failure.kind || error_copy(error, &failure));
+}

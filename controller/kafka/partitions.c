@@ -1,0 +1,72 @@
+#include "controller/kafka/partitions.h"
+
+#include "controller/kafka/client.h"
+
+/* Each takes fifty markers. A tail that is longer still counts as records. */
+#define TAIL_ROUNDS 8
+
+bool kafka_list_offsets(Kafka *kafka, KafkaOffsetQueries *queries, Deadline deadline,
+                        Error *error) {
+    Tasks tasks = {0};
+    vec_foreach (query, queries) {
+        query->offset = query->timestamp_ms = -1;
+        /* Lower numbers are other questions to Kafka. */
+        if (query->at_ms < KAFKA_EARLIEST)
+            error_store(&query->error, ERROR_INVALID, "the time is before 1970");
+        else
+            tasks_add(&tasks, query->topic, query->partition, query, &query->error);
+    }
+    return client_run(kafka, &route_leader, &request_list_offsets, &tasks, NULL, deadline, error);
+}
+
+void kafka_offset_queries_clear(KafkaOffsetQueries *queries) {
+    vec_foreach (query, queries)
+        error_clear(&query->error);
+    vec_clear(queries);
+}
+
+bool kafka_check_tails(Kafka *kafka, KafkaTails *tails, Deadline deadline, Error *error) {
+    AUTO_FREE TailScan *scans = NEW_ARRAY(TailScan, tails->count);
+    for (size_t i = 0; i < tails->count; i++)
+        scans[i].offset = tails->items[i].offset;
+    bool ok = true;
+    for (int round = 0; ok && round < TAIL_ROUNDS; round++) {
+        Tasks tasks = {0};
+        vec_foreach (tail, tails) {
+            TailScan *scan = &scans[tail - tails->items];
+            if (round == 0 || (!tail->error.kind && !scan->has_records && scan->offset < scan->end))
+                tasks_add(&tasks, tail->topic, tail->partition, scan, &tail->error);
+        }
+        ok = client_run(kafka, &route_leader, &request_fetch_tails, &tasks, NULL, deadline, error);
+    }
+    vec_foreach (tail, tails) {
+        const TailScan *scan = &scans[tail - tails->items];
+        tail->has_records = tail->error.kind || scan->has_records || scan->offset < scan->end;
+        tail->end = scan->end;
+    }
+    return ok;
+}
+
+void kafka_tails_clear(KafkaTails *tails) {
+    vec_foreach (tail, tails)
+        error_clear(&tail->error);
+    vec_clear(tails);
+}
+
+bool kafka_delete_records(Kafka *kafka, KafkaTrims *trims, Deadline deadline, Error *error) {
+    Tasks tasks = {0};
+    vec_foreach (trim, trims) {
+        /* To Kafka, -1 means everything. */
+        if (trim->before < 0)
+            error_store(&trim->error, ERROR_INVALID, "cannot trim to a negative offset");
+        else
+            tasks_add(&tasks, trim->topic, trim->partition, trim, &trim->error);
+    }
+    return client_run(kafka, &route_leader, &request_delete_records, &tasks, NULL, deadline, error);
+}
+
+void kafka_trims_clear(KafkaTrims *trims) {
+    vec_foreach (trim, trims)
+        error_clear(&trim->error);
+    vec_clear(trims);
+}

@@ -1,0 +1,197 @@
+/* Metadata and DescribeLogDirs. */
+#include "common/base64.h"
+#include "controller/kafka/log_dirs.h"
+#include "controller/kafka/metadata.h"
+#include "controller/kafka/wire/messages.h"
+
+#define DESCRIBE_OPERATION_BIT (1U << 8)
+/* The fewest bytes that a partition takes in any version. */
+#define PARTITION_BYTES 18
+
+static const uint8_t no_id[WIRE_UUID_BYTES];
+
+static void encode_metadata(Writer *writer, const Batch *batch) {
+    const Strings *topics = batch->context;
+    if (topics) {
+        write_count(writer, topics->count);
+        vec_foreach (topic, topics) {
+            if (batch->version >= 10)
+                buffer_append(&writer->bytes, no_id, sizeof(no_id));
+            write_text(writer, *topic);
+            write_tags(writer);
+        }
+    } else {
+        write_null_array(writer);
+    }
+    write_i8(writer, false); /* create missing topics */
+    if (batch->version >= 8) {
+        write_i8(writer, true);  /* our rights on the cluster */
+        write_i8(writer, false); /* and on each topic */
+    }
+}
+
+static char *read_topic_id(Reader *reader) {
+    const uint8_t *bytes = read_raw(reader, WIRE_UUID_BYTES);
+    if (!bytes || memcmp(bytes, no_id, sizeof(no_id)) == 0)
+        return NULL;
+    char *id = base64_encode(bytes, WIRE_UUID_BYTES);
+    id[strcspn(id, "=")] = '\0';
+    for (char *at = id; (at = strpbrk(at, "+/"));)
+        *at = *at == '+' ? '-' : '_';
+    return id;
+}
+
+static KafkaBrokerIds read_broker_ids(Reader *reader) {
+    size_t count = read_count(reader);
+    Reader numbers = {.at = read_raw(reader, count * 4), .left = count * 4};
+    if (count == 0 || reader->failed)
+        return (KafkaBrokerIds){0};
+    KafkaBrokerIds ids = {NEW_ARRAY(int32_t, count), count};
+    for (size_t i = 0; i < count; i++)
+        ids.items[i] = read_i32(&numbers);
+    return ids;
+}
+
+static int compare_partitions(const void *left, const void *right) {
+    const KafkaPartition *a = left, *b = right;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static void read_partitions(Reader *reader, KafkaTopic *topic) {
+    size_t count = read_count(reader);
+    reader->failed |= count > reader->left / PARTITION_BYTES;
+    if (count == 0 || reader->failed)
+        return;
+    topic->partitions.items = NEW_ARRAY(KafkaPartition, count);
+    topic->partitions.count = topic->partitions.capacity = count;
+    vec_foreach (partition, &topic->partitions) {
+        read_i16(reader); /* its error says no more than its leader does */
+        partition->index = read_i32(reader);
+        int32_t leader = read_i32(reader);
+        partition->leader = leader < 0 ? KAFKA_NO_BROKER : leader;
+        read_i32(reader); /* leader epoch */
+        partition->replicas = read_broker_ids(reader);
+        partition->in_sync = read_broker_ids(reader);
+        skip_array(reader, 4); /* offline replicas */
+        skip_tags(reader);
+    }
+    vec_sort(&topic->partitions, compare_partitions);
+    for (size_t i = 0; i < count; i++)
+        if (topic->partitions.items[i].index != (int32_t)i && !topic->error.kind)
+            error_store(&topic->error, ERROR_FAILED, "the broker left out partition %zu", i);
+}
+
+static void read_topic(Reader *reader, int version, KafkaTopic *topic) {
+    int code = read_i16(reader);
+    topic->name = read_text(reader);
+    if (code != CODE_NONE)
+        code_describe(code, "Describe", topic->name, NULL, &topic->error);
+    if (version >= 10)
+        topic->id = read_topic_id(reader);
+    topic->internal = read_i8(reader);
+    read_partitions(reader, topic);
+    if (version >= 8)
+        read_i32(reader); /* our rights on it */
+}
+
+static int compare_brokers(const void *left, const void *right) {
+    const KafkaBroker *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static int compare_topics(const void *left, const void *right) {
+    return strcmp(((const KafkaTopic *)left)->name, ((const KafkaTopic *)right)->name);
+}
+
+static void decode_metadata(Reader *reader, const Batch *batch) {
+    KafkaMetadata *metadata = batch->tasks->item;
+    kafka_metadata_clear(metadata);
+    read_each (brokers, reader) {
+        KafkaBroker *broker = vec_push(&metadata->brokers, (KafkaBroker){.id = read_i32(reader)});
+        broker->host = read_text(reader);
+        broker->port = read_i32(reader);
+        skip_text(reader); /* rack */
+    }
+    metadata->cluster_id = read_text(reader);
+    read_i32(reader); /* controller */
+    read_each (topics, reader)
+        read_topic(reader, batch->version, vec_push(&metadata->topics, (KafkaTopic){0}));
+    int32_t rights = batch->version >= 8 ? read_i32(reader) : INT32_MIN;
+    if (rights != INT32_MIN)
+        metadata->describe_cluster =
+            (uint32_t)rights & DESCRIBE_OPERATION_BIT ? KAFKA_ACCESS_GRANTED : KAFKA_ACCESS_DENIED;
+    vec_sort(&metadata->brokers, compare_brokers);
+    vec_sort(&metadata->topics, compare_topics);
+    /* A broker that is starting can answer before it knows anything. */
+    batch_finish(batch, batch->tasks,
+                 metadata->brokers.count ? CODE_NONE : CODE_LEADER_NOT_AVAILABLE,
+                 "the broker knows of no live broker");
+}
+
+/* Version 10 alone has both topic ids and our rights on the cluster. */
+const Request request_metadata = {
+    .name = "Metadata",
+    .operation = "Describe",
+    .key = 3,
+    .oldest = 7,
+    .newest = 10,
+    .flexible_since = 9,
+    .encode = encode_metadata,
+    .decode = decode_metadata,
+};
+
+static void encode_log_dirs(Writer *writer, const Batch *batch) {
+    (void)batch;
+    write_null_array(writer);
+}
+
+static void read_dir(Reader *reader, int version, KafkaLogDir *dir) {
+    int code = read_i16(reader);
+    dir->path = read_text(reader);
+    if (code != CODE_NONE)
+        code_describe(code, "Describe", dir->path, NULL, &dir->error);
+    read_each (topics, reader) {
+        KafkaDirTopic *topic = vec_push(&dir->topics, (KafkaDirTopic){.name = read_text(reader)});
+        read_each (partitions, reader) {
+            KafkaReplicaSize replica = {.partition = read_i32(reader)};
+            replica.bytes = read_i64(reader);
+            read_i64(reader); /* lag */
+            replica.future = read_i8(reader);
+            reader->failed |= replica.bytes < 0;
+            vec_push(&topic->replicas, replica);
+        }
+    }
+    int64_t total = version >= 4 ? read_i64(reader) : 0;
+    int64_t usable = version >= 4 ? read_i64(reader) : 0;
+    bool known = code == CODE_NONE && total > 0 && usable >= 0;
+    dir->total_bytes = known ? total : KAFKA_UNKNOWN_BYTES;
+    dir->usable_bytes = known ? usable : KAFKA_UNKNOWN_BYTES;
+}
+
+static int compare_dirs(const void *left, const void *right) {
+    return strcmp(((const KafkaLogDir *)left)->path, ((const KafkaLogDir *)right)->path);
+}
+
+static void decode_log_dirs(Reader *reader, const Batch *batch) {
+    KafkaBrokerDirs *broker = batch->tasks->item;
+    int code = batch->version >= 3 ? read_i16(reader) : CODE_NONE;
+    read_each (dirs, reader)
+        read_dir(reader, batch->version, vec_push(&broker->dirs, (KafkaLogDir){0}));
+    vec_sort(&broker->dirs, compare_dirs);
+    /* Before version 3 an empty list was the only sign of a missing ACL. */
+    if (code == CODE_NONE && broker->dirs.count == 0)
+        code = batch->version < 3 ? CODE_CLUSTER_DENIED : CODE_UNSUPPORTED_VERSION;
+    batch_finish(batch, batch->tasks, code,
+                 code == CODE_UNSUPPORTED_VERSION ? "the broker reports no log directory" : NULL);
+}
+
+const Request request_log_dirs = {
+    .name = "DescribeLogDirs",
+    .operation = "Describe",
+    .key = 35,
+    .oldest = 1,
+    .newest = 4,
+    .flexible_since = 2,
+    .encode = encode_log_dirs,
+    .decode = decode_log_dirs,
+};

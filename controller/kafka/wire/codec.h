@@ -1,0 +1,58 @@
+/* The Kafka protocol's types. From some version on a message is "flexible": its lengths are
+ * varints, and each of its structs ends in tagged fields. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/text.h"
+
+/* The protocol's own limit. */
+#define WIRE_STRING_LIMIT INT16_MAX
+#define WIRE_UUID_BYTES 16
+
+/* The only code that touches a broker's bytes. A read past the end sets `failed`, after which every
+ * read gives zero, so a parser checks once, when it is done. */
+typedef struct {
+    const uint8_t *at;
+    size_t left;
+    bool flexible, failed;
+} Reader;
+
+/* Borrowed, or NULL if there are too few. */
+const uint8_t *read_raw(Reader *reader, size_t length);
+int8_t read_i8(Reader *reader);
+int16_t read_i16(Reader *reader);
+int32_t read_i32(Reader *reader);
+int64_t read_i64(Reader *reader);
+/* An array's length, which is never more than the bytes left. A null array is empty. */
+size_t read_count(Reader *reader);
+Reader read_bytes(Reader *reader);
+/* The caller frees it. A NUL inside becomes C0 80, which write_text turns back. */
+char *read_optional_text(Reader *reader);
+/* The same, with "" for null. */
+char *read_text(Reader *reader);
+void skip_text(Reader *reader);
+void skip_array(Reader *reader, size_t element_bytes);
+void skip_tags(Reader *reader);
+
+/* Runs once for each struct of an array, and skips the tagged fields at its end. */
+#define read_each(left, reader) \
+    for (size_t left = read_count(reader); left > 0 && !(reader)->failed; left--, skip_tags(reader))
+
+typedef struct {
+    Buffer bytes;
+    bool flexible;
+    bool failed; /* a string was too long */
+} Writer;
+
+void write_i8(Writer *writer, int8_t value);
+void write_i16(Writer *writer, int16_t value);
+void write_i32(Writer *writer, int32_t value);
+void write_i64(Writer *writer, int64_t value);
+void write_count(Writer *writer, size_t count);
+void write_null_array(Writer *writer);
+void write_bytes(Writer *writer, const void *bytes, size_t length);
+/* Takes NULL. */
+void write_text(Writer *writer, const char *text);
+void write_tags(Writer *writer);
+void writer_clear(Writer *writer);

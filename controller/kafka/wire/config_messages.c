@@ -1,0 +1,96 @@
+/* DescribeConfigs and IncrementalAlterConfigs, for brokers and their cluster-wide defaults. */
+#include "controller/kafka/configs.h"
+#include "controller/kafka/wire/messages.h"
+
+#define RESOURCE_BROKER 4
+#define OPERATION_SET 0
+#define OPERATION_DELETE 1
+
+static void write_resource(Writer *writer, const Batch *batch) {
+    write_count(writer, 1);
+    write_i8(writer, RESOURCE_BROKER);
+    write_text(writer, batch->tasks->name);
+}
+
+/* Both answers start each resource this way. */
+static void read_resource(Reader *reader, const Batch *batch) {
+    int code = read_i16(reader);
+    AUTO_FREE char *message = read_text(reader);
+    read_i8(reader);
+    AUTO_FREE char *name = read_text(reader);
+    batch_finish(batch, batch_find(batch, name, batch->tasks->number), code, message);
+}
+
+static void encode_describe(Writer *writer, const Batch *batch) {
+    const char *const *keys = batch->context;
+    size_t count = 0;
+    while (keys[count])
+        count++;
+    write_resource(writer, batch);
+    write_count(writer, count);
+    for (size_t i = 0; i < count; i++)
+        write_text(writer, keys[i]);
+    write_i8(writer, false); /* synonyms */
+}
+
+static void decode_describe(Reader *reader, const Batch *batch) {
+    read_each (resources, reader) {
+        read_resource(reader, batch);
+        read_each (entries, reader) {
+            AUTO_FREE char *key = read_text(reader);
+            AUTO_FREE char *value = read_optional_text(reader);
+            bool read_only = read_i8(reader);
+            int source = (uint8_t)read_i8(reader);
+            read_i8(reader); /* sensitive */
+            read_each (synonyms, reader) {
+                skip_text(reader);
+                skip_text(reader);
+                read_i8(reader);
+            }
+            KafkaConfig *config =
+                kafka_configs_add(batch->tasks->item, batch->context, key, value, source);
+            if (config)
+                config->read_only = read_only;
+        }
+    }
+}
+
+const Request request_describe_configs = {
+    .name = "DescribeConfigs",
+    .operation = "DescribeConfigs",
+    .key = 32,
+    .oldest = 1,
+    .newest = 2,
+    .flexible_since = NEVER_FLEXIBLE,
+    .encode = encode_describe,
+    .decode = decode_describe,
+};
+
+static void encode_alter(Writer *writer, const Batch *batch) {
+    const KafkaConfigEdits *edits = batch->tasks->item;
+    write_resource(writer, batch);
+    write_count(writer, edits->count);
+    vec_foreach (edit, edits) {
+        write_text(writer, edit->key);
+        write_i8(writer, edit->value ? OPERATION_SET : OPERATION_DELETE);
+        write_text(writer, edit->value);
+    }
+    write_i8(writer, false); /* validate only */
+}
+
+static void decode_alter(Reader *reader, const Batch *batch) {
+    read_each (resources, reader)
+        read_resource(reader, batch);
+}
+
+const Request request_alter_configs = {
+    .name = "IncrementalAlterConfigs",
+    .operation = "AlterConfigs",
+    .key = 44,
+    .oldest = 0,
+    .newest = 0,
+    .flexible_since = NEVER_FLEXIBLE,
+    .writes = true,
+    .encode = encode_alter,
+    .decode = decode_alter,
+};

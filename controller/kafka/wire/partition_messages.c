@@ -1,0 +1,185 @@
+/* ListOffsets, Fetch and DeleteRecords. */
+#include "common/number.h"
+#include "controller/kafka/partitions.h"
+#include "controller/kafka/wire/messages.h"
+
+#define CONSUMER_REPLICA_ID (-1)
+#define READ_UNCOMMITTED 0
+#define ANY_EPOCH (-1)
+
+/* Room for fifty transaction markers. A longer run of them takes another request. */
+#define TAIL_BYTES 4096
+/* A record batch's length counts from after the length itself. Its header, up to and including the
+ * last offset, has 15 of those bytes. */
+#define BATCH_HEADER_BYTES 15
+#define BATCH_FORMAT 2
+#define CONTROL_BATCH_BIT 0x20
+/* How long the leader waits for followers to trim too. Below the time that we wait for it. */
+#define TRIM_WAIT_MS 5000
+
+/* Reads the array of topics and their partitions. `read_rest` gets NULL for one not asked about. */
+static void read_partitions(Reader *reader, const Batch *batch,
+                            void (*read_rest)(Reader *, const Batch *, Task *)) {
+    read_each (topics, reader) {
+        AUTO_FREE char *topic = read_text(reader);
+        read_each (partitions, reader)
+            read_rest(reader, batch, batch_find(batch, topic, read_i32(reader)));
+    }
+}
+
+static void write_query(Writer *writer, const Task *task) {
+    write_i32(writer, ANY_EPOCH);
+    write_i64(writer, ((const KafkaOffsetQuery *)task->item)->at_ms);
+}
+
+static void encode_list_offsets(Writer *writer, const Batch *batch) {
+    write_i32(writer, CONSUMER_REPLICA_ID);
+    write_i8(writer, READ_UNCOMMITTED);
+    batch_write_partitions(writer, batch, write_query);
+}
+
+static void read_offset(Reader *reader, const Batch *batch, Task *task) {
+    int code = read_i16(reader);
+    int64_t timestamp_ms = read_i64(reader);
+    int64_t offset = read_i64(reader);
+    read_i32(reader); /* leader epoch */
+    if (!task)
+        return;
+    KafkaOffsetQuery *query = task->item;
+    if (code == CODE_NONE && offset < 0 && query->at_ms < 0)
+        code = CODE_OFFSET_NOT_AVAILABLE;
+    if (batch_finish(batch, task, code, NULL)) {
+        query->offset = offset < 0 ? -1 : offset;
+        query->timestamp_ms = offset < 0 ? -1 : timestamp_ms;
+    }
+}
+
+static void decode_list_offsets(Reader *reader, const Batch *batch) {
+    read_partitions(reader, batch, read_offset);
+}
+
+const Request request_list_offsets = {
+    .name = "ListOffsets",
+    .operation = "Describe",
+    .key = 2,
+    .oldest = 4,
+    .newest = 5,
+    .flexible_since = NEVER_FLEXIBLE,
+    .batch_limit = 2000,
+    .encode = encode_list_offsets,
+    .decode = decode_list_offsets,
+};
+
+static void write_tail(Writer *writer, const Task *task) {
+    write_i32(writer, ANY_EPOCH);
+    write_i64(writer, ((const TailScan *)task->item)->offset);
+    write_i64(writer, -1); /* a follower's log start */
+    write_i32(writer, TAIL_BYTES);
+}
+
+static void encode_fetch(Writer *writer, const Batch *batch) {
+    write_i32(writer, CONSUMER_REPLICA_ID);
+    write_i32(writer, 0); /* longest wait */
+    write_i32(writer, 0); /* fewest bytes */
+    write_i32(writer, INT32_MAX);
+    write_i8(writer, READ_UNCOMMITTED);
+    write_i32(writer, 0);  /* no session, */
+    write_i32(writer, -1); /* and start none */
+    batch_write_partitions(writer, batch, write_tail);
+    write_count(writer, 0); /* topics to forget */
+    write_text(writer, ""); /* rack */
+}
+
+/* Moves past each batch of markers. The last batch may be cut off, and one that is larger than we
+ * asked for is left out: then nothing moves, and that counts as records. */
+static void scan_batches(Reader batches, TailScan *scan) {
+    int64_t from = scan->offset;
+    while (scan->offset < scan->end) {
+        int64_t first = read_i64(&batches);
+        int32_t length = read_i32(&batches);
+        read_i32(&batches); /* leader epoch */
+        int format = (uint8_t)read_i8(&batches);
+        read_i32(&batches); /* checksum */
+        unsigned attributes = (uint16_t)read_i16(&batches);
+        int64_t next = add_saturating(first, (int64_t)read_i32(&batches) + 1);
+        if (batches.failed)
+            break;
+        if (format != BATCH_FORMAT || length < BATCH_HEADER_BYTES ||
+            !(attributes & CONTROL_BATCH_BIT)) {
+            scan->has_records = true;
+            return;
+        }
+        scan->offset = max64(scan->offset, next);
+        read_raw(&batches, (size_t)length - BATCH_HEADER_BYTES);
+    }
+    scan->has_records = scan->offset == from && from < scan->end;
+}
+
+static void read_tail(Reader *reader, const Batch *batch, Task *task) {
+    int code = read_i16(reader);
+    int64_t end = read_i64(reader);
+    read_raw(reader, 16);   /* last stable offset, log start */
+    skip_array(reader, 16); /* aborted transactions */
+    read_i32(reader);       /* preferred replica */
+    Reader batches = read_bytes(reader);
+    if (code == CODE_NONE && end < 0)
+        code = CODE_OFFSET_NOT_AVAILABLE;
+    if (batch_finish(batch, task, code, NULL)) {
+        TailScan *scan = task->item;
+        scan->end = end;
+        scan_batches(batches, scan);
+    }
+}
+
+static void decode_fetch(Reader *reader, const Batch *batch) {
+    int code = read_i16(reader);
+    read_i32(reader); /* session */
+    if (code != CODE_NONE)
+        batch_foreach (task, batch)
+            batch_finish(batch, task, code, NULL);
+    read_partitions(reader, batch, read_tail);
+}
+
+const Request request_fetch_tails = {
+    .name = "Fetch",
+    .operation = "Read",
+    .key = 1,
+    .oldest = 11,
+    .newest = 11,
+    .flexible_since = NEVER_FLEXIBLE,
+    .batch_limit = 500,
+    .encode = encode_fetch,
+    .decode = decode_fetch,
+};
+
+static void write_trim(Writer *writer, const Task *task) {
+    write_i64(writer, ((const KafkaTrim *)task->item)->before);
+}
+
+static void encode_delete_records(Writer *writer, const Batch *batch) {
+    batch_write_partitions(writer, batch, write_trim);
+    write_i32(writer, TRIM_WAIT_MS);
+}
+
+static void read_trim(Reader *reader, const Batch *batch, Task *task) {
+    int64_t start = read_i64(reader);
+    if (batch_finish(batch, task, read_i16(reader), NULL))
+        ((KafkaTrim *)task->item)->start = start;
+}
+
+static void decode_delete_records(Reader *reader, const Batch *batch) {
+    read_partitions(reader, batch, read_trim);
+}
+
+const Request request_delete_records = {
+    .name = "DeleteRecords",
+    .operation = "Delete",
+    .key = 21,
+    .oldest = 0,
+    .newest = 1,
+    .flexible_since = NEVER_FLEXIBLE,
+    .batch_limit = 1000,
+    .writes = true,
+    .encode = encode_delete_records,
+    .decode = decode_delete_records,
+};

@@ -1,0 +1,43 @@
+/* The addresses that we know, with at most one connection to each. */
+#pragma once
+
+#include "controller/kafka/metadata.h"
+#include "controller/kafka/wire/connection.h"
+#include "controller/kafka/wire/token.h"
+
+struct Node {
+    char *address;
+    int32_t id; /* KAFKA_NO_BROKER unless a live broker has this address */
+    bool bootstrap;
+    Connection *connection; /* or NULL, and then `failure` says why after a try */
+    int64_t expires_at_ms;  /* when the connection's login is about to lapse */
+    Error failure;
+    int64_t silent_until_ms; /* after a timeout, it fails at once until then */
+};
+typedef VEC(Node *) Nodes;
+
+typedef struct {
+    const KafkaSettings *settings;
+    Nodes nodes;
+    Token token;
+} Pool;
+
+void pool_init(Pool *pool, const KafkaSettings *settings);
+void pool_clear(Pool *pool);
+
+/* The node at the broker's address, which is added if new. */
+Node *pool_add(Pool *pool, const KafkaBroker *broker);
+/* Makes these the live brokers. Returns whether it freed any node. */
+bool pool_update(Pool *pool, const KafkaMetadata *metadata);
+/* NULL unless the broker is live. */
+Node *pool_broker(const Pool *pool, int32_t id);
+
+/* Connects to all of them at the same time. Each then has a connection or a failure. */
+void pool_connect(Pool *pool, const Nodes *nodes, Deadline deadline);
+/* A connected node, whichever answers first. With `live_only`, one whose broker id is known. */
+Node *pool_any(Pool *pool, bool live_only, Deadline deadline, Error *error);
+
+/* Closes the connection, and puts the error, with the node's address, into `failure`. */
+void node_fail(Node *node, const Error *error);
+/* The same for a broker that kept us waiting, which is then not waited for again for a while. */
+void node_fail_silent(Node *node, int64_t waited_ms);

@@ -1,0 +1,96 @@
+#include "controller/kafka/wire/transfer.h"
+
+#include <openssl/x509.h>
+#include <sys/stat.h>
+
+#include "common/text.h"
+
+Transfer *transfer_new(const char *url) {
+    Transfer *transfer = NEW(Transfer);
+    transfer->easy = memory_check(curl_easy_init());
+    transfer->multi = memory_check(curl_multi_init());
+    curl_easy_setopt(transfer->easy, CURLOPT_URL, url);
+    curl_easy_setopt(transfer->easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(transfer->easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(transfer->easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(transfer->easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    return transfer;
+}
+
+void transfer_free(Transfer *transfer) {
+    if (!transfer)
+        return;
+    curl_multi_remove_handle(transfer->multi, transfer->easy);
+    curl_easy_cleanup(transfer->easy);
+    curl_multi_cleanup(transfer->multi);
+    free(transfer);
+}
+
+void transfer_set_pem(Transfer *transfer, CURLoption option, const char *pem) {
+    if (pem)
+        curl_easy_setopt(transfer->easy, option,
+                         (&(struct curl_blob){(void *)pem, strlen(pem), CURL_BLOB_COPY}));
+}
+
+static const char *environment_or(const char *name, const char *fallback) {
+    const char *value = getenv(name);
+    return value ? value : fallback;
+}
+
+void transfer_trust(Transfer *transfer, const char *pem, const char *location) {
+    const char *file = NULL, *directory = NULL;
+    struct stat status;
+    if (location && !text_equal(location, "probe")) {
+        bool is_directory = stat(location, &status) == 0 && S_ISDIR(status.st_mode);
+        *(is_directory ? &directory : &file) = location;
+    } else if (!pem) {
+        file = environment_or(X509_get_default_cert_file_env(), X509_get_default_cert_file());
+        directory = environment_or(X509_get_default_cert_dir_env(), X509_get_default_cert_dir());
+        if (stat(file, &status) != 0)
+            file = NULL;
+    }
+    curl_easy_setopt(transfer->easy, CURLOPT_CAINFO, file);
+    curl_easy_setopt(transfer->easy, CURLOPT_CAPATH, directory);
+    transfer_set_pem(transfer, CURLOPT_CAINFO_BLOB, pem);
+}
+
+bool transfer_fail(const Transfer *transfer, CURLcode code, Error *error) {
+    const char *detail = *transfer->detail ? transfer->detail : curl_easy_strerror(code);
+    long system_error = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_OS_ERRNO, &system_error);
+    switch (code) {
+    case CURLE_COULDNT_CONNECT:
+        return error_set(error, ERROR_FAILED, "cannot connect: %s",
+                         system_error ? strerror((int)system_error) : detail);
+    case CURLE_PEER_FAILED_VERIFICATION:
+        return error_set(error, ERROR_DENIED, "its certificate is not trusted: %s", detail);
+    case CURLE_SSL_CONNECT_ERROR:
+        return error_set(error, ERROR_FAILED, "the TLS handshake failed: %s", detail);
+    case CURLE_SSL_CERTPROBLEM:
+    case CURLE_BAD_FUNCTION_ARGUMENT:
+        return error_set(error, ERROR_INVALID, "cannot use the client certificate or key: %s",
+                         detail);
+    case CURLE_SSL_CACERT_BADFILE:
+        return error_set(error, ERROR_INVALID, "cannot use the CA certificate: %s", detail);
+    default:
+        return error_set(error, ERROR_FAILED, "%s", detail);
+    }
+}
+
+bool transfer_run(Transfer *transfer, Deadline deadline, Error *error) {
+    CURLMcode status = curl_multi_add_handle(transfer->multi, transfer->easy);
+    for (int running = 0; status == CURLM_OK;) {
+        if (!deadline_check(deadline, error))
+            return false;
+        status = curl_multi_perform(transfer->multi, &running);
+        const CURLMsg *done = curl_multi_info_read(transfer->multi, &running);
+        if (done)
+            return done->data.result == CURLE_OK ||
+                   transfer_fail(transfer, done->data.result, error);
+        struct curl_waitfd cancel = {.fd = flag_fd(deadline.cancel), .events = CURL_WAIT_POLLIN};
+        if (status == CURLM_OK)
+            status = curl_multi_poll(transfer->multi, &cancel, deadline.cancel ? 1 : 0,
+                                     deadline_left_ms(deadline), NULL);
+    }
+    return error_set(error, ERROR_FAILED, "%s", curl_multi_strerror(status));
+}

@@ -1,0 +1,25 @@
+/* A libcurl handle that runs under a Deadline. For brokers, and for the OAuth token endpoint. */
+#pragma once
+
+#include <curl/curl.h>
+
+#include "common/deadline.h"
+
+typedef struct {
+    CURL *easy;
+    CURLM *multi;
+    char detail[CURL_ERROR_SIZE];
+} Transfer;
+
+Transfer *transfer_new(const char *url);
+void transfer_free(Transfer *transfer);
+DEFINE_AUTO(Transfer, transfer_free)
+
+/* Trusts only the CAs in `pem`, or in the file or directory `location`. With neither, it trusts
+ * OpenSSL's system store, as librdkafka does. */
+void transfer_trust(Transfer *transfer, const char *pem, const char *location);
+/* Copies the text. NULL does nothing. */
+void transfer_set_pem(Transfer *transfer, CURLoption option, const char *pem);
+bool transfer_run(Transfer *transfer, Deadline deadline, Error *error);
+/* Describes a result other than CURLE_OK, and returns false. */
+bool transfer_fail(const Transfer *transfer, CURLcode code, Error *error);
