@@ -60,7 +60,8 @@ static bool note_throttling(K8sClient *client, const Answer *answer) {
     return true;
 }
 
-/* Repeats only what the server did not act on. `limit_ms` bounds each attempt. */
+/* Repeats a request that was throttled, or refused for its credentials. `limit_ms` bounds each
+ * attempt. */
 static bool send_request(K8sClient *client, Attempt attempt, int64_t limit_ms, Deadline deadline,
                          Error *error) {
     bool renewed = false;

@@ -1,6 +1,9 @@
 /* A connection to the API server, for one thread. It keeps the connection between calls, picks up
  * rotated credentials, and waits when the server says Retry-After.
  *
+ * If a kept connection closes with no answer, the request is sent once more on a new one. So a
+ * create or update that fails with ERROR_CONFLICT may have met its own first attempt.
+ *
  * HTTP status to error: 401 and 403 ERROR_DENIED, 404 ERROR_NOT_FOUND, 409 and 410 ERROR_CONFLICT,
  * 400, 413 and 422 ERROR_INVALID, 405, 406 and 415 ERROR_UNSUPPORTED, any other ERROR_FAILED. The
  * message keeps the server's words. Objects are read and written through k8s/objects.h. */

@@ -23,6 +23,16 @@ struct ExecPlugin {
     int64_t expires_wall_ms;
 };
 
+static bool has_only_strings(const json_t *exec) {
+    json_foreach (argument, json_at(exec, "args"))
+        if (!json_is_string(argument))
+            return false;
+    json_foreach (entry, json_at(exec, "env"))
+        if (!json_text_at(entry, "name") || !json_text_at(entry, "value"))
+            return false;
+    return true;
+}
+
 ExecPlugin *exec_plugin_new(const json_t *exec, const json_t *cluster, Error *error) {
     const char *version = json_text_at(exec, "apiVersion");
     if (!json_string_length(json_at(exec, "command")) ||
@@ -30,6 +40,11 @@ ExecPlugin *exec_plugin_new(const json_t *exec, const json_t *cluster, Error *er
         error_store(error, ERROR_INVALID,
                     "the kubeconfig's exec plugin needs a command, and the apiVersion " API_GROUP
                     "v1 or v1beta1");
+        return NULL;
+    }
+    if (!has_only_strings(exec)) {
+        error_store(error, ERROR_INVALID,
+                    "the args and env of the kubeconfig's exec plugin must be strings: quote them");
         return NULL;
     }
     ExecPlugin *plugin = NEW(ExecPlugin);
@@ -63,7 +78,7 @@ static json_t *describe_cluster(const json_t *cluster, const char *authority) {
 
 static void set_variable(Strings *variables, const char *name, const char *value) {
     AUTO_FREE char *prefix = text_format("%s=", name);
-    char *variable = text_format("%s%s", prefix, value ? value : "");
+    char *variable = text_format("%s%s", prefix, value);
     vec_foreach (existing, variables) {
         if (text_starts_with(*existing, prefix)) {
             text_replace(existing, variable);
@@ -78,8 +93,7 @@ static void build_environment(const ExecPlugin *plugin, const char *authority, b
     for (char **variable = environ; *variable; variable++)
         strings_add(variables, *variable);
     json_foreach (entry, json_at(plugin->exec, "env"))
-        if (json_text_at(entry, "name"))
-            set_variable(variables, json_text_at(entry, "name"), json_text_at(entry, "value"));
+        set_variable(variables, json_text_at(entry, "name"), json_text_at(entry, "value"));
     AUTO_JSON *info =
         json_pack("{s:s,s:s,s:{s:b}}", "apiVersion", json_text_at(plugin->exec, "apiVersion"),
                   "kind", "ExecCredential", "spec", "interactive", interactive);
@@ -99,11 +113,8 @@ static bool spawn(const ExecPlugin *plugin, const char *authority, int output_fd
         return error_set(error, ERROR_DENIED, "it needs a terminal on standard input");
     SCOPED(strings_clear) Strings arguments = {0};
     strings_add(&arguments, json_text_at(plugin->exec, "command"));
-    json_foreach (argument, json_at(plugin->exec, "args")) {
-        if (!json_is_string(argument))
-            return error_set(error, ERROR_INVALID, "each of its args must be a string: quote it");
+    json_foreach (argument, json_at(plugin->exec, "args"))
         strings_add(&arguments, json_string_value(argument));
-    }
     strings_add(&arguments, NULL);
     SCOPED(strings_clear) Strings variables = {0};
     build_environment(plugin, authority, interactive, &variables);
@@ -113,11 +124,20 @@ static bool spawn(const ExecPlugin *plugin, const char *authority, int output_fd
     posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
     if (!interactive)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    errno =
-        posix_spawnp(child, arguments.items[0], &actions, NULL, arguments.items, variables.items);
+    /* This process ignores SIGPIPE, and a shell pipeline needs it. */
+    sigset_t restored;
+    sigemptyset(&restored);
+    sigaddset(&restored, SIGPIPE);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &restored);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    errno = posix_spawnp(child, arguments.items[0], &actions, &attributes, arguments.items,
+                         variables.items);
     const char *hint = errno == ENOENT ? json_text_at(plugin->exec, "installHint") : NULL;
     bool started =
         !errno || error_set(error, ERROR_DENIED, "%m%s%s", hint ? ". " : "", hint ? hint : "");
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return started;
 }

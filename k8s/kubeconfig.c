@@ -85,6 +85,19 @@ static json_t *find_entry(const json_t *merged, const char *section, const char 
     return entry;
 }
 
+/* YAML makes a number of `as: 1000`. Skipping it would act as someone else, or somewhere else. */
+static bool check_strings(const json_t *entry, Error *error) {
+    static const char *const keys[] = {"namespace", "user", "token", "username",
+                                       "password",  "as",   "as-uid"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const json_t *value = json_at(entry, keys[i]);
+        if (value && !json_is_null(value) && !json_is_string(value))
+            return error_set(error, ERROR_INVALID,
+                             "the kubeconfig's \"%s\" must be a string: quote it", keys[i]);
+    }
+    return true;
+}
+
 static json_t *select_context(const json_t *merged, const char *name, Error *error) {
     const json_t *context = find_entry(merged, "contexts", name, error);
     if (!context)
@@ -95,7 +108,7 @@ static json_t *select_context(const json_t *merged, const char *name, Error *err
     AUTO_JSON *nobody = json_object();
     const char *user_name = nonempty(json_text_at(context, "user"));
     json_t *user = user_name ? find_entry(merged, "users", user_name, error) : nobody;
-    if (!user)
+    if (!user || !check_strings(context, error) || !check_strings(user, error))
         return NULL;
     const char *ns = nonempty(json_text_at(context, "namespace"));
     return json_pack("{s:s,s:s,s:O,s:O}", "context", name, "namespace", ns ? ns : "default",

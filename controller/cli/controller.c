@@ -16,8 +16,7 @@ static void allow_many_open_files(void) {
 static bool run(Call *call, Error *error) {
     const Flag *stop = signals_catch();
     allow_many_open_files();
-    AUTO(K8sConfig) *config =
-        k8s_config_load(call_text(call, "kubeconfig"), call_text(call, "context"), error);
+    AUTO(K8sConfig) *config = call_k8s_config(call, error);
     if (!config)
         return false;
     const char *lease_ns = call_text(call, "lease-namespace");
