@@ -36,6 +36,12 @@ QUICK_PROPERTIES: dict[str, object] = {
     "broker.heartbeat.interval.ms": 500,
     "broker.session.timeout.ms": 6000,
 }
+# Share and streams groups are previews in 4.1, and on by default after it.
+PREVIEW_GROUPS: dict[str, object] = {
+    "group.coordinator.rebalance.protocols": "classic,consumer,share,streams",
+    "unstable.api.versions.enable": "true",
+    "unstable.feature.versions.enable": "true",
+}
 REPLICATED_INTERNAL_TOPICS = [
     "offsets.topic",
     "transaction.state.log",
@@ -85,7 +91,7 @@ class Kafka(KafkaClient):
             self.nodes.append(self.controller)
         for node in self.nodes:
             node.properties |= QUICK_PROPERTIES | self._topology(node, quorum_port)
-            node.properties |= _group_protocols()
+            node.properties |= PREVIEW_GROUPS if kafka_version() == (4, 1) else {}
             node.properties |= self.security.node_properties() if secured else {}
             node.properties |= self._tiering() if tiered else {}
             node.properties |= properties or {}
@@ -183,18 +189,6 @@ class Kafka(KafkaClient):
     def _alter_cluster_defaults(self, *change: str) -> None:
         # librdkafka cannot name the cluster-wide resource.
         self.cli("kafka-configs", "--alter", "--entity-type=brokers", "--entity-default", *change)
-
-
-def _group_protocols() -> dict[str, object]:
-    """Turns on the group types that are previews in this release; from 4.2 all are on."""
-    if kafka_version() >= (4, 2):
-        return {}
-    previews = ",share,streams" if kafka_version() == (4, 1) else ""
-    return {
-        "group.coordinator.rebalance.protocols": "classic,consumer" + previews,
-        "unstable.api.versions.enable": "true",
-        "unstable.feature.versions.enable": "true",
-    }
 
 
 def _listeners(ports: Mapping[str, int]) -> str:

@@ -5,6 +5,7 @@ import pytest
 from harness.pods import Pods
 from harness.product import Product
 from harness.proxy import Proxy
+from labkit.kafka import kafka_version
 from labkit.lab import Lab
 
 LOG_LINES_SHOWN = 80
@@ -97,6 +98,12 @@ def product(request, workdir):
     product = Product(workdir, env)
     yield product
     product.close()
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("kafka_since"):
+        if kafka_version() < marker.args:
+            pytest.skip(f"needs Kafka {'.'.join(map(str, marker.args))} or later")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -17,7 +17,9 @@ def test_the_broker_enforces_a_size_limit_within_seconds(kafka):
     assert kafka.watermarks("orders")[0] > 0
 
 
-@pytest.mark.parametrize("protocol", ["classic", "consumer"])
+@pytest.mark.parametrize(
+    "protocol", ["classic", pytest.param("consumer", marks=pytest.mark.kafka_since(4, 0))]
+)
 def test_reset_leaves_an_empty_cluster(kafka, protocol):
     kafka.create_topic("orders", partitions=2)
     kafka.produce("orders", [b"a", b"b", b"c"])

@@ -1,8 +1,10 @@
 """The lab's options for Kafka, all in one cluster."""
 
+import psutil
 import pytest
 from confluent_kafka import KafkaException, Producer
 
+from labkit.process import recorded_processes
 from labkit.security import PLAIN_USERS, unsecured_jwt
 from labkit.wait import eventually
 
@@ -55,6 +57,13 @@ def test_a_tiered_topic_moves_to_remote_storage(kafka):
     eventually(lambda: kafka.brokers[0].disk_bytes(topic="archive") < 2 << 20)
     assert list(kafka.remote_dir.rglob("*.log"))
     assert kafka.watermarks("archive") == (0, count)
+
+
+def test_servers_listen_on_loopback_only(lab, kube, kafka):
+    servers = [psutil.Process(pid) for pid in recorded_processes(lab.directory)]
+    assert len(servers) >= 6
+    addresses = {socket.laddr.ip for server in servers for socket in server.net_connections()}
+    assert addresses == {"127.0.0.1"}
 
 
 def test_the_cluster_outlives_its_first_broker(kafka):
