@@ -2,6 +2,10 @@
 
 #include "common/thread.h"
 
+#ifndef JANSSON_THREAD_SAFE_REFCOUNT
+#error "threads share the cached objects, so Jansson must count references atomically"
+#endif
+
 struct Cache {
     K8sChanged *changed;
     void *context;
@@ -91,8 +95,8 @@ json_t *cache_get(Cache *cache, const char *ns, const char *name) {
     return json_deep_copy(json_object_get(cache->objects, key));
 }
 
-void cache_copy_all(Cache *cache, json_t *array) {
+void cache_share_all(Cache *cache, json_t *array) {
     LOCKED(&cache->lock);
     json_foreach_member (key, object, cache->objects)
-        json_array_append_new(array, json_deep_copy(object));
+        json_array_append(array, object);
 }

@@ -40,7 +40,7 @@ static json_t *list_policies(void *context) {
     Manager *manager = context;
     json_t *policies = json_array();
     map_foreach (slot, &manager->watches)
-        k8s_watch_copy_all(slot->value, policies);
+        k8s_watch_share_all(slot->value, policies);
     return policies;
 }
 
