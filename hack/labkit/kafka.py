@@ -11,7 +11,6 @@ from labkit.kafka_node import Node, random_id
 from labkit.ports import free_port
 from labkit.process import destroy
 from labkit.security import LISTENERS, Security
-from labkit.wait import eventually
 
 CONTROLLER_ID = 1000
 
@@ -177,18 +176,6 @@ class Kafka(KafkaClient):
         super().wipe()
         if self.secured:
             self.security.revoke()
-        if keys := self.cluster_defaults():
-            self._alter_cluster_defaults("--delete-config", ",".join(keys))
-            eventually(lambda: not self.cluster_defaults())
-
-    def set_cluster_defaults(self, values: Mapping[str, object]) -> None:
-        pairs = ",".join(f"{key}=[{value}]" for key, value in values.items())
-        self._alter_cluster_defaults("--add-config", pairs)
-        eventually(lambda: all(self.cluster_defaults()[k] == str(v) for k, v in values.items()))
-
-    def _alter_cluster_defaults(self, *change: str) -> None:
-        # librdkafka cannot name the cluster-wide resource.
-        self.cli("kafka-configs", "--alter", "--entity-type=brokers", "--entity-default", *change)
 
 
 def _listeners(ports: Mapping[str, int]) -> str:

@@ -5,13 +5,12 @@ Calls that change something return once the change can be read back.
 
 import logging
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from confluent_kafka import (
     Consumer,
-    KafkaError,
     KafkaException,
     Producer,
     TopicCollection,
@@ -28,6 +27,7 @@ from confluent_kafka.admin import (
     OffsetSpec,
 )
 
+from labkit import kafka_wire
 from labkit.wait import eventually
 
 TIMEOUT = 60  # seconds
@@ -45,9 +45,10 @@ class Setting(NamedTuple):
     source: str  # DYNAMIC_TOPIC_CONFIG, DYNAMIC_DEFAULT_BROKER_CONFIG, DEFAULT_CONFIG, ...
 
 
-def _retry(call: Any) -> Any:
+def _retry[T](call: Callable[[], T]) -> T:
     """Rides out a leader or coordinator that is still on its way."""
-    return eventually(lambda: [call()], TIMEOUT, retry_on=(KafkaException,))[0]
+    passing = (KafkaException, kafka_wire.BrokerError, OSError)
+    return eventually(lambda: [call()], TIMEOUT, retry_on=passing)[0]
 
 
 def results(futures: Mapping[Any, Any]) -> list[Any]:
@@ -176,7 +177,7 @@ class KafkaClient:
 
         Pass wait=False if something may revert the change before it can be read back.
         """
-        wanted = {key: None if value is None else str(value) for key, value in values.items()}
+        wanted = _as_text(values)
         operations = AlterConfigOpType
         entries = [
             ConfigEntry(
@@ -188,6 +189,12 @@ class KafkaClient:
         results(self.admin.incremental_alter_configs([resource]))
         if wait:
             eventually(lambda: wanted == {key: self.overrides(name).get(key) for key in wanted})
+
+    def set_cluster_defaults(self, values: Mapping[str, object]) -> None:
+        """Sets cluster-wide broker configs; None removes one."""
+        wanted = _as_text(values)
+        kafka_wire.alter_cluster_defaults(self._addresses()[0], wanted)
+        eventually(lambda: wanted == {key: self.cluster_defaults().get(key) for key in wanted})
 
     # Records
 
@@ -266,56 +273,48 @@ class KafkaClient:
         consumer.close()
         return messages
 
-    def _with_coordinator(self, group: str, call: Any) -> Any:
-        # An admin client keeps a stale coordinator, and crashes on NOT_COORDINATOR.
-        consumer = Consumer(self.client_config(group_id=group, enable_auto_commit=False))
-        try:
-            return _retry(lambda: call(consumer))
-        finally:
-            consumer.close()
+    def _addresses(self) -> list[kafka_wire.Address]:
+        return [(broker.host, broker.port) for broker in self._metadata().brokers.values()]
+
+    def _find_coordinator(self, group: str) -> tuple[int, kafka_wire.Address]:
+        return kafka_wire.find_coordinator(random.choice(self._addresses()), group)
+
+    def coordinator(self, group: str) -> int:
+        """The id of the broker that coordinates the group."""
+        return _retry(lambda: self._find_coordinator(group))[0]
 
     def commit(
-        self, group: str, topic: str, offsets: int | Mapping[int, int], metadata: str = ""
+        self,
+        group: str,
+        topic: str,
+        offsets: int | Mapping[int, int],
+        metadata: str = "",
+        leader_epoch: int | None = None,
     ) -> None:
         """Commits from outside the group. A bare offset is for partition 0."""
         offsets = {0: offsets} if isinstance(offsets, int) else offsets
-        extra = {"metadata": metadata} if metadata else {}
-        positions = [TopicPartition(topic, p, offset, **extra) for p, offset in offsets.items()]
+        new = {p: kafka_wire.Position(o, leader_epoch, metadata) for p, o in offsets.items()}
+        _retry(lambda: kafka_wire.commit(self._find_coordinator(group)[1], group, topic, new))
 
-        def commit(consumer: Any) -> None:
-            for result in consumer.commit(offsets=positions, asynchronous=False):
-                if result.error:
-                    raise KafkaException(result.error)
-
-        self._with_coordinator(group, commit)
-
-    def positions(self, group: str, topic: str) -> dict[int, Any]:
-        """A group's commits by partition, each with `offset`, `metadata` and `leader_epoch`."""
-        wanted = [TopicPartition(topic, p.id) for p in self.describe_topic(topic).partitions]
-        found = self._with_coordinator(group, lambda consumer: consumer.committed(wanted, TIMEOUT))
-        return {position.partition: position for position in found if position.offset >= 0}
+    def positions(self, group: str, topic: str) -> dict[int, kafka_wire.Position]:
+        """A group's commits, by partition."""
+        found = _retry(lambda: kafka_wire.fetch_positions(self._find_coordinator(group)[1], group))
+        return found.get(topic, {})
 
     def committed(self, group: str, topic: str) -> dict[int, int]:
         return {p: position.offset for p, position in self.positions(group, topic).items()}
 
     def groups(self) -> list[str]:
-        """Classic and KIP-848 groups; librdkafka does not list the other types."""
-        listed = _retry(lambda: self.admin.list_consumer_groups().result(TIMEOUT))
-        return sorted(group.group_id for group in listed.valid)
+        """Groups of every type."""
+        listed = _retry(lambda: list(map(kafka_wire.list_groups, self._addresses())))
+        return sorted(set().union(*listed))
 
     def delete_group(self, group: str) -> None:
-        def delete() -> None:
-            try:
-                results(self.admin.delete_consumer_groups([group]))
-            except KafkaException as error:
-                if error.args[0].code() != KafkaError.GROUP_ID_NOT_FOUND:
-                    self.__dict__.pop("admin")  # it may hold a stale coordinator
-                    raise
-
-        _retry(delete)
+        """Waits for its members to leave. A group that does not exist is no error."""
+        _retry(lambda: kafka_wire.delete_group(self._find_coordinator(group)[1], group))
 
     def wipe(self) -> None:
-        """Removes every group, topic and per-broker config."""
+        """Removes every group, topic and dynamic broker config."""
         self.disconnect()
         for group in self.groups():
             self.delete_group(group)
@@ -323,7 +322,13 @@ class KafkaClient:
         for broker in self.live_brokers():
             if keys := self.overrides(broker):
                 self.alter(broker, dict.fromkeys(keys))
+        if keys := self.cluster_defaults():
+            self.set_cluster_defaults(dict.fromkeys(keys))
 
 
 def _kind(name: str | int) -> str:
     return "broker" if isinstance(name, int) else "topic"
+
+
+def _as_text(values: Mapping[str, object]) -> dict[str, str | None]:
+    return {key: None if value is None else str(value) for key, value in values.items()}

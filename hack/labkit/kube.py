@@ -29,8 +29,6 @@ CONTROLLERS = (
 class Kube(KubeClient):
     """The servers, and an administrator's client for them."""
 
-    api_server: Process
-
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self.authority = Authority(directory / "pki")
@@ -39,6 +37,7 @@ class Kube(KubeClient):
         self.serving = self.authority.issue("kube-apiserver", ["127.0.0.1", "localhost"])
         self._signing = self.authority.issue("service-accounts")
         self._etcd_port = free_port()
+        self._processes: dict[str, Process] = {}  # shared with the clients of `new_namespace`
         self.kubeconfig = self.write_kubeconfig()
 
     def start(self) -> Self:
@@ -74,11 +73,15 @@ class Kube(KubeClient):
         manager.wait_until(lambda: self.list("ServiceAccount"))
         return self
 
+    @property
+    def api_server(self) -> Process:
+        return self._processes["kube-apiserver"]
+
     def start_api_server(self) -> None:
         """Also brings it back, on the same port, after `api_server.kill()`."""
         tokens = self.directory / "tokens.csv"
         tokens.write_text(f"{self.token},admin,admin,system:masters\n")
-        self.api_server = self._spawn(
+        self._spawn(
             "kube-apiserver",
             f"--etcd-servers=http://127.0.0.1:{self._etcd_port}",
             "--bind-address=127.0.0.1",
@@ -106,7 +109,8 @@ class Kube(KubeClient):
         return False
 
     def _spawn(self, program: str, *arguments: str) -> Process:
-        return Process([program, *arguments], self.directory / f"{program}.log")
+        self._processes[program] = Process([program, *arguments], self.directory / f"{program}.log")
+        return self._processes[program]
 
     def install_crd(self, crd: Json) -> None:
         self.apply(crd)

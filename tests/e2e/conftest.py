@@ -28,6 +28,9 @@ def kube(control_plane):
     """An administrator's client whose calls and kubeconfig default to a fresh namespace."""
     scoped = control_plane.new_namespace()
     yield scoped
+    scoped.api_server.thaw()
+    if not scoped.api_server.running:
+        scoped.start_api_server()
     # A namespace takes seconds to go, and the next test's controller must not meet our policies.
     for crd in scoped.list("CustomResourceDefinition"):
         kind = crd["spec"]["names"]["kind"]

@@ -25,10 +25,14 @@ def test_reset_leaves_an_empty_cluster(kafka, protocol):
     kafka.produce("orders", [b"a", b"b", b"c"])
     read = kafka.consume("billing", "orders", 2, group_protocol=protocol)
     assert [message.value() for message in read] == [b"a", b"b"]
-    kafka.commit("audit", "orders", {1: 0}, metadata="note")
+    kafka.commit("audit", "orders", {1: 0}, metadata="noté", leader_epoch=0)
     assert kafka.committed("billing", "orders") == {0: 2}
-    assert kafka.positions("audit", "orders")[1].metadata == "note"
+    assert kafka.positions("audit", "orders") == {1: (0, 0, "noté")}
+    assert kafka.groups() == ["audit", "billing"]
     kafka.alter(0, {"log.cleaner.threads": 2})
+    kafka.set_cluster_defaults({"log.retention.ms": 777})
+    assert kafka.config("orders")["retention.ms"] == "777"
 
     kafka.reset()
     assert (kafka.topics(), kafka.groups(), kafka.overrides(0)) == ([], [], {})
+    assert kafka.cluster_defaults() == {}

@@ -29,7 +29,8 @@ def program(driver=None):
 def clean_environment():
     """Nothing of the developer's own clusters, settings or proxies may reach the product."""
     kept = ("PATH", "JAVA_HOME", "PYTHONPATH", "LANG", *SANITIZER_ENV)
-    return SANITIZER_ENV | {name: os.environ[name] for name in kept if name in os.environ}
+    env = SANITIZER_ENV | {name: os.environ[name] for name in kept if name in os.environ}
+    return env | {"PATH": f"{BINARY.parent}:{env['PATH']}"}
 
 
 def assert_no_sanitizer_report(text):

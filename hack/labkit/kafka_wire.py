@@ -1,0 +1,116 @@
+"""The few Kafka requests that confluent_kafka lacks or gets wrong, over a plaintext listener.
+
+It lists only some types of group, cannot name the cluster-wide config, adds a zero byte to a
+commit's metadata, and reads past the end of metadata that has none.
+"""
+
+import io
+import socket
+import struct
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+TIMEOUT = 10  # seconds
+GROUP_ID_NOT_FOUND = 69
+BROKER_RESOURCE = 4
+
+type Address = tuple[str, int]
+
+
+class BrokerError(Exception):
+    pass
+
+
+class Position(NamedTuple):
+    offset: int
+    leader_epoch: int | None
+    metadata: str
+
+
+class Reply(io.BytesIO):
+    def number(self, size: int) -> int:
+        return int.from_bytes(self.read(size), signed=True)
+
+    def text(self) -> str:
+        return self.read(max(self.number(2), 0)).decode()
+
+    def array[T](self, item: Callable[[], T]) -> list[T]:
+        return [item() for _ in range(self.number(4))]
+
+    def check(self, *, allowed: int = 0) -> int:
+        if (code := self.number(2)) not in (0, allowed):
+            raise BrokerError(f"Kafka error code {code}")
+        return code
+
+
+def _text(value: str | None) -> bytes:
+    return b"\xff\xff" if value is None else len(value.encode()).to_bytes(2) + value.encode()
+
+
+def _array(items: Iterable[bytes]) -> bytes:
+    items = list(items)
+    return len(items).to_bytes(4) + b"".join(items)
+
+
+def _call(address: Address, key: int, version: int, body: bytes) -> Reply:
+    request = struct.pack(">hhi", key, version, 0) + _text("lab") + body
+    with socket.create_connection(address, TIMEOUT) as connection:
+        connection.sendall(len(request).to_bytes(4) + request)
+        with connection.makefile("rb") as stream:
+            reply = stream.read(int.from_bytes(stream.read(4)))
+    if not reply:
+        raise ConnectionError(f"{address} closed the connection")
+    return Reply(reply[8:])  # past the correlation id and the throttle time
+
+
+def find_coordinator(broker: Address, group: str) -> tuple[int, Address]:
+    reply = _call(broker, 10, 2, _text(group) + b"\0")
+    reply.check()
+    reply.text()
+    return reply.number(4), (reply.text(), reply.number(4))
+
+
+def list_groups(broker: Address) -> list[str]:
+    reply = _call(broker, 16, 2, b"")
+    reply.check()
+    return reply.array(lambda: (reply.text(), reply.text())[0])
+
+
+def delete_group(coordinator: Address, group: str) -> None:
+    reply = _call(coordinator, 42, 1, _array([_text(group)]))
+    reply.array(lambda: (reply.text(), reply.check(allowed=GROUP_ID_NOT_FOUND)))
+
+
+def commit(coordinator: Address, group: str, topic: str, positions: Mapping[int, Position]) -> None:
+    partitions = _array(
+        struct.pack(">iqi", index, offset, -1 if epoch is None else epoch) + _text(metadata)
+        for index, (offset, epoch, metadata) in positions.items()
+    )
+    outsider = struct.pack(">i", -1) + _text("")
+    reply = _call(coordinator, 8, 6, _text(group) + outsider + _array([_text(topic) + partitions]))
+    reply.array(lambda: (reply.text(), reply.array(lambda: (reply.number(4), reply.check()))))
+
+
+def fetch_positions(coordinator: Address, group: str) -> dict[str, dict[int, Position]]:
+    def partition() -> tuple[int, Position]:
+        index, offset, epoch = reply.number(4), reply.number(8), reply.number(4)
+        position = Position(offset, None if epoch < 0 else epoch, reply.text())
+        reply.check()
+        return index, position
+
+    reply = _call(coordinator, 9, 5, _text(group) + struct.pack(">i", -1))  # -1: every topic
+    topics = dict(reply.array(lambda: (reply.text(), dict(reply.array(partition)))))
+    reply.check(allowed=GROUP_ID_NOT_FOUND)
+    return topics
+
+
+def alter_cluster_defaults(broker: Address, values: Mapping[str, str | None]) -> None:
+    changes = _array(
+        _text(key) + bytes([value is None]) + _text(value)  # 0 sets, 1 deletes
+        for key, value in values.items()
+    )
+    resource = bytes([BROKER_RESOURCE]) + _text("") + changes
+    reply = _call(broker, 44, 0, _array([resource]) + b"\0")
+    reply.number(4)
+    if reply.number(2) != 0:
+        raise BrokerError(reply.text())
