@@ -43,7 +43,8 @@ typedef struct {
 /* Appends the response's body to `response`, whose data is then not NULL. */
 bool k8s_request(K8sClient *client, const K8sRequest *request, Deadline deadline, Buffer *response,
                  Error *error);
-/* The same, for a response in JSON. The caller owns it. */
+/* The same, for a response in JSON. The caller owns it. A NUL in a string is read as U+FFFD, here
+ * and in k8s/objects.h, so store bytes that may hold one as base64. */
 json_t *k8s_request_json(K8sClient *client, const K8sRequest *request, Deadline deadline,
                          Error *error);
 /* A GET whose response may go on until the deadline. It fails with ERROR_TIMEOUT once no byte has
