@@ -10,7 +10,9 @@ typedef struct {
     int32_t partition;
     int32_t leader_epoch; /* or KAFKA_NO_EPOCH */
     int64_t offset;
-    const char *metadata; /* never NULL in an answer */
+    /* Never NULL in an answer. A NUL inside it, as Python's client writes, appears here as the
+     * bytes C0 80 and is committed as NUL again. Whoever stores it must keep those bytes. */
+    const char *metadata;
 } KafkaPosition;
 typedef VEC(KafkaPosition) KafkaPositions;
 

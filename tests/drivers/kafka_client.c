@@ -220,9 +220,11 @@ static void call_positions(Call *call) {
     kafka_fetch_positions(call->kafka, &groups, call->deadline, &call->error);
     vec_foreach (group, &groups) {
         json_t *rows = json_array();
-        vec_foreach (at, &group->positions)
+        vec_foreach (at, &group->positions) {
+            AUTO_FREE char *metadata = text_printable(at->metadata);
             json_array_append_new(rows, json_pack("[siIis]", at->topic, at->partition, at->offset,
-                                                  at->leader_epoch, at->metadata));
+                                                  at->leader_epoch, metadata));
+        }
         add(call->results, &group->error, rows);
     }
 }

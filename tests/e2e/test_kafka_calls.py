@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from confluent_kafka import Producer
 
+from harness import streams
 from harness.kafka_driver import EARLIEST, LATEST, KafkaDriver
 from labkit.wait import eventually
 
@@ -184,12 +185,12 @@ def test_commits_keep_epoch_and_metadata(kafka, client):
     first, typo, last = client("commit", [[name, rows, 0]])
     assert (first, last) == (None, None)
     assert typo.startswith("not found")
-    # confluent_kafka reads past the end of a position's metadata, so only we read that back.
+    # confluent_kafka ends its metadata with a NUL, and reads past the end of any that has none.
     stored = kafka.positions(name, "orders")[1]
     assert (stored.offset, stored.leader_epoch) == (2**53 + 1, 0)
     assert client("positions", [name, "theirs"]) == [
         [rows[2], rows[0]],
-        [["orders", 1, 7, -1, "é"]],
+        [["orders", 1, 7, -1, r"é\xc0\x80"]],
     ]
 
 
@@ -229,6 +230,23 @@ def test_share_groups(kafka, client):
         assert start[:3] == ["jobs", 0, 3]
     finally:
         kafka.delete_group("queue")
+
+
+def test_streams_groups(kafka, client):
+    kafka.create_topic("orders")
+    kafka.commit("plain", "orders", 0)
+    streams.join(kafka, "app", "orders")
+    assert client("describe_groups", ["app"]) == [["streams", 1]]
+    position = [["orders", 0, 0, -1, ""]]
+    assert client("commit", [["app", position, DAY_MS]]) == ["conflict: the group has members"]
+    streams.leave(kafka, "app")
+    try:
+        assert ["app", "streams", "streams", "Empty"] in client("list_groups")
+        assert client("describe_groups", ["app"]) == [["streams", 0]]
+        assert client("commit", [["app", position, DAY_MS]]) == [None]
+        assert kafka.committed("app", "orders") == {0: 0}
+    finally:
+        kafka.delete_group("app")
 
 
 def test_the_write_hook_stops_every_write(kafka, client):

@@ -166,7 +166,7 @@ static void decode_describe(Reader *reader, const Batch *batch) {
         group->type = type;
         group->members = (int32_t)members;
     } else if (code == CODE_TOPIC_DENIED) {
-        error_store(&group->error, ERROR_DENIED,
+        error_store(batch->tasks->error, ERROR_DENIED,
                     "missing ACL: Describe on each Topic that group \"%s\" reads", group->group);
     }
 }

@@ -21,6 +21,8 @@ static void set_tls(Transfer *transfer, const KafkaSettings *settings) {
         {"ssl.cipher.suites", CURLOPT_SSL_CIPHER_LIST}, {"ssl.curves.list", CURLOPT_SSL_EC_CURVES},
     };
     CURL *easy = transfer->easy;
+    /* With no password at all, OpenSSL would ask on the terminal. */
+    curl_easy_setopt(easy, CURLOPT_KEYPASSWD, "");
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const char *value = kafka_settings_get(settings, texts[i].property);
         if (value)

@@ -14,6 +14,10 @@ Transfer *transfer_new(const char *url) {
     curl_easy_setopt(transfer->easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(transfer->easy, CURLOPT_ERRORBUFFER, transfer->detail);
     curl_easy_setopt(transfer->easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Giving up must not wait for a slow name lookup to end. */
+    curl_easy_setopt(transfer->easy, CURLOPT_QUICK_EXIT, 1L);
+#endif
     return transfer;
 }
 
