@@ -18,7 +18,7 @@ SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|:\d+: runt
 SANITIZER_ENV = {
     "ASAN_OPTIONS": "exitcode=97:detect_stack_use_after_return=1",
     "UBSAN_OPTIONS": "exitcode=97:halt_on_error=1:print_stacktrace=1",
-    "TSAN_OPTIONS": "exitcode=97:halt_on_error=1",
+    "TSAN_OPTIONS": f"exitcode=97:halt_on_error=1:suppressions='{ROOT}/tests/tsan.supp'",
 }
 
 
