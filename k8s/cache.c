@@ -2,10 +2,6 @@
 
 #include "common/thread.h"
 
-#ifndef JANSSON_THREAD_SAFE_REFCOUNT
-#error "threads share the cached objects, so Jansson must count references atomically"
-#endif
-
 struct Cache {
     K8sChanged *changed;
     void *context;
@@ -93,10 +89,4 @@ json_t *cache_get(Cache *cache, const char *ns, const char *name) {
     AUTO_FREE char *key = key_for(ns, name);
     LOCKED(&cache->lock);
     return json_deep_copy(json_object_get(cache->objects, key));
-}
-
-void cache_share_all(Cache *cache, json_t *array) {
-    LOCKED(&cache->lock);
-    json_foreach_member (key, object, cache->objects)
-        json_array_append(array, object);
 }

@@ -17,5 +17,3 @@ void cache_replace(Cache *cache, const json_t *items);
 
 /* A copy that the caller owns, or NULL. */
 json_t *cache_get(Cache *cache, const char *ns, const char *name);
-/* Appends a reference to each object, which must not be changed, to `array`. */
-void cache_share_all(Cache *cache, json_t *array);

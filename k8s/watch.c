@@ -156,7 +156,3 @@ bool k8s_watch_listed(K8sWatch *watch) {
 json_t *k8s_watch_get(K8sWatch *watch, const char *ns, const char *name) {
     return cache_get(watch->cache, ns, name);
 }
-
-void k8s_watch_share_all(K8sWatch *watch, json_t *array) {
-    cache_share_all(watch->cache, array);
-}

@@ -33,6 +33,3 @@ DEFINE_AUTO(K8sWatch, k8s_watch_stop)
 bool k8s_watch_listed(K8sWatch *watch);
 /* A copy that the caller owns, or NULL. */
 json_t *k8s_watch_get(K8sWatch *watch, const char *ns, const char *name);
-/* Appends a reference to each object to `array`. Other threads share them, so they must not be
- * changed. Copies would cost gigabytes where each of a thousand threads asks for all. */
-void k8s_watch_share_all(K8sWatch *watch, json_t *array);

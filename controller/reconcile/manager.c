@@ -20,6 +20,7 @@ static const Metric LEADER = {"kafka_retention_leader", METRIC_GAUGE,
 typedef struct {
     const ManagerOptions *options;
     Flag *worker_ended;
+    Roster *roster;
     /* Nothing slow happens under this lock, since the watches, the lease and HTTP all take it. */
     pthread_mutex_t lock;
     /* These two do not change while a worker runs. */
@@ -34,14 +35,6 @@ static bool may_write(void *context, Error *error) {
     Manager *manager = context;
     return !manager->lease || k8s_lease_held(manager->lease) ||
            error_set(error, ERROR_CANCELLED, "this replica no longer holds the lease");
-}
-
-static json_t *list_policies(void *context) {
-    Manager *manager = context;
-    json_t *policies = json_array();
-    map_foreach (slot, &manager->watches)
-        k8s_watch_share_all(slot->value, policies);
-    return policies;
 }
 
 /* Policies that share a Kafka cluster give way to each other, so none runs until all are known. */
@@ -66,12 +59,11 @@ static void start_worker(Manager *manager, const json_t *policy) {
     K8sWatch *watch = map_get(&manager->watches, manager->options->namespaces->count ? ns : "");
     ReconcilerOptions options = {.config = manager->options->config,
                                  .may_write = may_write,
-                                 .list_policies = list_policies,
                                  .context = manager,
                                  .lag_metrics = manager->options->lag_metrics};
     if (watch)
         map_put(&manager->workers, uid_of(policy),
-                worker_start(policy, watch, &options, manager->worker_ended));
+                worker_start(policy, watch, manager->roster, &options, manager->worker_ended));
 }
 
 static void retire(Manager *manager, Worker *worker) {
@@ -81,9 +73,10 @@ static void retire(Manager *manager, Worker *worker) {
 
 static void start_or_retire_all(Manager *manager) {
     if (is_active(manager)) {
-        AUTO_JSON *policies = list_policies(manager);
+        json_t *policies = roster_borrow(manager->roster);
         json_foreach (policy, policies)
             start_worker(manager, policy);
+        roster_give_back(manager->roster, policies);
         return;
     }
     map_foreach (slot, &manager->workers)
@@ -103,6 +96,7 @@ static void on_policy(void *context, const json_t *before, const json_t *after) 
     Manager *manager = context;
     LOCKED(&manager->lock);
     const char *uid = uid_of(after ? after : before);
+    roster_set(manager->roster, uid, is_live(after) ? after : NULL);
     Worker *worker = map_get(&manager->workers, uid);
     if (!worker)
         start_worker(manager, after);
@@ -239,8 +233,11 @@ bool manager_run(const ManagerOptions *options, const Flag *stop, Error *error) 
     if (!check_options(options, error))
         return false;
     AUTO(Flag) *ended = flag_new();
-    Manager manager = {
-        .options = options, .worker_ended = ended, .lock = PTHREAD_MUTEX_INITIALIZER};
+    AUTO(Roster) *roster = roster_new();
+    Manager manager = {.options = options,
+                       .worker_ended = ended,
+                       .roster = roster,
+                       .lock = PTHREAD_MUTEX_INITIALIZER};
     HttpServer *server = http_server_start(options->listen, routes, &manager, error);
     if (!server)
         return false;

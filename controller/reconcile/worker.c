@@ -22,10 +22,13 @@ static const char *const OUTCOME_NAMES[] = {[OUTCOME_DONE] = "done",
 struct Worker {
     char *ns, *name, *uid;
     K8sWatch *watch;
+    Roster *roster;
     ReconcilerOptions options;
     Flag *wake, *cancel_pass, *announce_end;
     pthread_t thread;
-    int failures; /* in a row; the thread's own */
+    /* The thread's own: */
+    int failures;     /* in a row */
+    json_t *borrowed; /* from the roster, until the pass ends */
 
     pthread_mutex_t lock; /* for the rest, and for lowering the flags */
     bool cancelled, ended;
@@ -42,7 +45,9 @@ static bool may_write(void *context, Error *error) {
 
 static json_t *list_policies(void *context) {
     Worker *worker = context;
-    return worker->options.list_policies(worker->options.context);
+    if (!worker->borrowed)
+        worker->borrowed = roster_borrow(worker->roster);
+    return json_incref(worker->borrowed);
 }
 
 static bool is_failure(Outcome outcome) {
@@ -91,6 +96,7 @@ static Deadline run_pass(Worker *worker, Reconciler *reconciler) {
     int64_t started_ms = clock_steady_ms();
     Outcome outcome = reconciler_pass(reconciler, policy, worker->cancel_pass, metrics, &error);
     int64_t pass_ms = clock_steady_ms() - started_ms;
+    roster_give_back(worker->roster, TAKE(worker->borrowed));
     if (is_failure(outcome) && flag_raised(worker->cancel_pass)) {
         log_debug("pass cancelled");
         worker->failures = 0;
@@ -130,13 +136,14 @@ static void *run(void *argument) {
     return NULL;
 }
 
-Worker *worker_start(const json_t *policy, K8sWatch *watch, const ReconcilerOptions *options,
-                     Flag *ended) {
+Worker *worker_start(const json_t *policy, K8sWatch *watch, Roster *roster,
+                     const ReconcilerOptions *options, Flag *ended) {
     Worker *worker = NEW(Worker);
     worker->ns = text_copy(json_text_at(policy, "metadata", "namespace"));
     worker->name = text_copy(json_text_at(policy, "metadata", "name"));
     worker->uid = text_copy(json_text_at(policy, "metadata", "uid"));
     worker->watch = watch;
+    worker->roster = roster;
     worker->options = *options;
     worker->wake = flag_new();
     worker->cancel_pass = flag_new();

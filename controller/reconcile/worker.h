@@ -3,14 +3,15 @@
 #pragma once
 
 #include "controller/reconcile/reconciler.h"
+#include "controller/reconcile/roster.h"
 #include "k8s/watch.h"
 
 typedef struct Worker Worker;
 
-/* Borrows `watch`, whose cache holds the policy, and `ended`, which it raises when its thread is
- * about to end. Of `options`, `may_write` is required. */
-Worker *worker_start(const json_t *policy, K8sWatch *watch, const ReconcilerOptions *options,
-                     Flag *ended);
+/* Borrows `watch`, whose cache holds the policy, `roster`, and `ended`, which it raises when its
+ * thread is about to end. Of `options`, it needs `may_write` and supplies `list_policies`. */
+Worker *worker_start(const json_t *policy, K8sWatch *watch, Roster *roster,
+                     const ReconcilerOptions *options, Flag *ended);
 
 /* None of these waits for the worker. */
 /* Runs a pass now, or right after the current one. */

@@ -99,19 +99,6 @@ static void test_a_new_list_tells_what_happened_meanwhile(UNUSED_STATE) {
     cache_free(cache);
 }
 
-static void test_readers_share_objects_which_outlive_their_deletion(UNUSED_STATE) {
-    SCOPED(buffer_clear) Buffer seen = {0};
-    AUTO_JSON *shared = json_array();
-    Cache *cache = cache_new(note_change, &seen);
-    replace(cache, "- metadata: {name: one, uid: '1'}");
-    cache_share_all(cache, shared);
-    cache_share_all(cache, shared);
-    replace(cache, "[]");
-    cache_free(cache);
-    assert_ptr_equal(json_array_get(shared, 0), json_array_get(shared, 1));
-    assert_string_equal(json_text_at(json_array_get(shared, 0), "metadata", "name"), "one");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_events_are_whole_however_the_stream_is_cut),
@@ -119,7 +106,6 @@ int main(void) {
         cmocka_unit_test(test_anything_but_an_event_ends_the_stream),
         cmocka_unit_test(test_an_endless_line_is_refused_at_the_limit),
         cmocka_unit_test(test_a_new_list_tells_what_happened_meanwhile),
-        cmocka_unit_test(test_readers_share_objects_which_outlive_their_deletion),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
