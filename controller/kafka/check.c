@@ -101,8 +101,9 @@ static bool check_with_librdkafka(const char *name, const char *value, Error *er
 bool property_check(const char *name, const char *value, bool from_policy, Error *error) {
     name = property_canonical(name);
     /* What does not look like a name may be a stray piece of a secret, so it is not shown. */
-    if (!strchr(name, '.') ? !is_among(name, "acks, debug, retries, log_level", strncmp)
-                           : name[strspn(name, LOWER_AND_DIGITS "._")] != '\0')
+    if (!strchr(name, '.')
+            ? !is_among(name, "acks, debug, log_level, partitioner, retries", strncmp)
+            : name[strspn(name, LOWER_AND_DIGITS "._")] != '\0')
         return error_set(error, ERROR_INVALID, "that is not the name of a librdkafka property");
     if (from_policy && !is_among(name, allowlist, strncmp))
         return error_set(error, ERROR_INVALID, "%s may not be set here; these may: %s", name,

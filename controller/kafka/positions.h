@@ -50,7 +50,9 @@ typedef struct {
 typedef VEC(KafkaCommit) KafkaCommits;
 
 /* Sends each commit at most once. After ERROR_FAILED, such as from a coordinator that has moved,
- * read the positions again before another try. A commit to an unknown group creates it. */
+ * read the positions again before another try. A commit to an unknown group creates it.
+ * Nothing stays queued on our side after the call, but a frozen broker that has already received a
+ * commit applies it when it wakes. */
 bool kafka_commit(Kafka *kafka, KafkaCommits *commits, Deadline deadline, Error *error);
 /* NULL if `commit->positions[index]` was stored. */
 const Error *kafka_commit_error(const KafkaCommit *commit, size_t index);

@@ -9,9 +9,14 @@ from confluent_kafka import Producer
 
 from harness import streams
 from harness.kafka_driver import EARLIEST, LATEST, KafkaDriver
+from labkit.kafka import kafka_version
 from labkit.wait import eventually
 
 DAY_MS = 86_400_000
+
+
+def since(*version):
+    return pytest.mark.skipif(kafka_version() < version, reason="Kafka lacks this type of group")
 
 
 @pytest.fixture
@@ -149,6 +154,7 @@ def test_log_dirs_match_the_files(kafka, client):
     assert 0 < directory["usable"] <= directory["total"]
 
 
+@since(4, 0)
 def test_groups_with_members_refuse_commits(kafka, client):
     kafka.create_topic("orders")
     kafka.commit("assigned", "orders", 0)
@@ -179,15 +185,14 @@ def test_groups_with_members_refuse_commits(kafka, client):
 
 def test_commits_keep_epoch_and_metadata(kafka, client):
     kafka.create_topic("orders", partitions=2)
-    kafka.commit("theirs", "orders", {1: 7}, metadata="é")
+    kafka.commit("theirs", "orders", {1: 7}, metadata="é\0")  # as Python's client ends it
     name = 'a/b "c"\n名'
     rows = [["orders", 1, 2**53 + 1, 0, "note"], ["typo", 0, 1, -1, ""], ["orders", 0, 3, -1, ""]]
     first, typo, last = client("commit", [[name, rows, 0]])
     assert (first, last) == (None, None)
     assert typo.startswith("not found")
-    # confluent_kafka ends its metadata with a NUL, and reads past the end of any that has none.
     stored = kafka.positions(name, "orders")[1]
-    assert (stored.offset, stored.leader_epoch) == (2**53 + 1, 0)
+    assert (stored.offset, stored.leader_epoch, stored.metadata) == (2**53 + 1, 0, "note")
     assert client("positions", [name, "theirs"]) == [
         [rows[2], rows[0]],
         [["orders", 1, 7, -1, r"é\xc0\x80"]],
@@ -201,7 +206,7 @@ def test_a_commit_with_a_retention_time_expires_by_it(kafka, client):
     assert client("commit", [["g", lasting, DAY_MS], ["g", brief, 1]]) == [None, None]
     # Sooner than the broker's own minute.
     eventually(lambda: kafka.committed("g", "orders") == {1: 6}, timeout=45)
-    assert client("positions", ["g"]) == [lasting]
+    assert kafka.positions("g", "orders")[1].metadata == "kept"
     assert client("commit", [["g", lasting, 2**63 - 1]])[0].startswith("invalid")
     assert kafka.committed("g", "orders") == {1: 6}
 
@@ -217,6 +222,7 @@ def test_many_groups_take_few_requests(kafka, client):
     assert reply["reads"] <= 6
 
 
+@since(4, 2)
 def test_share_groups(kafka, client):
     kafka.create_topic("jobs")
     kafka.produce("jobs", 3)
@@ -232,6 +238,7 @@ def test_share_groups(kafka, client):
         kafka.delete_group("queue")
 
 
+@since(4, 2)
 def test_streams_groups(kafka, client):
     kafka.create_topic("orders")
     kafka.commit("plain", "orders", 0)

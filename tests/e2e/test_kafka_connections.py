@@ -8,6 +8,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from confluent_kafka import ElectionType
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import pkcs12
@@ -302,7 +303,7 @@ def test_dead_and_silent_addresses(kafka):
             assert client("metadata")[0]["brokers"] == [0, 1]
 
 
-def test_a_frozen_then_stopped_broker_fails_only_its_own_items(kafka):
+def test_a_broker_that_freezes_stops_and_returns_fails_only_its_own_items(kafka):
     kafka.create_topic("split", assignment=[[0], [1]])
     groups = [f"g{index}" for index in range(6)]
     for group in groups:
@@ -339,3 +340,18 @@ def test_a_frozen_then_stopped_broker_fails_only_its_own_items(kafka):
         for group, error in zip(groups, outcomes, strict=True):
             assert kafka.committed(group, "open") == {0: 1 if error else 2}
         assert writer("commit", commits) == [None] * len(groups)
+
+        # Now the coordinators move back, away from a broker that stays up.
+        kafka.brokers[0].start()
+
+        def moved_back():
+            kafka.admin.elect_leaders(ElectionType.PREFERRED).result(60)
+            return {kafka.coordinator(group) for group in groups} == {0, 1}
+
+        eventually(moved_back)
+        eventually(lambda: all(kafka.committed(group, "open") == {0: 2} for group in groups))
+        eventually(lambda: client("positions", groups) == [rows for _, rows, _ in commits])
+        reply = writer.attempt("commit", commits)
+        assert set(reply["results"]) == {None, "failed: Broker: Not coordinator"}
+        assert reply["writes"] == len(groups)
+        eventually(lambda: writer("commit", commits) == [None] * len(groups))
