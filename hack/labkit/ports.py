@@ -2,28 +2,46 @@
 
 import random
 import socket
+import threading
+from collections.abc import Iterator
 
+BLOCK = 50  # ports per claim, since each claim holds a file descriptor
 # Below Linux's ephemeral range, so no outgoing connection takes a port while its server is down.
-PORTS = range(12000, 32000)
+BLOCKS = range(12000, 32000, BLOCK)
 
-_claims: list[socket.socket] = []
+
+def _binds(holder: socket.socket, address: str | tuple[str, int]) -> bool:
+    try:
+        holder.bind(address)
+    except OSError:
+        return False
+    return True
+
+
+def _claim_ports() -> Iterator[int]:
+    claims = []
+    for first in random.SystemRandom().sample(BLOCKS, len(BLOCKS)):
+        # An abstract socket's name is a machine-wide lock that cannot go stale.
+        claims.append(socket.socket(socket.AF_UNIX))
+        if not _binds(claims[-1], f"\0kafka-retention-ports-{first}"):
+            claims.pop().close()
+            continue
+        for port in range(first, first + BLOCK):
+            with socket.socket() as probe:
+                free = _binds(probe, ("127.0.0.1", port))
+            if free:
+                yield port
+    raise RuntimeError("no free port on loopback")
+
+
+_ports = _claim_ports()
+_lock = threading.Lock()
 
 
 def free_port() -> int:
     """Returns a port that stays reserved until this process ends."""
-    for port in random.SystemRandom().sample(PORTS, 1000):
-        # An abstract socket's name is a machine-wide lock that cannot go stale.
-        claim = socket.socket(socket.AF_UNIX)
-        try:
-            claim.bind(f"\0kafka-retention-port-{port}")
-            with socket.socket() as probe:
-                probe.bind(("127.0.0.1", port))
-        except OSError:
-            claim.close()
-            continue
-        _claims.append(claim)
-        return port
-    raise RuntimeError("no free port on loopback")
+    with _lock:
+        return next(_ports)
 
 
 def is_listening(port: int) -> bool:
