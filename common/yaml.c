@@ -4,9 +4,8 @@
 
 #include "common/map.h"
 #include "common/text.h"
+#include "common/yaml_input.h"
 #include "common/yaml_scalar.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* A value, and what it costs to repeat it. `place` mirrors it as [line] or [line, children]. */
 typedef struct {
@@ -277,26 +276,12 @@ static bool read_stream(const Buffer *text, Node *stream, Error *error) {
     return false;
 }
 
-/* Files that were joined keep a byte order mark each, and libyaml would make it part of a key. */
-static Buffer without_inner_marks(const char *text, size_t length) {
-    static const char marked_line[] = "\n" BYTE_ORDER_MARK;
-    Buffer clean = {0};
-    for (const char *mark; length && (mark = memmem(text, length, marked_line, 4));) {
-        size_t before = (size_t)(mark - text);
-        buffer_append(&clean, text, before + 1);
-        text += before + strlen(marked_line);
-        length -= before + strlen(marked_line);
-    }
-    buffer_append(&clean, text, length);
-    return clean;
-}
-
 json_t *yaml_parse_all(const char *text, size_t length, json_t **lines, Error *error) {
     if (length > YAML_LIMIT_BYTES) {
         error_store(error, ERROR_INVALID, "larger than the limit of %zu bytes", YAML_LIMIT_BYTES);
         return NULL;
     }
-    SCOPED(buffer_clear) Buffer clean = without_inner_marks(text, length);
+    SCOPED(buffer_clear) Buffer clean = yaml_input_prepare(text, length);
     SCOPED(node_clear) Node stream = {.value = json_array(), .place = json_pack("[i[]]", 0)};
     if (!read_stream(&clean, &stream, error))
         return NULL;

@@ -70,7 +70,7 @@ json_t *yaml_scalar_resolve(const char *text) {
         return json_false();
     if (is_one_of(text, " .nan .NaN .NAN .inf .Inf .INF +.inf +.Inf +.INF -.inf -.Inf -.INF "))
         return NULL;
-    if (!strchr("0123456789+-.", *text))
+    if (!strchr("0123456789+-.", *text) || text_starts_with(text, "._"))
         return json_string(text);
     AUTO_FREE char *digits = without_underscores(text);
     json_t *number = resolve_integer(digits);

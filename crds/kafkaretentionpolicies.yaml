@@ -214,7 +214,7 @@ spec:
                           required: [tokenEndpointUrl, clientId, clientSecretRef]
                           properties:
                             tokenEndpointUrl:
-                              description: Where to ask for tokens.
+                              description: The http:// or https:// URL that gives tokens.
                               type: string
                               minLength: 1
                               maxLength: 2048
@@ -417,6 +417,7 @@ spec:
                         minItems: 1
                         maxItems: 1000
                         items:
+                          description: Letters, digits and ._- with the wildcards * and ?, not a regular expression.
                           type: string
                           minLength: 1
                           maxLength: 249
@@ -445,6 +446,10 @@ spec:
                         minimum: 0.01
                         maximum: 1000
                         default: 1
+                        # Against a whole number, the API server rounds `minimum` down to 0.
+                        x-kubernetes-validations:
+                          - rule: self >= 0.01
+                            message: must be at least 0.01
                       minBytes:
                         description: The least size limit, per partition.
                         x-kubernetes-int-or-string: true
@@ -524,6 +529,7 @@ spec:
                   type: array
                   maxItems: 1000
                   items:
+                    description: Letters, digits and ._- with the wildcards * and ?, not a regular expression.
                     type: string
                     minLength: 1
                     maxLength: 249

@@ -77,6 +77,7 @@ static bool finish_output(void) {
 }
 
 ExitCode cli_run(const Command *const *commands, const char *const *words) {
+    static const char *const version_words[] = {"version", NULL};
     const char *name = *words ? basename(*words++) : "";
     SCOPED(call_clear)
     Call call = {.commands = commands,
@@ -88,6 +89,6 @@ ExitCode cli_run(const Command *const *commands, const char *const *words) {
     else if (text_equal(*words, "__complete"))
         completion_print(commands, words + 1);
     else
-        code = run_command(&call, text_equal(*words, "--version") ? CHOICES("version") : words);
+        code = run_command(&call, text_equal(*words, "--version") ? version_words : words);
     return finish_output() ? code : EXIT_FAILED;
 }

@@ -39,8 +39,8 @@ void terminal_paragraph(const Terminal *terminal, Style style, const char *lead,
 void terminal_clear_screen(const Terminal *terminal);
 
 typedef struct {
-    double at; /* from 0 to 1 */
     char symbol;
+    double at; /* from 0 to 1 */
 } BarMark;
 
 /* Part of a line, `width` columns wide: "[######....|..!.]". `marks` is NULL, or ends with a zeroed

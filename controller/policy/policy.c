@@ -8,6 +8,7 @@
 #define DURATION_PATTERN "^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$"
 #define SIZE_PATTERN "^[0-9]{1,19}([.][0-9]{1,9})?([KMGTP]i|[kMGTP])?$"
 #define ADDRESS_PATTERN "^([a-zA-Z0-9._-]+|\\[[0-9a-fA-F:.]+\\]):[0-9]{1,5}$"
+#define LEAST_WEIGHT 0.01
 #define SIZE_BELOW_BYTES (GIB * GIB)
 #define SEGMENT_BELOW_BYTES (2 * GIB)
 
@@ -150,6 +151,8 @@ static bool read_retention(const json_t *object, const char *path, Rule *rule, E
 
 static bool check_rule(const Rule *rule, const char *path, Error *error) {
     bool timed = rule->retention == RETENTION_DURATION;
+    if (rule->weight < LEAST_WEIGHT)
+        return refuse(error, "%s.weight: must be at least %g", path, LEAST_WEIGHT);
     if (rule->max_bytes && rule->min_bytes > rule->max_bytes)
         return refuse(error, "%s: make minBytes no larger than maxBytes", path);
     if (rule->max_retention_ms && (!timed || rule->retention_ms > rule->max_retention_ms))

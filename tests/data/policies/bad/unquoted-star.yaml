@@ -1,0 +1,8 @@
+# 8: a value that starts with * or & needs quotes
+apiVersion: kafkaretention.io/v1alpha1
+kind: KafkaRetentionPolicy
+metadata: {name: main}
+spec:
+  kafka: {bootstrapServers: ["kafka:9092"]}
+  topics:
+    - match: [*]

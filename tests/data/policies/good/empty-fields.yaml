@@ -1,0 +1,10 @@
+apiVersion: kafkaretention.io/v1alpha1
+kind: KafkaRetentionPolicy
+metadata: {name: main}
+spec:
+  kafka: {bootstrapServers: ["kafka:9092"]}
+  storage:
+  topics:
+  consumers:
+    exclude:
+  interval: null

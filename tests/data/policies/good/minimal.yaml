@@ -1,0 +1,5 @@
+apiVersion: kafkaretention.io/v1alpha1
+kind: KafkaRetentionPolicy
+metadata: {name: main}
+spec:
+  kafka: {bootstrapServers: ["kafka:9092"]}
