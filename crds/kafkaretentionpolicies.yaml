@@ -387,27 +387,72 @@ spec:
                   items:
                     type: object
                     required: [match]
+                    # Older API servers ignore maxLength on an int-or-string, take it for megabytes of text,
+                    # and refuse the CRD as too costly. They do not when it is read through a list from here.
                     x-kubernetes-validations:
                       - rule: >-
-                          !has(self.minBytes) || !has(self.maxBytes) || !quantity(string(self.maxBytes)).isLessThan(quantity(string(self.minBytes)))
-                        message: make minBytes no larger than maxBytes
+                          !has(self.retention) || [self.retention].all(v, type(v) == int ? v in [0, -1] :
+                          v in ['forever', 'untilFull', '0', '-1'] ||
+                          (v.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
+                          [int('0' + v.find('^[0-9]+d').replace('d', '')) * 86400 +
+                          duration('0h' + v.substring(v.indexOf('d') + 1)).getSeconds()]
+                          .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)))
+                        fieldPath: .retention
+                        message: >-
+                          write forever, untilFull, or a duration from 1s to 3650d with its unit, such as 90m,
+                          36h, 30d or 1d12h
                       - rule: >-
-                          !has(self.maxRetention) || (has(self.retention) && type(self.retention) == string &&
-                          self.retention.matches('[dhms]$') &&
-                          int('0' + self.retention.find('^[0-9]+d').replace('d', '')) * 86400 +
-                          duration('0h' + self.retention.substring(self.retention.indexOf('d') + 1)).getSeconds()
-                          <= int('0' + self.maxRetention.find('^[0-9]+d').replace('d', '')) * 86400 +
-                          duration('0h' + self.maxRetention.substring(self.maxRetention.indexOf('d') + 1)).getSeconds())
+                          !has(self.minBytes) || [self.minBytes].all(v,
+                          string(v).matches('^[0-9]{1,19}([.][0-9]{1,9})?([KMGTP]i|[kMGTP])?$') &&
+                          !quantity(string(v)).isLessThan(quantity('1Mi')) &&
+                          quantity(string(v)).isLessThan(quantity('1Ei')))
+                        fieldPath: .minBytes
+                        message: >-
+                          write a size from 1Mi to below 1Ei as a Kubernetes quantity, such as 100Mi, 25Gi or
+                          25G (100m is a tenth of a byte, and there is no unit GB)
+                      - rule: >-
+                          !has(self.maxBytes) || [self.maxBytes].all(v,
+                          string(v).matches('^[0-9]{1,19}([.][0-9]{1,9})?([KMGTP]i|[kMGTP])?$') &&
+                          !quantity(string(v)).isLessThan(quantity('1Mi')) &&
+                          quantity(string(v)).isLessThan(quantity('1Ei')))
+                        fieldPath: .maxBytes
+                        message: >-
+                          write a size from 1Mi to below 1Ei as a Kubernetes quantity, such as 100Mi, 25Gi or
+                          25G (100m is a tenth of a byte, and there is no unit GB)
+                      - rule: >-
+                          !has(self.segmentBytes) || [self.segmentBytes].all(v,
+                          string(v).matches('^[0-9]{1,19}([.][0-9]{1,9})?([KMGTP]i|[kMGTP])?$') &&
+                          !quantity(string(v)).isLessThan(quantity('1Mi')) &&
+                          quantity(string(v)).isLessThan(quantity('2Gi')))
+                        fieldPath: .segmentBytes
+                        message: >-
+                          write a size from 1Mi to below 2Gi as a Kubernetes quantity, such as 100Mi, 25Gi or
+                          25G (100m is a tenth of a byte, and there is no unit GB)
+                      - rule: >-
+                          !has(self.minBytes) || !has(self.maxBytes) ||
+                          [self.minBytes].all(least, [self.maxBytes].all(most,
+                          !isQuantity(string(least)) || !isQuantity(string(most)) ||
+                          !quantity(string(most)).isLessThan(quantity(string(least)))))
+                        message: >-
+                          make minBytes no larger than maxBytes
+                      - rule: >-
+                          !has(self.maxRetention) || (has(self.retention) && [self.retention].all(v, type(v) == string &&
+                          v.matches('^([0-9]+[dhms])+$') &&
+                          int('0' + v.find('^[0-9]+d').replace('d', '')) * 86400 +
+                          duration('0h' + v.substring(v.indexOf('d') + 1)).getSeconds() <=
+                          int('0' + self.maxRetention.find('^[0-9]+d').replace('d', '')) * 86400 +
+                          duration('0h' + self.maxRetention.substring(self.maxRetention.indexOf('d') + 1)).getSeconds()))
                         message: >-
                           maxRetention needs a retention that is a duration, and no longer than it
                       - rule: >-
-                          !has(self.minRetention) || !has(self.retention) || type(self.retention) == int ||
-                          !self.retention.matches('[dhms]$') ||
+                          !has(self.minRetention) || !has(self.retention) || [self.retention].all(v, type(v) == int ||
+                          !v.matches('^([0-9]+[dhms])+$') ||
+                          int('0' + v.find('^[0-9]+d').replace('d', '')) * 86400 +
+                          duration('0h' + v.substring(v.indexOf('d') + 1)).getSeconds() >=
                           int('0' + self.minRetention.find('^[0-9]+d').replace('d', '')) * 86400 +
-                          duration('0h' + self.minRetention.substring(self.minRetention.indexOf('d') + 1)).getSeconds()
-                          <= int('0' + self.retention.find('^[0-9]+d').replace('d', '')) * 86400 +
-                          duration('0h' + self.retention.substring(self.retention.indexOf('d') + 1)).getSeconds()
-                        message: make minRetention no longer than retention
+                          duration('0h' + self.minRetention.substring(self.minRetention.indexOf('d') + 1)).getSeconds())
+                        message: >-
+                          make minRetention no longer than retention
                     properties:
                       match:
                         description: >-
@@ -429,16 +474,6 @@ spec:
                           time limit stays as it is.
                         x-kubernetes-int-or-string: true
                         maxLength: 32
-                        x-kubernetes-validations:
-                          - rule: >-
-                              type(self) == int ? self in [0, -1] : self in ['forever', 'untilFull', '0', '-1'] ||
-                              (self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
-                              [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
-                              duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
-                              .all(seconds, seconds >= 1 && seconds <= 3650 * 86400))
-                            message: >-
-                              write forever, untilFull, or a duration from 1s to 3650d with its unit, such
-                              as 90m, 36h, 30d or 1d12h
                       weight:
                         description: >-
                           Scales the topic's share: its hours of history under Adaptive, its bytes under Even.
@@ -454,37 +489,16 @@ spec:
                         description: The least size limit, per partition.
                         x-kubernetes-int-or-string: true
                         maxLength: 32
-                        x-kubernetes-validations:
-                          - rule: >-
-                              string(self).matches('^[0-9]{1,19}([.][0-9]{1,9})?([KMGTP]i|[kMGTP])?$') &&
-                              !quantity(string(self)).isLessThan(quantity('1Mi')) && quantity(string(self)).isLessThan(quantity('1Ei'))
-                            message: >-
-                              write a size from 1Mi to below 1Ei as a Kubernetes quantity, such as 100Mi,
-                              25Gi or 25G (100m is a tenth of a byte, and there is no unit GB)
                       maxBytes:
                         description: The greatest size limit, per partition.
                         x-kubernetes-int-or-string: true
                         maxLength: 32
-                        x-kubernetes-validations:
-                          - rule: >-
-                              string(self).matches('^[0-9]{1,19}([.][0-9]{1,9})?([KMGTP]i|[kMGTP])?$') &&
-                              !quantity(string(self)).isLessThan(quantity('1Mi')) && quantity(string(self)).isLessThan(quantity('1Ei'))
-                            message: >-
-                              write a size from 1Mi to below 1Ei as a Kubernetes quantity, such as 100Mi,
-                              25Gi or 25G (100m is a tenth of a byte, and there is no unit GB)
                       segmentBytes:
                         description: >-
                           A fixed segment size, in place of one that follows the topic's share. It is raised
                           to twice the topic's max.message.bytes.
                         x-kubernetes-int-or-string: true
                         maxLength: 32
-                        x-kubernetes-validations:
-                          - rule: >-
-                              string(self).matches('^[0-9]{1,19}([.][0-9]{1,9})?([KMGTP]i|[kMGTP])?$') &&
-                              !quantity(string(self)).isLessThan(quantity('1Mi')) && quantity(string(self)).isLessThan(quantity('2Gi'))
-                            message: >-
-                              write a size from 1Mi to below 2Gi as a Kubernetes quantity, such as 100Mi,
-                              25Gi or 25G (100m is a tenth of a byte, and there is no unit GB)
                       minRetention:
                         description: History this young counts as unread, for readers that do not commit.
                         type: string

@@ -213,3 +213,21 @@ def test_g4_the_crd_reads_back_as_it_was_written(kube):
     assert stored["spec"] == written["spec"]
     difference = kube.kubectl("diff", "--server-side", "--field-manager=lab", "-f", CRD)
     assert difference.stdout == ""
+
+
+def test_the_most_rules_fit_the_api_servers_budget(kube, load):
+    policy = changed((("topics",), FULL["spec"]["topics"][:1] * 200))
+    assert specs_of(load("-", stdin=json.dumps(policy))[0]) == [submit(kube, policy)]
+
+
+def test_no_rule_reads_an_int_or_string_in_a_way_that_older_servers_refuse():
+    schema = yaml.safe_load(CRD.read_text())["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    item = schema["properties"]["spec"]["properties"]["topics"]["items"]
+    rules = " ".join(check["rule"] for check in item["x-kubernetes-validations"])
+    mixed = {k: v for k, v in item["properties"].items() if "x-kubernetes-int-or-string" in v}
+    assert "retention" in mixed
+    for name, field in mixed.items():
+        assert "x-kubernetes-validations" not in field
+        assert f"self.{name}" not in rules.replace(f"has(self.{name})", "").replace(
+            f"[self.{name}]", ""
+        )
