@@ -53,27 +53,41 @@ static int current_line(const Reader *reader) {
 #define refuse(reader, line, format, ...) \
     error_set((reader)->error, ERROR_INVALID, "line %d: " format, (line), ##__VA_ARGS__)
 
-static bool advance(Reader *reader) {
+static int line_at(const Reader *reader, size_t offset) {
+    int line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += reader->text[i] == '\n';
+    return line;
+}
+
+/* libyaml's words, except for the usual mistakes, where they hide the cause. */
+static bool refuse_syntax(const Reader *reader) {
     const yaml_parser_t *parser = &reader->parser;
-    yaml_event_delete(&reader->event);
-    if (yaml_parser_parse(&reader->parser, &reader->event))
-        return true;
     const char *problem = memory_check((void *)parser->problem);
-    if (parser->error == YAML_READER_ERROR) {
-        int line = 1;
-        for (size_t i = 0; i < parser->problem_offset; i++)
-            line += reader->text[i] == '\n';
-        return refuse(reader, line, "%s: save the file as UTF-8 text", problem);
-    }
+    if (parser->error == YAML_READER_ERROR)
+        return refuse(reader, line_at(reader, parser->problem_offset),
+                      "%s: save the file as UTF-8 text", problem);
     int line = (int)parser->problem_mark.line + 1;
-    if (parser->buffer.pointer && *parser->buffer.pointer == '\t')
+    const char *hard_space = strstr(reader->text, "\u00a0");
+    int hard_space_line = hard_space ? line_at(reader, (size_t)(hard_space - reader->text)) : 0;
+    if (hard_space && abs(line - hard_space_line) <= 1)
+        return refuse(reader, hard_space_line,
+                      "a no-break space, as from a web page, is not valid here: use a plain one");
+    if (*parser->buffer.pointer == '\t')
         return refuse(reader, line, "a tab is not valid YAML here: indent with spaces");
+    if (*parser->buffer.pointer == '`')
+        return refuse(reader, line, "a backtick is not valid YAML here: remove Markdown's fences");
     if (strstr(problem, "expected alphabetic"))
         return refuse(reader, line, "a value that starts with * or & needs quotes, as in \"*\"");
     if (parser->context && parser->context_mark.line != parser->problem_mark.line)
         return refuse(reader, line, "not valid YAML: %s %s from line %zu", problem, parser->context,
                       parser->context_mark.line + 1);
     return refuse(reader, line, "not valid YAML: %s", problem);
+}
+
+static bool advance(Reader *reader) {
+    yaml_event_delete(&reader->event);
+    return yaml_parser_parse(&reader->parser, &reader->event) || refuse_syntax(reader);
 }
 
 static bool spend(Reader *reader, size_t values, size_t bytes, int depth) {

@@ -1,8 +1,7 @@
 #include "controller/policy/policy.h"
 
-#include <regex.h>
-
 #include "common/number.h"
+#include "controller/policy/schema.h"
 
 /* These patterns and bounds are those of the CRD's validation rules. */
 #define DURATION_PATTERN "^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$"
@@ -14,15 +13,6 @@
 
 #define refuse(error, ...) error_set((error), ERROR_INVALID, __VA_ARGS__)
 
-static bool matches(const char *text, const char *pattern) {
-    regex_t compiled;
-    if (!text || regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
-        return false;
-    bool matched = regexec(&compiled, text, 0, NULL, 0) == 0;
-    regfree(&compiled);
-    return matched;
-}
-
 static bool has(const json_t *object, const char *key) {
     return json_object_get(object, key) != NULL;
 }
@@ -33,7 +23,8 @@ static char *scalar_text(const json_t *value) {
 }
 
 static bool is_duration(const char *text, int64_t *ms) {
-    return matches(text, DURATION_PATTERN) && duration_parse(text, ms, NULL) && *ms >= SECOND_MS;
+    return schema_pattern_matches(text, DURATION_PATTERN) && duration_parse(text, ms, NULL) &&
+           *ms >= SECOND_MS;
 }
 
 static bool read_duration(const json_t *object, const char *path, const char *key, int64_t *ms,
@@ -51,8 +42,8 @@ static bool read_size(const json_t *object, const char *path, const char *key, i
     if (!has(object, key))
         return true;
     AUTO_FREE char *text = scalar_text(json_at(object, key));
-    if (matches(text, SIZE_PATTERN) && quantity_parse(text, bytes, NULL) && *bytes >= MIB &&
-        *bytes < below_bytes)
+    if (schema_pattern_matches(text, SIZE_PATTERN) && quantity_parse(text, bytes, NULL) &&
+        *bytes >= MIB && *bytes < below_bytes)
         return true;
     return refuse(error,
                   "%s.%s: write a size from 1Mi to below %s as a Kubernetes quantity, such as "
@@ -85,8 +76,8 @@ static bool check_kafka(const json_t *kafka, Error *error) {
     json_foreach (server, json_at(kafka, "bootstrapServers")) {
         const char *address = json_string_value(server);
         int64_t port = 0;
-        if (!matches(address, ADDRESS_PATTERN) || !number_parse(strrchr(address, ':') + 1, &port) ||
-            port < 1 || port > UINT16_MAX)
+        if (!schema_pattern_matches(address, ADDRESS_PATTERN) ||
+            !number_parse(strrchr(address, ':') + 1, &port) || port < 1 || port > UINT16_MAX)
             return refuse(error,
                           "spec.kafka.bootstrapServers[%zu]: write one host:port per item, such as "
                           "kafka:9092 or [::1]:9092",

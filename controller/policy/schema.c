@@ -136,10 +136,9 @@ static bool check_count(const json_t *schema, const char *keyword, size_t count,
     return count <= most || refuse(error, path, "has %zu %s: the limit is %zu", count, unit, most);
 }
 
-/* The API server reads patterns as RE2, so a CRD must keep to what that shares with POSIX. */
-static bool matches(const char *pattern, const char *text) {
+bool schema_pattern_matches(const char *text, const char *pattern) {
     regex_t compiled;
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+    if (!text || regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
         return false;
     bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
     regfree(&compiled);
@@ -153,7 +152,7 @@ static bool check_string(const json_t *schema, const char *text, const char *pat
     if (!check_count(schema, "Length", characters, "characters", path, error))
         return false;
     const char *pattern = json_text_at(schema, "pattern");
-    if (!pattern || matches(pattern, text))
+    if (!pattern || schema_pattern_matches(text, pattern))
         return true;
     AUTO_FREE char *shown = text_valid_utf8(text, SHOWN_BYTES);
     AUTO_FREE char *fix = advice(schema);

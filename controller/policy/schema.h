@@ -9,3 +9,7 @@
 bool schema_check(json_t *policy, Error *error);
 /* The same, for any value and structural schema. */
 bool schema_check_with(const json_t *schema, json_t *value, Error *error);
+
+/* The API server reads a pattern as RE2 and this as POSIX, so keep to what they share. NULL matches
+ * nothing. */
+bool schema_pattern_matches(const char *text, const char *pattern);

@@ -76,6 +76,8 @@ static void errors_have_their_line(UNUSED_STATE) {
     assert_refused("a: 1\nb: \"cut\noff", "from line 2");
     assert_refused("a: 1\nb: caf\xe9 x\n",
                    "line 2: invalid trailing UTF-8 octet: save the file as");
+    assert_refused("a:\u00a0x\nb: 1", "line 1: a no-break space");
+    assert_refused("```yaml\na: 1\n```", "line 1: a backtick");
     assert_refused("a:\n\tb: 1", "line 2: a tab");
     assert_refused("a: {{ .Values.a }}", "if this is a template, render it first");
     AUTO_ERROR(error);
