@@ -1,0 +1,146 @@
+/* RecordsSafe: whether a limit has reached unread records, or is about to. */
+#include <inttypes.h>
+
+#include "common/number.h"
+#include "controller/plan/steps.h"
+#include "controller/plan/timeline.h"
+#include "controller/plan/usage.h"
+
+/* A size limit that is further off than this is no cause for alarm. */
+#define SIZE_WARNING_MS ((double)DAY_MS)
+
+typedef struct {
+    const TopicPlan *topic;
+    const PartitionPlan *partition;
+    double left_ms;
+    const char *limit; /* what closes in */
+} Threat;
+
+/* The time until a volume's growing backlogs have taken all that others can give. */
+static double time_until_full_ms(const VolumePlan *volume) {
+    double spare = (double)volume->budget_bytes;
+    double bytes_per_ms = 0;
+    vec_foreach (load, &volume->loads) {
+        const PartitionPlan *partition = load->partition;
+        if (!load->topic->counted)
+            continue;
+        bytes_per_ms += partition->bytes_per_ms * partition->lag_growth;
+        double history = fmin(partition->size_bytes, load->topic->share.yield_bytes);
+        spare -= partition->lag_growth > 0 ? partition->unread_bytes
+                                           : fmax(history, partition->unread_bytes);
+    }
+    return bytes_per_ms > 0 ? fmax(spare, 0) / bytes_per_ms : INFINITY;
+}
+
+static double time_until_size_loss_ms(const TopicPlan *topic, const PartitionPlan *partition,
+                                      const double *full_in_ms) {
+    double growth = partition->bytes_per_ms * partition->lag_growth;
+    bool rises = topic->counted && topic->applied && is_guarded(topic);
+    int64_t limit = topic_value_in_force(topic, KEY_RETENTION_BYTES);
+    if (topic->topic->tiered || limit < 0 || (topic->keeps_unread && topic->applied))
+        return INFINITY;
+    double left_ms = INFINITY;
+    double bound = (double)limit;
+    if (rises && !topic->share.dropping) {
+        vec_foreach (replica, &partition->partition->replicas)
+            left_ms = fmin(left_ms, growth > 0 ? full_in_ms[replica->volume] : INFINITY);
+        bound = topic->rule->max_bytes >= limit ? (double)topic->rule->max_bytes : INFINITY;
+    }
+    if (partition->unread_bytes >= bound)
+        return 0;
+    return fmin(left_ms, growth > 0 ? (bound - partition->unread_bytes) / growth : INFINITY);
+}
+
+/* Past half of the way there, so that a consumer's restart raises no alarm. */
+static bool is_alarming(const Plan *plan, const PartitionPlan *partition, double left_ms) {
+    double behind_ms = partition->unread_bytes / fmax(partition->bytes_per_ms, 1e-9);
+    return left_ms <= fmin(SIZE_WARNING_MS, fmax(behind_ms, plan->horizon_ms));
+}
+
+static void consider(Threat *nearest, Threat threat) {
+    if (!nearest->topic || threat.left_ms < nearest->left_ms)
+        *nearest = threat;
+}
+
+/* Returns the topic's nearest loss to size, alarming or not. */
+static Threat watch_topic(const Plan *plan, const TopicPlan *topic, const double *full_in_ms,
+                          Threat *alarm, Reason *unknown) {
+    int64_t now_ms = plan->snapshot->now_ms;
+    int64_t retention_ms = topic_value_in_force(topic, KEY_RETENTION_MS);
+    Threat by_size = {0};
+    partition_foreach (partition, topic) {
+        if (!partition->group)
+            continue;
+        const Partition *log = partition->partition;
+        int64_t stamp_ms = timeline_guess_time(log, now_ms, partition->slowest);
+        if (timeline_at_risk(plan, partition, retention_ms))
+            consider(alarm, (Threat){topic, partition,
+                                     fmax((double)retention_ms - (double)(now_ms - stamp_ms), 0),
+                                     "retention.ms"});
+        else if (retention_ms >= 0 && stamp_ms == UNKNOWN)
+            reason_give(unknown, "TimestampsUnknown",
+                        "the age of the unread records in partition %d of topic %s cannot be read",
+                        log->index, topic->topic->name);
+        Threat threat = {topic, partition, time_until_size_loss_ms(topic, partition, full_in_ms),
+                         "the size limit"};
+        if (isinf(threat.left_ms))
+            continue;
+        consider(&by_size, threat);
+        if (is_alarming(plan, partition, threat.left_ms))
+            consider(alarm, threat);
+    }
+    return by_size;
+}
+
+static void time_lags(Plan *plan, const Threat *by_size) {
+    vec_foreach (lag, &plan->lags) {
+        const Threat *threat = &by_size[lag->topic - plan->topics.items];
+        int64_t retention_ms = topic_value_in_force(lag->topic, KEY_RETENTION_MS);
+        double left_ms = INFINITY;
+        if (lag->records && retention_ms >= 0 && lag->topic->topic->deletes)
+            left_ms = (double)max64(retention_ms - lag->age_ms, 0);
+        if (threat->topic && threat->partition->group == lag->group)
+            left_ms = fmin(left_ms, threat->left_ms);
+        lag->time_to_loss_ms = isinf(left_ms) ? UNKNOWN : number_from_double(left_ms);
+    }
+}
+
+void assess_records(Plan *plan) {
+    SCOPED(reason_clear) Reason unknown = {0};
+    SCOPED(reason_clear) Reason unsafe = {0};
+    SCOPED(reason_clear) Reason safe = {0};
+    AUTO_FREE double *full_in_ms = NEW_ARRAY(double, plan->volumes.count);
+    AUTO_FREE Threat *by_size = NEW_ARRAY(Threat, plan->topics.count);
+    for (size_t i = 0; i < plan->volumes.count; i++)
+        full_in_ms[i] = time_until_full_ms(&plan->volumes.items[i]);
+    if (plan->snapshot->groups_error)
+        reason_give(&unknown, "GroupsUnknown", "%s", plan->snapshot->groups_error);
+    Threat alarm = {0};
+    vec_foreach (topic, &plan->topics) {
+        if (!topic->rule || !topic->topic->deletes)
+            continue;
+        if (topic->blind.word || topic->topic->error)
+            reason_give(&unknown, topic->blind.word ?: "ConfigUnreadable", "topic %s: %s",
+                        topic->topic->name, topic->blind.text ?: topic->topic->error);
+        if (!topic->topic->error)
+            by_size[topic - plan->topics.items] =
+                watch_topic(plan, topic, full_in_ms, &alarm, &unknown);
+    }
+    time_lags(plan, by_size);
+
+    const Loss *loss = plan->losses.items;
+    if (loss)
+        reason_give(&unsafe, "RecordsLost",
+                    "offsets %" PRId64 " to %" PRId64 " of partition %d of topic %s were deleted "
+                    "before group \"%s\" read them",
+                    loss->first, loss->end - 1, loss->partition, loss->topic->name,
+                    loss->group->name);
+    if (alarm.topic)
+        reason_give(&unsafe, alarm.topic->share.dropping ? "DiskFull" : "AtRisk",
+                    "%s reaches records that group \"%s\" has not read, in partition %d of topic "
+                    "%s, with %s left",
+                    alarm.limit, alarm.partition->group->name, alarm.partition->partition->index,
+                    alarm.topic->topic->name, DURATION_TEXT(number_from_double(alarm.left_ms)));
+    reason_give(&safe, "Protected", "no limit is near an unread record");
+    conclude(plan, "RecordsSafe", &unsafe, &unknown, &safe);
+}

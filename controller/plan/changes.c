@@ -1,0 +1,85 @@
+/* A topic's changes to its settings, and the way back to what they were. */
+#include "controller/plan/steps.h"
+
+void change_set(TopicPlan *topic, Key key, int64_t value) {
+    if (topic->topic->settings[key].value != value)
+        topic->changes[key] = (Change){CHANGE_SET, value};
+}
+
+Change change_to_original(const Plan *plan, TopicPlan *topic, Key key) {
+    const Setting *now = &topic->topic->settings[key];
+    const Setting *original = &topic->topic->originals[key].setting;
+    if (!topic->topic->originals[key].saved)
+        return (Change){0};
+    topic->restored[key] =
+        original->overridden ? now->overridden && now->value == original->value : !now->overridden;
+    if (topic->restored[key])
+        return (Change){0};
+    Change change = {original->overridden ? CHANGE_SET : CHANGE_UNSET, original->value};
+    /* The brokers' default may have changed since. Where they do not tell, the guard could not
+     * judge it, so the old value is set instead. */
+    if (change.kind == CHANGE_UNSET && !snapshot_inherited(plan->snapshot, key, &change.value)) {
+        topic->restored[key] = now->value == original->value;
+        change.kind = topic->restored[key] ? CHANGE_NONE : CHANGE_SET;
+    }
+    return change;
+}
+
+int64_t original_value(const Topic *topic, Key key) {
+    const Original *original = &topic->originals[key];
+    return original->saved ? original->setting.value : topic->settings[key].value;
+}
+
+int64_t topic_plan_value(const TopicPlan *topic, Key key) {
+    const Change *change = &topic->changes[key];
+    return change->kind ? change->value : topic->topic->settings[key].value;
+}
+
+int64_t topic_value_in_force(const TopicPlan *topic, Key key) {
+    return topic->applied ? topic_plan_value(topic, key) : topic->topic->settings[key].value;
+}
+
+int64_t topic_size_limit_in_force(const TopicPlan *topic) {
+    const Change *change = &topic->changes[topic_size_key(topic->topic)];
+    return topic->applied && change->kind ? change->value : topic_size_limit(topic->topic);
+}
+
+bool topic_plan_sets(const TopicPlan *topic) {
+    for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
+        if (topic->changes[key].kind)
+            return true;
+    return false;
+}
+
+char *topic_plan_changes_text(const TopicPlan *topic) {
+    Buffer text = {0};
+    for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
+        const Change *change = &topic->changes[key];
+        if (!change->kind)
+            continue;
+        AUTO_FREE char *from = key_format(key, topic->topic->settings[key].value);
+        AUTO_FREE char *to = key_format(key, change->value);
+        buffer_printf(&text, "%s%s %s -> %s%s", text.length ? ", " : "", key_name(key), from, to,
+                      change->kind == CHANGE_UNSET ? " (inherited)" : "");
+    }
+    if (topic->trims.count)
+        buffer_printf(&text, "%strim %zu partition%s", text.length ? ", " : "", topic->trims.count,
+                      topic->trims.count == 1 ? "" : "s");
+    return buffer_take(&text);
+}
+
+void hold_for_unread(TopicPlan *topic, const PartitionPlan *partition, Key key, int64_t wanted) {
+    AUTO_FREE char *limit = key_format(key, wanted);
+    int32_t index = partition->partition->index;
+    if (topic->blind.word)
+        reason_give(&topic->held, topic->blind.word, "%s does not drop to %s yet: %s",
+                    key_name(key), limit, topic->blind.text);
+    else if (partition->group && partition->slowest <= partition->keep_from)
+        reason_give(&topic->held, "Unread",
+                    "%s does not drop to %s yet: group \"%s\" has unread records in partition %d",
+                    key_name(key), limit, partition->group->name, index);
+    else
+        reason_give(&topic->held, "Unread",
+                    "%s does not drop to %s yet: partition %d has records within minRetention",
+                    key_name(key), limit, index);
+}

@@ -1,0 +1,123 @@
+/* A size limit drops only where that is sure to spare unread records. Elsewhere what was read is
+ * trimmed, and the limit follows. */
+#include "common/number.h"
+#include "controller/plan/steps.h"
+#include "controller/plan/usage.h"
+
+/* A limit this near its share does the work of a trim by itself, and is not worth following. */
+#define NEAR 1.1
+
+/* The partition that needs the highest limit to be sure, if that is above `limit_bytes`. */
+static const PartitionPlan *find_blocker(const TopicPlan *topic, double limit_bytes) {
+    const PartitionPlan *blocker = NULL;
+    partition_foreach (partition, topic)
+        if (partition->sure_bytes > (blocker ? blocker->sure_bytes : limit_bytes))
+            blocker = partition;
+    return blocker;
+}
+
+static void restore(const Plan *plan, TopicPlan *topic, Key key) {
+    Change change = change_to_original(plan, topic, key);
+    bool cuts = change.kind && key == KEY_RETENTION_BYTES && is_guarded(topic) &&
+                topic->topic->deletes &&
+                limit_is_below(change.value, topic->topic->settings[key].value);
+    const PartitionPlan *blocker = cuts ? find_blocker(topic, (double)change.value) : NULL;
+    if (blocker)
+        hold_for_unread(topic, blocker, key, change.value);
+    else
+        topic->changes[key] = change;
+}
+
+static void name_backlog(TopicPlan *topic, Key key) {
+    const Share *share = &topic->share;
+    const PartitionPlan *largest = NULL;
+    partition_foreach (partition, topic)
+        if (partition->need_bytes > share->limit_bytes &&
+            partition->keep_from < partition->partition->previous_end &&
+            partition->unread_bytes > (largest ? largest->unread_bytes : 0))
+            largest = partition;
+    if (largest && !share->dropping)
+        hold_for_unread(topic, largest, key, (int64_t)share->limit_bytes);
+}
+
+static void set_limit(TopicPlan *topic) {
+    const Share *share = &topic->share;
+    Key key = topic_size_key(topic->topic);
+    int64_t now = topic_size_limit(topic->topic);
+    int64_t limit = number_from_double(share->setting_bytes);
+    if (limit_is_below(limit, now) && can_lose_to_size(topic) && !share->dropping) {
+        const PartitionPlan *blocker = find_blocker(topic, share->setting_bytes);
+        /* A group that we cannot see may read this topic, and would then need all of the volume. */
+        if (!blocker && topic->blind.word && topic->rule->when_full == WHEN_FULL_KEEP_UNREAD &&
+            !topic->keeps_unread)
+            blocker = topic->partitions;
+        if (blocker) {
+            hold_for_unread(topic, blocker, key, limit);
+            bool follows = !topic->blind.word && !topic->keeps_unread && blocker->size_bytes > 0 &&
+                           limit_is_below(number_from_double(blocker->sure_bytes * NEAR), now);
+            limit = follows ? number_from_double(ceil(blocker->sure_bytes)) : now;
+        }
+    }
+    if (limit != now)
+        change_set(topic, key, limit);
+    name_backlog(topic, key);
+}
+
+static void set_segment(TopicPlan *topic) {
+    double now = (double)topic->topic->settings[KEY_SEGMENT_BYTES].value;
+    const Share *share = &topic->share;
+    double wanted = share_segment_bytes(share);
+    bool written_anyway = topic->changes[topic_size_key(topic->topic)].kind != CHANGE_NONE;
+    bool out_of_bounds = now < share->least_segment_bytes ||
+                         now > fmax(share->most_segment_bytes, share->least_segment_bytes);
+    /* Smaller segments let the limit in force delete sooner. */
+    bool hastens_loss = wanted < now && topic->held.word && topic->blind.word;
+    if (!hastens_loss &&
+        (written_anyway || out_of_bounds || now > wanted * 1.25 || now < wanted / 2))
+        change_set(topic, KEY_SEGMENT_BYTES, (int64_t)wanted);
+}
+
+static void trim_what_was_read(const Plan *plan, TopicPlan *topic) {
+    double share = topic->share.limit_bytes;
+    int64_t limit = topic_plan_value(topic, KEY_RETENTION_BYTES);
+    if (topic->topic->tiered || topic->blind.word ||
+        (limit >= 0 && (double)limit <= share * NEAR && !topic->keeps_unread))
+        return;
+    partition_foreach (partition, topic) {
+        const Partition *log = partition->partition;
+        /* The last trim's bytes stay until a sweep, and would be counted twice. */
+        bool swept = log->trimmed_ms == UNKNOWN ||
+                     (double)(plan->snapshot->now_ms - log->trimmed_ms) >= plan->sweep_ms;
+        if (log->unreadable || partition->size_bytes <= share || !swept)
+            continue;
+        double surplus = (double)(log->end - log->start) * (1 - share / partition->size_bytes);
+        int64_t before = min64(log->start + (int64_t)surplus, partition->keep_from);
+        if (before > log->start)
+            vec_push(&topic->trims, {log->index, before});
+    }
+    if (topic->trims.count && topic->topic->trim_denied) {
+        vec_clear(&topic->trims);
+        reason_clear(&topic->held);
+        reason_give(&topic->held, "TrimDenied",
+                    "records that were read cannot be trimmed: grant Delete on the topic");
+    }
+}
+
+void guard_size(const Plan *plan, TopicPlan *topic) {
+    if (plan->snapshot->storage_owner)
+        return;
+    /* With tiering, retention.bytes bounds the remote log too, so ours must not stay there. */
+    bool tiered = topic->topic->tiered;
+    restore(plan, topic, tiered ? KEY_RETENTION_BYTES : KEY_LOCAL_RETENTION_BYTES);
+    if (topic->sized) {
+        set_limit(topic);
+        set_segment(topic);
+        trim_what_was_read(plan, topic);
+    } else if (!topic->wants_size) {
+        if (topic->rule && topic->rule->retention == RETENTION_FOREVER && !tiered)
+            change_set(topic, KEY_RETENTION_BYTES, UNLIMITED);
+        else
+            restore(plan, topic, topic_size_key(topic->topic));
+        restore(plan, topic, KEY_SEGMENT_BYTES);
+    }
+}

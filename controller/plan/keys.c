@@ -1,0 +1,31 @@
+#include "controller/plan/keys.h"
+
+#include "controller/policy/units.h"
+
+static const struct {
+    const char *name;
+    int64_t default_value;
+} KEYS[KEY_COUNT] = {
+    [KEY_RETENTION_MS] = {"retention.ms", 7 * DAY_MS},
+    [KEY_SEGMENT_MS] = {"segment.ms", 7 * DAY_MS},
+    [KEY_RETENTION_BYTES] = {"retention.bytes", UNLIMITED},
+    [KEY_LOCAL_RETENTION_BYTES] = {"local.retention.bytes", SAME_AS_TOTAL},
+    [KEY_SEGMENT_BYTES] = {"segment.bytes", GIB},
+    [KEY_MAX_MESSAGE_BYTES] = {"max.message.bytes", MIB + 12},
+};
+
+const char *key_name(Key key) {
+    return KEYS[key].name;
+}
+
+int64_t key_default(Key key) {
+    return KEYS[key].default_value;
+}
+
+char *key_format(Key key, int64_t value) {
+    if (key == KEY_LOCAL_RETENTION_BYTES && value == SAME_AS_TOTAL)
+        return text_copy("as retention.bytes");
+    if (value < 0)
+        return text_copy("unlimited");
+    return text_ends_with(key_name(key), ".ms") ? duration_format(value) : quantity_format(value);
+}

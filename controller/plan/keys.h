@@ -1,0 +1,36 @@
+/* The topic settings that the planner reads, and those among them that it may write. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    KEY_RETENTION_MS,
+    KEY_SEGMENT_MS,
+    KEY_RETENTION_BYTES,
+    KEY_LOCAL_RETENTION_BYTES,
+    KEY_SEGMENT_BYTES,
+    KEY_MAX_MESSAGE_BYTES,
+} Key;
+enum { WRITTEN_KEY_COUNT = KEY_MAX_MESSAGE_BYTES, KEY_COUNT };
+
+/* Kafka's spelling of "no limit". */
+#define UNLIMITED INT64_C(-1)
+/* In local.retention.bytes: the same as retention.bytes. */
+#define SAME_AS_TOTAL INT64_C(-2)
+
+typedef struct {
+    int64_t value;
+    bool overridden; /* set on the topic, and not inherited from the broker */
+} Setting;
+
+const char *key_name(Key key);
+/* The value in a Kafka that nobody has configured. */
+int64_t key_default(Key key);
+/* For people: "7d", "1.50Gi", "unlimited". The caller frees it. */
+char *key_format(Key key, int64_t value);
+
+/* Whether a limit lets Kafka delete something that `other` would keep. */
+static inline bool limit_is_below(int64_t limit, int64_t other) {
+    return limit >= 0 && (other < 0 || limit < other);
+}

@@ -1,0 +1,154 @@
+#include "controller/plan/plan.h"
+
+#include <math.h>
+
+#include "common/number.h"
+#include "controller/plan/steps.h"
+#include "controller/plan/timeline.h"
+
+Plan *plan_begin(const Policy *policy, const Snapshot *snapshot) {
+    Plan *plan = NEW(Plan);
+    plan->policy = policy;
+    plan->snapshot = snapshot;
+    plan->sweep_ms = (double)snapshot_sweep_ms(snapshot);
+    plan->delay_ms = (double)snapshot_delete_delay_ms(snapshot);
+    plan->horizon_ms = 2 * (plan->sweep_ms + (double)policy->interval_ms);
+    vec_foreach (topic, &snapshot->topics) {
+        PartitionPlan *partitions = NEW_ARRAY(PartitionPlan, topic->partitions.count);
+        for (size_t i = 0; i < topic->partitions.count; i++)
+            partitions[i].partition = &topic->partitions.items[i];
+        vec_push(&plan->topics, {.topic = topic, .partitions = partitions});
+    }
+    scope_topics(plan);
+    readers_find(plan);
+    return plan;
+}
+
+/* The offset below which the topic's changes delete a partition's records. */
+static int64_t cut_offset(const Plan *plan, const TopicPlan *topic, const Partition *partition) {
+    int64_t retention_ms = topic_plan_value(topic, KEY_RETENTION_MS);
+    if (!limit_is_below(retention_ms, topic->topic->settings[KEY_RETENTION_MS].value))
+        return partition->start;
+    return timeline_guess_offset(partition, plan->snapshot->now_ms,
+                                 plan->snapshot->now_ms - retention_ms);
+}
+
+static int64_t estimate_deleted_bytes(const Plan *plan, const TopicPlan *topic) {
+    int64_t limit = topic_plan_value(topic, topic_size_key(topic->topic));
+    bool lowered = limit_is_below(limit, topic_size_limit(topic->topic));
+    const Trim *trim = topic->trims.items;
+    size_t trims_left = topic->trims.count;
+    double total = 0;
+    vec_foreach (partition, &topic->topic->partitions) {
+        int64_t before = cut_offset(plan, topic, partition);
+        if (trims_left && trim->partition == partition->index) {
+            before = max64(before, trim++->before);
+            trims_left--;
+        }
+        double part = (double)(before - partition->start) /
+                      (double)max64(partition->end - partition->start, 1);
+        vec_foreach (replica, &partition->replicas) {
+            double bytes = (double)max64(replica->bytes, 0);
+            total += fmax(bytes * part, lowered ? bytes - (double)limit : 0);
+        }
+    }
+    return topic->topic->deletes ? number_from_double(total) : 0;
+}
+
+static void decide(const Plan *plan, TopicPlan *topic) {
+    if (topic->topic->error)
+        return;
+    guard_time(plan, topic);
+    guard_size(plan, topic);
+    const Block *block = &topic->topic->block;
+    if (block->reason && (topic_plan_sets(topic) || topic->trims.count)) {
+        memset(topic->changes, 0, sizeof(topic->changes));
+        vec_clear(&topic->trims);
+        reason_clear(&topic->held);
+        reason_give(&topic->held, block->reason, "%s", block->message ?: block->reason);
+    }
+    topic->deletes_bytes = estimate_deleted_bytes(plan, topic);
+}
+
+Plan *plan_make(const Policy *policy, const Snapshot *snapshot) {
+    Plan *plan = plan_begin(policy, snapshot);
+    demand_estimate(plan);
+    volumes_lay_out(plan);
+    sizing_allot(plan);
+    vec_foreach (topic, &plan->topics)
+        decide(plan, topic);
+    plan_assess(plan);
+    return plan;
+}
+
+static void clear_conditions(Plan *plan) {
+    vec_foreach (condition, &plan->conditions)
+        free(condition->message);
+    vec_clear(&plan->conditions);
+}
+
+void plan_assess(Plan *plan) {
+    clear_conditions(plan);
+    assess_disk(plan);
+    assess_records(plan);
+}
+
+void plan_free(Plan *plan) {
+    if (!plan)
+        return;
+    vec_foreach (topic, &plan->topics) {
+        free(topic->partitions);
+        vec_clear(&topic->trims);
+        reason_clear(&topic->left_alone);
+        reason_clear(&topic->blind);
+        reason_clear(&topic->held);
+    }
+    vec_foreach (volume, &plan->volumes)
+        vec_clear(&volume->loads);
+    vec_clear(&plan->topics);
+    vec_clear(&plan->volumes);
+    vec_clear(&plan->lags);
+    vec_clear(&plan->losses);
+    clear_conditions(plan);
+    free(plan);
+}
+
+void reason_give(Reason *reason, const char *word, const char *format, ...) {
+    if (reason->word)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    *reason = (Reason){word, text_vformat(format, arguments)};
+    va_end(arguments);
+}
+
+void reason_clear(Reason *reason) {
+    free(reason->text);
+    *reason = (Reason){0};
+}
+
+void conclude(Plan *plan, const char *type, const Reason *unsafe, const Reason *unknown,
+              const Reason *safe) {
+    ConditionStatus status = STATUS_TRUE;
+    const Reason *reason = safe;
+    if (unsafe->word || unknown->word) {
+        status = unsafe->word ? STATUS_FALSE : STATUS_UNKNOWN;
+        reason = unsafe->word ? unsafe : unknown;
+    }
+    vec_push(&plan->conditions, {type, status, reason->word, text_copy(reason->text)});
+}
+
+const char *condition_status_name(ConditionStatus status) {
+    static const char *const names[] = {"Unknown", "True", "False"};
+    return names[status];
+}
+
+int64_t topic_history_ms(const Plan *plan, const TopicPlan *topic) {
+    /* Limits bite the largest partition first. */
+    const Partition *largest = NULL;
+    vec_foreach (partition, &topic->topic->partitions)
+        if (partition->oldest_ms != UNKNOWN &&
+            (!largest || partition_bytes(partition) > partition_bytes(largest)))
+            largest = partition;
+    return largest ? max64(plan->snapshot->now_ms - largest->oldest_ms, 0) : UNKNOWN;
+}

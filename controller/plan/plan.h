@@ -1,0 +1,179 @@
+/* The planner: a pure function from a policy and a snapshot to a plan. It has no I/O and no clock.
+ * A plan borrows both inputs, and its topics, partitions and volumes are in the snapshot's order.
+ * Sizes that are estimates are doubles. docs/sizing.md explains the arithmetic. */
+#pragma once
+
+#include "controller/plan/snapshot.h"
+#include "controller/policy/policy.h"
+
+typedef struct {
+    const Partition *partition;
+
+    /* Readers. */
+    int64_t slowest;    /* the first offset that a protected group has not read, or the end */
+    const Group *group; /* that group, or NULL */
+    int64_t
+        keep_from; /* `slowest`, or earlier for minRetention and for groups that we cannot see */
+    double lag_growth; /* from 0 (it keeps up) to 1 (it has stopped) */
+
+    /* Demand, per replica. */
+    double size_bytes;
+    double bytes_per_ms;         /* now */
+    double history_bytes_per_ms; /* over the history that it holds */
+    double want_bytes;           /* its size, plus growth until the sweep after next */
+    double unread_bytes;         /* a best guess */
+    double need_bytes;           /* unread, with a margin and growth */
+    double sure_bytes;           /* a limit that is certain to spare what is unread */
+    double pinned_bytes;         /* cannot be taken away, however full the disk is */
+    double old_segment_bytes;    /* a segment that may be on disk, whatever the setting becomes */
+} PartitionPlan;
+
+/* A topic's size, per partition. */
+typedef struct {
+    double even_bytes;                           /* by the even formula */
+    double want_bytes, need_bytes, pinned_bytes; /* of its largest partition */
+    double history_bytes_per_ms;
+    double fair_bytes;    /* its share if nobody were behind */
+    double yield_bytes;   /* what it keeps when it gives way to a backlog */
+    double limit_bytes;   /* the history that it is given */
+    double backlog_bytes; /* how far its unread records may go beyond that */
+    double setting_bytes; /* the size limit that gives it both */
+    double segment_fraction, least_segment_bytes, most_segment_bytes;
+    bool dropping; /* the disk is full, and its unread records do not fit */
+} Share;
+
+typedef enum { CHANGE_NONE, CHANGE_SET, CHANGE_UNSET } ChangeKind;
+
+typedef struct {
+    ChangeKind kind;
+    int64_t value; /* for CHANGE_UNSET, what the topic will inherit */
+} Change;
+
+typedef struct {
+    int32_t partition;
+    int64_t before; /* the new first offset */
+} Trim;
+
+/* A word for programs and a sentence for people. `word` is NULL if there is no reason. */
+typedef struct {
+    const char *word;
+    char *text;
+} Reason;
+
+typedef struct {
+    const Topic *topic;
+    const Rule *rule; /* NULL if the topic is left alone */
+    Reason left_alone;
+    PartitionPlan *partitions;
+
+    bool has_readers;
+    Reason blind; /* a group or a partition that could not be read may have unread records */
+
+    bool wants_size;   /* the policy asks for a size limit from the budget */
+    bool sized;        /* and `share` holds it */
+    bool counted;      /* the volumes' budgets rely on that share */
+    bool keeps_unread; /* space comes back by trimming, and never through the limit */
+    Share share;
+
+    Change changes[WRITTEN_KEY_COUNT];
+    bool restored[WRITTEN_KEY_COUNT]; /* the key is no longer ours, and is back at its original */
+    VEC(Trim) trims;
+    Reason held;
+    int64_t deletes_bytes; /* over all replicas; an estimate */
+    bool dry_run;
+    bool applied; /* the assessment takes its changes as made */
+} TopicPlan;
+
+/* One replica on a volume. */
+typedef struct {
+    TopicPlan *topic;
+    const PartitionPlan *partition;
+    double bytes;
+} Load;
+
+typedef struct {
+    const Volume *volume;
+    VEC(Load) loads;
+    int64_t capacity_bytes; /* or UNKNOWN, and then the rest means nothing */
+    int64_t threshold_bytes, ceiling_bytes;
+    int64_t other_bytes; /* what is not a replica in the snapshot */
+    int64_t used_bytes;
+    int64_t unsized_bytes; /* replicas that the policy does not size */
+    int64_t budget_bytes;
+    double room_bytes; /* up to the ceiling, for sized replicas and their overshoot */
+    size_t sized_replicas;
+    bool out_of_reach;          /* no limits can keep it under the ceiling */
+    bool crowded;               /* none could if every replica filled up */
+    int64_t worst_case_bytes;   /* if every sized replica reached its limit */
+    int64_t time_to_full_ms;    /* or UNKNOWN if it is not filling */
+    const Group *backlog_group; /* whose unread records cost other topics history, or NULL */
+} VolumePlan;
+
+/* A protected group's standing on one topic. */
+typedef struct {
+    const Group *group;
+    const TopicPlan *topic;
+    int64_t records;
+    int64_t age_ms;          /* of its oldest unread record; an estimate */
+    int64_t time_to_loss_ms; /* or UNKNOWN if no limit is closing in */
+} Lag;
+
+/* Records that were deleted before a group read them: [first, end). */
+typedef struct {
+    const Group *group;
+    const Topic *topic;
+    int32_t partition;
+    int64_t first, end;
+} Loss;
+
+typedef enum { STATUS_UNKNOWN, STATUS_TRUE, STATUS_FALSE } ConditionStatus;
+
+typedef struct {
+    const char *type;
+    ConditionStatus status;
+    const char *reason;
+    char *message;
+} Condition;
+
+typedef struct {
+    const Policy *policy;
+    const Snapshot *snapshot;
+    double sweep_ms;
+    double delay_ms;   /* until a deleted segment leaves the disk */
+    double horizon_ms; /* until the sweep after next, with time for us to react */
+    VEC(TopicPlan) topics;
+    VEC(VolumePlan) volumes;
+    VEC(Lag) lags;
+    VEC(Loss) losses;
+    VEC(Condition) conditions;
+} Plan;
+
+Plan *plan_make(const Policy *policy, const Snapshot *snapshot);
+void plan_free(Plan *plan);
+DEFINE_AUTO(Plan, plan_free)
+
+/* Works out the volumes' worst cases and the conditions again, after `applied` has changed. */
+void plan_assess(Plan *plan);
+
+/* Declares `item`, and points it to each PartitionPlan of a TopicPlan. */
+#define partition_foreach(item, topic_plan) \
+    for (PartitionPlan *item = (topic_plan)->partitions; \
+         item < (topic_plan)->partitions + (topic_plan)->topic->partitions.count; item++)
+
+/* The smaller of what the policy or the claim says and what the broker says; or UNKNOWN. */
+int64_t volume_capacity_bytes(const Storage *storage, const Volume *volume);
+
+bool topic_plan_sets(const TopicPlan *topic);
+/* A key's value once the plan is applied. */
+int64_t topic_plan_value(const TopicPlan *topic, Key key);
+/* Values as the assessment takes them: the planned ones only if the topic is `applied`. */
+int64_t topic_value_in_force(const TopicPlan *topic, Key key);
+int64_t topic_size_limit_in_force(const TopicPlan *topic);
+/* The age of the oldest record of its largest partition, or UNKNOWN. */
+int64_t topic_history_ms(const Plan *plan, const TopicPlan *topic);
+const char *condition_status_name(ConditionStatus status);
+
+/* The caller frees each of these. */
+char *topic_plan_changes_text(const TopicPlan *topic);
+char *topic_plan_why(const Plan *plan, const TopicPlan *topic);
+json_t *plan_to_json(const Plan *plan);

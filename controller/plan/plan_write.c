@@ -1,0 +1,124 @@
+/* A plan in words and as JSON. */
+#include <inttypes.h>
+
+#include "common/number.h"
+#include "controller/plan/plan.h"
+
+static void say(Buffer *why, char *sentence) {
+    buffer_printf(why, "%s%s", why->length ? "; " : "", sentence);
+    free(sentence);
+}
+
+static char *describe_size(const Plan *plan, const TopicPlan *topic) {
+    const Share *share = &topic->share;
+    const char *limit = QUANTITY_TEXT(number_from_double(share->limit_bytes));
+    if (topic->keeps_unread)
+        return text_format("unread records stay, and what was read is trimmed to %s", limit);
+    if (share->dropping)
+        return text_copy("the disk is full, so the oldest unread records go");
+    if (plan->policy->storage.strategy == STRATEGY_EVEN)
+        return text_format("its even share is %s a partition",
+                           QUANTITY_TEXT(number_from_double(share->even_bytes)));
+    if (share->limit_bytes >= share->want_bytes || share->history_bytes_per_ms <= 0)
+        return text_format("its share is %s a partition", limit);
+    return text_format(
+        "its share is %s a partition, or about %s of history", limit,
+        DURATION_TEXT(number_from_double(share->limit_bytes / share->history_bytes_per_ms)));
+}
+
+char *topic_plan_why(const Plan *plan, const TopicPlan *topic) {
+    Buffer why = {0};
+    const Rule *rule = topic->rule;
+    if (topic->topic->error)
+        say(&why, text_format("its settings cannot be read: %s", topic->topic->error));
+    if (topic->held.word)
+        say(&why, text_copy(topic->held.text));
+    if (!rule)
+        say(&why, text_copy(topic->left_alone.text));
+    if (!rule && topic_plan_sets(topic))
+        say(&why, text_copy("it gets back the settings that it had"));
+    if (rule && topic->topic->timed_by)
+        say(&why, text_format("policy %s sets its time limit", topic->topic->timed_by));
+    else if (rule && rule->retention == RETENTION_DURATION && !topic->held.word)
+        say(&why, text_format("its rule keeps %s", DURATION_TEXT(rule->retention_ms)));
+    else if (rule && rule->retention != RETENTION_UNMANAGED && !topic->held.word)
+        say(&why, text_copy("its rule sets no time limit"));
+    if (topic->sized)
+        say(&why, describe_size(plan, topic));
+    if (!why.length)
+        say(&why, text_copy("its rule sets no limit"));
+    return buffer_take(&why);
+}
+
+static json_t *topic_to_json(const Plan *plan, const TopicPlan *topic) {
+    json_t *json = json_pack("{s:o}", "name", json_text(topic->topic->name));
+    for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
+        const Change *change = &topic->changes[key];
+        if (change->kind)
+            json_object_set_new(
+                json_ensure_object(json, "set"), key_name(key),
+                change->kind == CHANGE_UNSET ? json_null() : json_textf("%" PRId64, change->value));
+    }
+    vec_foreach (trim, &topic->trims) {
+        AUTO_FREE char *index = text_format("%d", trim->partition);
+        json_put_known(json_ensure_object(json, "trim"), index, trim->before);
+    }
+    json_put_known(json, "deletesBytes", topic->deletes_bytes);
+    json_put_known(json, "historyMs", topic_history_ms(plan, topic));
+    AUTO_FREE char *why = topic_plan_why(plan, topic);
+    json_object_update_new(json,
+                           json_pack("{s:s*,s:s*,s:o*,s:o}", "held", topic->held.word, "leftAlone",
+                                     topic->left_alone.word, "dryRun",
+                                     topic->dry_run ? json_true() : NULL, "why", json_text(why)));
+    return json;
+}
+
+static json_t *volume_to_json(const VolumePlan *volume) {
+    json_t *json = json_pack("{s:o,s:i,s:o*}", "id", json_text(volume->volume->id), "broker",
+                             volume->volume->broker, "claim", json_text(volume->volume->claim));
+    json_put_known(json, "usedBytes", volume->used_bytes);
+    if (volume->capacity_bytes == UNKNOWN)
+        return json;
+    json_put_known(json, "capacityBytes", volume->capacity_bytes);
+    json_put_known(json, "ceilingBytes", volume->ceiling_bytes);
+    json_put_known(json, "budgetBytes", volume->budget_bytes);
+    json_put_known(json, "worstCaseBytes", volume->worst_case_bytes);
+    json_put_known(json, "timeToFullMs", volume->time_to_full_ms);
+    return json;
+}
+
+static json_t *lag_to_json(const Lag *lag) {
+    json_t *json = json_pack("{s:o,s:o}", "group", json_text(lag->group->name), "topic",
+                             json_text(lag->topic->topic->name));
+    json_put_known(json, "records", lag->records);
+    json_put_known(json, "ageMs", lag->age_ms);
+    json_put_known(json, "timeToLossMs", lag->time_to_loss_ms);
+    return json;
+}
+
+static json_t *loss_to_json(const Loss *loss) {
+    return json_pack("{s:o,s:o,s:i,s:I,s:I}", "group", json_text(loss->group->name), "topic",
+                     json_text(loss->topic->name), "partition", loss->partition, "firstOffset",
+                     (json_int_t)loss->first, "lastOffset", (json_int_t)(loss->end - 1));
+}
+
+json_t *plan_to_json(const Plan *plan) {
+    json_t *json = json_pack("{s:[],s:[],s:[],s:[],s:[]}", "topics", "volumes", "lags", "losses",
+                             "conditions");
+    vec_foreach (topic, &plan->topics)
+        json_array_append_new(json_at(json, "topics"), topic_to_json(plan, topic));
+    vec_foreach (volume, &plan->volumes)
+        json_array_append_new(json_at(json, "volumes"), volume_to_json(volume));
+    vec_foreach (lag, &plan->lags)
+        if (lag->records)
+            json_array_append_new(json_at(json, "lags"), lag_to_json(lag));
+    vec_foreach (loss, &plan->losses)
+        json_array_append_new(json_at(json, "losses"), loss_to_json(loss));
+    vec_foreach (condition, &plan->conditions)
+        json_array_append_new(json_at(json, "conditions"),
+                              json_pack("{s:s,s:s,s:s,s:o}", "type", condition->type, "status",
+                                        condition_status_name(condition->status), "reason",
+                                        condition->reason, "message",
+                                        json_text(condition->message)));
+    return json;
+}

@@ -1,0 +1,129 @@
+#include "controller/plan/questions.h"
+
+#include <math.h>
+
+#include "common/number.h"
+#include "controller/plan/steps.h"
+#include "controller/plan/timeline.h"
+
+/* Each producer with an open transaction leaves one marker; a longer tail is taken for records. */
+#define MOST_TRAILING_MARKERS 64
+/* A group's lag in time is narrowed down to this factor. */
+#define LAG_PRECISION 1.15
+
+static void ask(Questions *questions, QuestionKind kind, const TopicPlan *topic,
+                const PartitionPlan *partition, int64_t about) {
+    /* questions_for was given the snapshot as mutable. */
+    vec_push(questions, {kind, topic->topic, (Partition *)partition->partition, about});
+}
+
+/* The limit that the topic's time limit is to be lowered to, or UNLIMITED. */
+static int64_t pending_cut_ms(const Plan *plan, TopicPlan *topic) {
+    int64_t wanted_ms = UNLIMITED;
+    if (topic->rule && topic->rule->retention == RETENTION_DURATION) {
+        wanted_ms = topic->rule->retention_ms;
+    } else if (!topic->rule || topic->rule->retention == RETENTION_UNMANAGED) {
+        Change back = change_to_original(plan, topic, KEY_RETENTION_MS);
+        wanted_ms = back.kind ? back.value : UNLIMITED;
+    }
+    bool lower = limit_is_below(wanted_ms, topic->topic->settings[KEY_RETENTION_MS].value);
+    return lower && !topic->topic->timed_by ? wanted_ms : UNLIMITED;
+}
+
+static void ask_about_unread(Questions *questions, const Plan *plan, const TopicPlan *topic,
+                             const PartitionPlan *partition, const int64_t thresholds_ms[3]) {
+    const Partition *log = partition->partition;
+    int64_t now_ms = plan->snapshot->now_ms;
+    StampBounds bounds = timeline_bounds(log, partition->slowest);
+    int64_t undecided_ms = INT64_MIN;
+    for (int i = 0; i < 3; i++)
+        if (thresholds_ms[i] > max64(bounds.at_least_ms, 0) && thresholds_ms[i] < bounds.below_ms)
+            undecided_ms = max64(undecided_ms, thresholds_ms[i]);
+    /* Halving the ratio of the two ages, and not their difference, finds a short lag quickly. */
+    double oldest_ms = (double)(now_ms - max64(bounds.at_least_ms, 0));
+    double youngest_ms =
+        (double)max64(now_ms - min64(bounds.below_ms, now_ms), plan->policy->interval_ms);
+    int64_t middle_ms = now_ms - (int64_t)sqrt(fmax(oldest_ms, 0) * youngest_ms);
+    bool behind = partition->slowest < log->previous_end;
+    bool vague = oldest_ms > youngest_ms * LAG_PRECISION + (double)plan->policy->interval_ms;
+    /* A later time than the threshold settles it for many passes to come, so that is tried first.
+     */
+    if (undecided_ms != INT64_MIN)
+        ask(questions, QUESTION_TIME, topic, partition,
+            bounds.below_ms == INT64_MAX ? max64(middle_ms, undecided_ms) : undecided_ms);
+    else if (behind && vague)
+        ask(questions, QUESTION_TIME, topic, partition, middle_ms);
+}
+
+static void ask_about_young(Questions *questions, const Plan *plan, const TopicPlan *topic,
+                            const PartitionPlan *partition) {
+    const Partition *log = partition->partition;
+    int64_t young_ms = plan->snapshot->now_ms - topic->rule->min_retention_ms;
+    if (log->oldest_ms >= young_ms)
+        return;
+    vec_foreach (stamp, &log->timeline)
+        if (stamp->time_ms <= young_ms &&
+            (stamp->offset >= log->end ||
+             young_ms - stamp->time_ms <= topic->rule->min_retention_ms / 16))
+            return;
+    ask(questions, QUESTION_TIME, topic, partition, young_ms);
+}
+
+static void ask_about_topic(Questions *questions, const Plan *plan, TopicPlan *topic) {
+    int64_t cut_ms = pending_cut_ms(plan, topic);
+    if (topic->topic->error || (!topic->rule && cut_ms < 0 && !topic->has_readers))
+        return;
+    int64_t limit_ms = topic->topic->settings[KEY_RETENTION_MS].value;
+    int64_t rule_ms = topic->rule ? topic->rule->retention_ms : 0;
+    const int64_t thresholds_ms[] = {
+        cut_ms < 0 ? 0 : timeline_cut_threshold(plan, topic, cut_ms),
+        limit_ms < 0 ? 0 : timeline_risk_threshold(plan, limit_ms),
+        rule_ms ? timeline_risk_threshold(plan, rule_ms) : 0,
+    };
+    partition_foreach (partition, topic) {
+        const Partition *log = partition->partition;
+        if (log->unreadable || log->start == log->end || log->notes.stamps_failed)
+            continue;
+        if (!log->notes.oldest_asked) {
+            ask(questions, QUESTION_OLDEST, topic, partition, 0);
+        } else if (partition->group && !log->notes.tail_asked && log->end == log->previous_end &&
+                   log->end - partition->slowest <= MOST_TRAILING_MARKERS) {
+            ask(questions, QUESTION_TAIL, topic, partition, partition->slowest);
+        } else {
+            if (partition->group)
+                ask_about_unread(questions, plan, topic, partition, thresholds_ms);
+            if (topic->rule && topic->rule->min_retention_ms)
+                ask_about_young(questions, plan, topic, partition);
+        }
+    }
+}
+
+Questions questions_for(const Policy *policy, Snapshot *snapshot) {
+    AUTO(Plan) *plan = plan_begin(policy, snapshot);
+    Questions questions = {0};
+    vec_foreach (topic, &plan->topics)
+        ask_about_topic(&questions, plan, topic);
+    return questions;
+}
+
+void question_answer(const Question *question, int64_t offset, int64_t timestamp_ms) {
+    Partition *partition = question->partition;
+    if (question->kind == QUESTION_OLDEST) {
+        partition->notes.oldest_asked = true;
+        partition->oldest_ms = offset < 0 ? UNKNOWN : max64(timestamp_ms, UNKNOWN);
+        return;
+    }
+    /* The log may have moved on since its offsets were read. */
+    offset = offset < 0 ? partition->end : min64(max64(offset, partition->start), partition->end);
+    vec_push(&partition->timeline, {question->about, offset});
+}
+
+void question_answer_tail(const Question *question, bool has_records) {
+    question->partition->notes.tail_asked = true;
+    if (!has_records)
+        question->partition->markers_from = question->about;
+}
+
+void question_fail(const Question *question) {
+    question->partition->notes.stamps_failed = true;
+}

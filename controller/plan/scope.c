@@ -1,0 +1,58 @@
+/* Which topics the policy manages. */
+#include "controller/plan/steps.h"
+
+static bool is_kafkas_own(const Topic *topic) {
+    /* Brokers do not flag all of these as internal. */
+    static const char *const names[] = {"__consumer_offsets", "__transaction_state",
+                                        "__share_group_state", "__cluster_metadata",
+                                        "__remote_log_metadata"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_equal(topic->name, names[i]))
+            return true;
+    return topic->internal;
+}
+
+/* Judged by what we found, so that a topic which we made unlimited is still ours. */
+static bool is_kept_on_purpose(const Topic *topic) {
+    int64_t retention_ms = original_value(topic, KEY_RETENTION_MS);
+    return original_value(topic, KEY_RETENTION_BYTES) < 0 &&
+           (retention_ms < 0 || retention_ms > LONGEST_DURATION_MS);
+}
+
+static void spare_from_wildcards(const Topic *topic, Reason *left_alone) {
+    static const char fix[] = "name it in a rule, without a wildcard, to manage it";
+    if (topic->name[0] == '_')
+        reason_give(left_alone, "Underscore", "its name starts with _; %s", fix);
+    else if (topic->compacted)
+        reason_give(left_alone, "Compacted", "it is compacted, and so holds state; %s", fix);
+    else if (is_kept_on_purpose(topic))
+        reason_give(left_alone, "KeptOnPurpose", "it has no time and no size limit; %s", fix);
+}
+
+static const Rule *choose_rule(const Policy *policy, const Topic *topic, Reason *left_alone) {
+    const Rule *rule = policy_rule_for(policy, topic->name);
+    if (is_kafkas_own(topic))
+        reason_give(left_alone, "Internal", "it is one of Kafka's own topics");
+    else if (globs_match(&policy->exclude_topics, topic->name))
+        reason_give(left_alone, "Excluded", "it matches excludeTopics");
+    else if (!rule)
+        reason_give(left_alone, "NoRule", "no rule matches it");
+    else if (!rule_names(rule, topic->name))
+        spare_from_wildcards(topic, left_alone);
+    return left_alone->word ? NULL : rule;
+}
+
+void scope_topics(Plan *plan) {
+    const Policy *policy = plan->policy;
+    bool owns_storage = policy->storage.managed && !plan->snapshot->storage_owner;
+    vec_foreach (topic, &plan->topics) {
+        const Rule *rule = choose_rule(policy, topic->topic, &topic->left_alone);
+        topic->rule = rule;
+        topic->wants_size = owns_storage && rule && topic->topic->deletes &&
+                            (rule->retention != RETENTION_FOREVER || topic->topic->tiered);
+        topic->dry_run = policy->dry_run || (rule && rule->dry_run);
+        /* A whole policy's dry run shows what would be, so there its changes count as made. */
+        topic->applied = (policy->dry_run || !topic->dry_run) && !topic->topic->write_failed &&
+                         !topic->topic->block.reason && !topic->topic->error;
+    }
+}

@@ -1,0 +1,165 @@
+/* All that the planner knows about a cluster, including what is remembered from earlier passes. A
+ * snapshot owns all that it points to. docs/snapshot.md describes its JSON form. */
+#pragma once
+
+#include "common/json.h"
+#include "common/text.h"
+#include "controller/plan/keys.h"
+
+#define SNAPSHOT_VERSION 1
+/* For a size or a time that could not be read. */
+#define UNKNOWN INT64_C(-1)
+
+static inline void json_put_known(json_t *object, const char *key, int64_t number) {
+    if (number != UNKNOWN)
+        json_object_set_new(object, key, json_integer(number));
+}
+
+/* One log directory of one broker. */
+typedef struct {
+    char *id;
+    int32_t broker;
+    char *log_dir, *claim, *note;                                /* each may be NULL */
+    int64_t claim_bytes, total_bytes, usable_bytes, other_bytes; /* each may be UNKNOWN */
+    int64_t hidden_bytes; /* logs that belong to no replica in the snapshot */
+    bool offline;
+
+    /* The observer's notes: the least of the other files in this window of time and in the last. */
+    struct {
+        int64_t window_ms, least_bytes, last_least_bytes;
+    } notes;
+} Volume;
+
+typedef struct {
+    size_t volume;
+    int64_t bytes; /* or UNKNOWN */
+} Replica;
+
+/* `offset` is the first that is stamped at or after the time, or the log's end if none is. */
+typedef struct {
+    int64_t time_ms, offset;
+} Stamp;
+
+/* Where the log once ended, and how much has been written since. */
+typedef struct {
+    int64_t offset; /* UNKNOWN in an unused mark */
+    int64_t bytes_since;
+} Mark;
+
+typedef struct {
+    int32_t index;
+    bool unreadable; /* its offsets are unknown */
+    VEC(Replica) replicas;
+    int64_t start, end, previous_end;
+    int64_t markers_from; /* only transaction markers lie from here to the end; or UNKNOWN */
+    int64_t oldest_ms, trimmed_ms; /* each may be UNKNOWN */
+    VEC(Stamp) timeline;
+    double bytes_per_second;
+
+    /* Learned by watching. Each is 0 or UNKNOWN until then. */
+    double record_bytes;               /* the size of recent records */
+    double lag_growth;                 /* the part of new records that goes unread, from 0 to 1 */
+    int64_t watched_bytes, watched_ms; /* written, over up to twice the log's life */
+    Mark marks[2];                     /* the older first */
+    int64_t old_segment_bytes;         /* segments from before segment.bytes was lowered */
+
+    /* The observer's notes to itself, which the JSON form leaves out. */
+    struct {
+        bool oldest_asked, tail_asked, stamps_failed;
+        int64_t old_segments_end, unsampled_bytes, slowest;
+        double smooth_bytes_per_second;
+    } notes;
+} Partition;
+
+/* A key as it was before our first write. */
+typedef struct {
+    bool saved;
+    Setting setting;
+} Original;
+
+/* Why writes to a topic are ruled out from outside the planner. */
+typedef struct {
+    char *reason, *message;
+} Block;
+
+typedef struct {
+    char *name, *id;
+    char *error; /* its settings could not be read */
+    bool internal, compacted, deletes, tiered;
+    Setting settings[KEY_COUNT];
+    Original originals[WRITTEN_KEY_COUNT];
+    VEC(Partition) partitions;
+
+    Block block;
+    char *timed_by;     /* the policy that owns its time limit, if it is another */
+    bool write_failed;  /* the last write did not reach the broker */
+    bool trim_denied;   /* the broker has refused DeleteRecords */
+    bool size_edited;   /* its size limit was changed by someone else, or the policy was edited */
+    int64_t lowered_ms; /* when its size limit may last have dropped, or UNKNOWN */
+} Topic;
+
+typedef struct {
+    size_t topic; /* its index in the snapshot */
+    int32_t partition;
+    int64_t offset;
+} Position;
+
+typedef struct {
+    char *name, *type;
+    int64_t members;         /* UNKNOWN, 0, or at least 1 */
+    VEC(Position) positions; /* those of one topic are adjacent */
+    char *error;             /* its positions could not be read */
+    /* With `error`: the topics that it was last seen to commit on. If none, it could be any. */
+    Strings known_topics;
+} Group;
+
+typedef struct {
+    char *cluster_id;
+    int64_t now_ms, previous_ms;
+    json_t *broker_config;
+    VEC(Volume) volumes;
+    VEC(Topic) topics; /* by name */
+    VEC(Group) groups;
+    char *broker_config_error;
+    char *sizes_error;   /* why no broker tells its partitions' sizes */
+    char *groups_error;  /* why the list of groups may be incomplete */
+    char *storage_owner; /* the policy that owns the cluster's storage, if it is another */
+} Snapshot;
+
+Snapshot *snapshot_new(void);
+void snapshot_free(Snapshot *snapshot);
+DEFINE_AUTO(Snapshot, snapshot_free)
+
+/* Each adds an item with its defaults and unknowns. The next addition may move it. */
+Volume *snapshot_add_volume(Snapshot *snapshot, const char *id, int32_t broker);
+Topic *snapshot_add_topic(Snapshot *snapshot, const char *name);
+Partition *topic_add_partition(Topic *topic, int32_t index);
+
+/* The names of the topic settings that `topic_set_config` reads, ending with NULL. */
+const char *const *snapshot_topic_keys(void);
+/* Takes a setting as Kafka spells it. Ignores unknown keys, and fails if a number is not one. */
+bool topic_set_config(Topic *topic, const char *key, const char *value, bool overridden);
+
+Topic *snapshot_topic(const Snapshot *snapshot, const char *name);
+Partition *topic_partition(const Topic *topic, int32_t index);
+/* The largest replica, or UNKNOWN. */
+int64_t partition_bytes(const Partition *partition);
+/* Over all replicas whose size is known. */
+int64_t topic_bytes(const Topic *topic);
+/* The key that bounds what the topic keeps on the brokers' disks, and its value or UNLIMITED. */
+Key topic_size_key(const Topic *topic);
+int64_t topic_size_limit(const Topic *topic);
+
+int64_t snapshot_broker_number(const Snapshot *snapshot, const char *key, int64_t fallback);
+/* What a topic with no override has. False if the brokers did not say. */
+bool snapshot_inherited(const Snapshot *snapshot, Key key, int64_t *value);
+/* The time between Kafka's retention sweeps, and until a deleted segment leaves the disk. */
+int64_t snapshot_sweep_ms(const Snapshot *snapshot);
+int64_t snapshot_delete_delay_ms(const Snapshot *snapshot);
+
+/* Errors are ERROR_INVALID, and name the field. */
+Snapshot *snapshot_from_json(const json_t *json, Error *error);
+json_t *snapshot_to_json(const Snapshot *snapshot);
+/* One topic's originals, as the snapshot and the controller's state both store them. */
+json_t *originals_to_json(const Original *originals);
+void originals_from_json(const json_t *json, Original *originals);

@@ -1,0 +1,291 @@
+/* A snapshot from JSON. Fields that this version does not know are ignored. */
+#include <inttypes.h>
+
+#include "common/map.h"
+#include "common/number.h"
+#include "controller/plan/snapshot.h"
+
+/* Far above any real size, offset or time, and low enough that sums of a few cannot overflow. */
+#define LARGEST_NUMBER (INT64_C(1) << 60)
+
+/* Keeps the first failure, so that fields can be read one after another and checked once. */
+typedef struct {
+    Snapshot *snapshot;
+    Map volumes;
+    Error failure;
+} Reader;
+
+#define fail(reader, ...) \
+    ((reader)->failure.kind ? (void)0 : error_store(&(reader)->failure, ERROR_INVALID, __VA_ARGS__))
+
+static bool is_absent(const json_t *value) {
+    return !value || json_is_null(value);
+}
+
+/* Absent, null and negative numbers are all UNKNOWN. */
+static int64_t to_number(Reader *reader, const json_t *value, const char *name) {
+    if (is_absent(value))
+        return UNKNOWN;
+    int64_t number = json_is_real(value) ? number_from_double(json_real_value(value))
+                                         : json_integer_or(value, INT64_MAX);
+    if (number <= LARGEST_NUMBER)
+        return max64(number, UNKNOWN);
+    fail(reader, "%s must be a number below 2^60", name);
+    return UNKNOWN;
+}
+
+static int64_t read_number(Reader *reader, const json_t *object, const char *key) {
+    return to_number(reader, json_at(object, key), key);
+}
+
+static int64_t require_number(Reader *reader, const json_t *object, const char *key, int64_t most) {
+    int64_t number = read_number(reader, object, key);
+    if (number == UNKNOWN || number > most)
+        fail(reader, "%s must be a number from 0 to %" PRId64, key, most);
+    return min64(number, most);
+}
+
+static double read_real(Reader *reader, const json_t *object, const char *key, double fallback) {
+    if (read_number(reader, object, key) == UNKNOWN)
+        return fallback;
+    const json_t *value = json_at(object, key);
+    return json_is_real(value) ? json_real_value(value) : (double)json_integer_or(value, 0);
+}
+
+static const json_t *read_typed(Reader *reader, const json_t *object, const char *key,
+                                json_type type) {
+    static const char *const names[] = {
+        [JSON_OBJECT] = "an object", [JSON_ARRAY] = "a list", [JSON_STRING] = "a string"};
+    const json_t *value = json_at(object, key);
+    if (is_absent(value) || json_typeof(value) == type)
+        return value;
+    fail(reader, "%s must be %s", key, names[type]);
+    return NULL;
+}
+
+static const char *read_text(Reader *reader, const json_t *object, const char *key) {
+    return json_string_value(read_typed(reader, object, key, JSON_STRING));
+}
+
+static const char *require_text(Reader *reader, const json_t *object, const char *key) {
+    const char *text = read_text(reader, object, key);
+    if (!text)
+        fail(reader, "%s is missing", key);
+    return text ?: "";
+}
+
+static char *copy_text(Reader *reader, const json_t *object, const char *key) {
+    return text_copy(read_text(reader, object, key));
+}
+
+static void read_pair(Reader *reader, const json_t *pair, const char *name, int64_t *first,
+                      int64_t *second) {
+    *first = to_number(reader, json_array_get(pair, 0), name);
+    *second = to_number(reader, json_array_get(pair, 1), name);
+    if (*first == UNKNOWN || *second == UNKNOWN)
+        fail(reader, "%s must hold pairs of numbers", name);
+}
+
+/* Reads each item of a list, and on failure says which it was. */
+static void read_each (Reader *reader, const json_t *object, const char *key,
+                       void (*read_item)(Reader *, const json_t *)) {
+    json_foreach (item, read_typed(reader, object, key, JSON_ARRAY)) {
+        if (reader->failure.kind)
+            return;
+        read_item(reader, item);
+        if (reader->failure.kind)
+            error_add_context(&reader->failure, "%s[%zu]", key, item_index);
+    }
+}
+
+static void read_volume(Reader *reader, const json_t *json) {
+    const char *id = require_text(reader, json, "id");
+    int32_t broker = (int32_t)require_number(reader, json, "broker", INT32_MAX);
+    Volume *volume = snapshot_add_volume(reader->snapshot, id, broker);
+    volume->log_dir = copy_text(reader, json, "logDir");
+    volume->claim = copy_text(reader, json, "claim");
+    volume->note = copy_text(reader, json, "note");
+    volume->claim_bytes = read_number(reader, json, "claimBytes");
+    volume->total_bytes = read_number(reader, json, "totalBytes");
+    volume->usable_bytes = read_number(reader, json, "usableBytes");
+    volume->other_bytes = read_number(reader, json, "otherBytes");
+    volume->hidden_bytes = max64(read_number(reader, json, "hiddenBytes"), 0);
+    volume->offline = json_is_true(json_at(json, "offline"));
+}
+
+static void read_replicas(Reader *reader, const json_t *json, Partition *partition) {
+    json_foreach_member (id, bytes, read_typed(reader, json, "replicas", JSON_OBJECT)) {
+        const Volume *volume = map_get(&reader->volumes, id);
+        if (!volume)
+            fail(reader, "replicas names \"%s\", which is not in volumes", id);
+        else
+            vec_push(&partition->replicas, {(size_t)(volume - reader->snapshot->volumes.items),
+                                            to_number(reader, bytes, "a replica's size")});
+    }
+}
+
+static void read_learned(Reader *reader, const json_t *json, Partition *partition) {
+    partition->record_bytes = read_real(reader, json, "recordBytes", 0);
+    partition->lag_growth = read_real(reader, json, "lagGrowth", UNKNOWN);
+    partition->watched_bytes = max64(read_number(reader, json, "watchedBytes"), 0);
+    partition->watched_ms = max64(read_number(reader, json, "watchedMs"), 0);
+    partition->old_segment_bytes = max64(read_number(reader, json, "oldSegmentBytes"), 0);
+    json_foreach (pair, read_typed(reader, json, "marks", JSON_ARRAY)) {
+        partition->marks[0] = partition->marks[1];
+        read_pair(reader, pair, "marks", &partition->marks[1].offset,
+                  &partition->marks[1].bytes_since);
+    }
+}
+
+static void read_partition(Reader *reader, const json_t *json) {
+    Topic *topic = &reader->snapshot->topics.items[reader->snapshot->topics.count - 1];
+    Partition *partition =
+        topic_add_partition(topic, (int32_t)require_number(reader, json, "index", INT32_MAX));
+    read_replicas(reader, json, partition);
+    int64_t start = read_number(reader, json, "start");
+    int64_t end = read_number(reader, json, "end");
+    int64_t previous_end = read_number(reader, json, "previousEnd");
+    partition->unreadable = start == UNKNOWN || end == UNKNOWN;
+    if (!partition->unreadable) {
+        if (start > end)
+            fail(reader, "start is past end");
+        partition->start = start;
+        partition->end = end;
+        partition->previous_end = previous_end == UNKNOWN ? end : min64(previous_end, end);
+    }
+    partition->bytes_per_second = read_real(reader, json, "bytesPerSecond", 0);
+    partition->oldest_ms = read_number(reader, json, "oldestMs");
+    partition->trimmed_ms = read_number(reader, json, "trimmedMs");
+    partition->markers_from = read_number(reader, json, "markersFrom");
+    json_foreach (pair, read_typed(reader, json, "timeline", JSON_ARRAY)) {
+        Stamp *stamp = vec_push(&partition->timeline, {0});
+        read_pair(reader, pair, "timeline", &stamp->time_ms, &stamp->offset);
+    }
+    read_learned(reader, json, partition);
+}
+
+void originals_from_json(const json_t *json, Original *originals) {
+    for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
+        const char *override = json_text_at(json, key_name(key), "override");
+        const char *value = override ?: json_text_at(json, key_name(key), "inherited");
+        originals[key] = (Original){.setting.overridden = override != NULL};
+        originals[key].saved = number_parse(value, &originals[key].setting.value);
+    }
+}
+
+static void read_config(Reader *reader, const json_t *json, Topic *topic) {
+    const json_t *config = read_typed(reader, json, "config", JSON_OBJECT);
+    if (!json_object_size(config) && !topic->error)
+        topic->error = text_copy("the snapshot does not have its settings");
+    json_foreach_member (key, value, config) {
+        AUTO_FREE char *printed = json_is_string(value) ? NULL : json_print(value);
+        if (!topic_set_config(topic, key, printed ?: json_string_value(value), false))
+            fail(reader, "config: %s must be a whole number", key);
+    }
+    json_foreach (name, read_typed(reader, json, "overrides", JSON_ARRAY))
+        for (int key = 0; key < KEY_COUNT; key++)
+            topic->settings[key].overridden |= text_equal(json_string_value(name), key_name(key));
+    originals_from_json(read_typed(reader, json, "originals", JSON_OBJECT), topic->originals);
+}
+
+static int compare_partitions(const void *a, const void *b) {
+    return ((const Partition *)a)->index - ((const Partition *)b)->index;
+}
+
+static void read_topic(Reader *reader, const json_t *json) {
+    Topic *topic = snapshot_add_topic(reader->snapshot, require_text(reader, json, "name"));
+    topic->id = copy_text(reader, json, "id");
+    topic->error = copy_text(reader, json, "error");
+    topic->internal = json_is_true(json_at(json, "internal"));
+    read_config(reader, json, topic);
+    topic->block.reason = copy_text(reader, json, "blockedBy");
+    topic->block.message = copy_text(reader, json, "blockedBecause");
+    topic->timed_by = copy_text(reader, json, "timedBy");
+    topic->write_failed = json_is_true(json_at(json, "writeFailed"));
+    topic->trim_denied = json_is_true(json_at(json, "trimDenied"));
+    topic->size_edited = json_is_true(json_at(json, "sizeEdited"));
+    topic->lowered_ms = read_number(reader, json, "loweredMs");
+    read_each (reader, json, "partitions", read_partition)
+        ;
+    if (reader->failure.kind)
+        return;
+    vec_sort(&topic->partitions, compare_partitions);
+    for (size_t i = 1; i < topic->partitions.count; i++)
+        if (topic->partitions.items[i].index == topic->partitions.items[i - 1].index)
+            fail(reader, "partition %d is listed twice", topic->partitions.items[i].index);
+}
+
+static void read_positions(Reader *reader, const json_t *offsets, const char *name, Group *group) {
+    /* A group can outlive a topic that it committed on. */
+    const Topic *topic = snapshot_topic(reader->snapshot, name);
+    json_foreach_member (index, value, read_typed(reader, offsets, name, JSON_OBJECT)) {
+        int64_t partition = 0;
+        int64_t offset = to_number(reader, value, "an offset");
+        if (!number_parse(index, &partition) || partition < 0 || partition > INT32_MAX)
+            fail(reader, "offsets: \"%s\" is not a partition's number", index);
+        else if (topic && offset != UNKNOWN)
+            vec_push(&group->positions, {(size_t)(topic - reader->snapshot->topics.items),
+                                         (int32_t)partition, offset});
+    }
+}
+
+static void read_group(Reader *reader, const json_t *json) {
+    Group *group = vec_push(&reader->snapshot->groups, {0});
+    group->name = text_copy(require_text(reader, json, "name"));
+    group->type = copy_text(reader, json, "type");
+    group->members = read_number(reader, json, "members");
+    group->error = copy_text(reader, json, "error");
+    const json_t *offsets = read_typed(reader, json, "offsets", JSON_OBJECT);
+    if (is_absent(offsets) && !group->error)
+        group->error = text_copy("the snapshot does not have its offsets");
+    json_foreach_member (topic, positions, offsets)
+        read_positions(reader, offsets, topic, group);
+    json_foreach (topic, read_typed(reader, json, "knownTopics", JSON_ARRAY))
+        strings_add(&group->known_topics, json_string_value(topic) ?: "");
+}
+
+static int compare_topics(const void *a, const void *b) {
+    return strcmp(((const Topic *)a)->name, ((const Topic *)b)->name);
+}
+
+static void read_snapshot(Reader *reader, const json_t *json) {
+    Snapshot *snapshot = reader->snapshot;
+    int64_t version = read_number(reader, json, "version");
+    if (version > SNAPSHOT_VERSION)
+        fail(reader, "version %" PRId64 " needs a newer kafka-retention", version);
+    if (version < 1)
+        fail(reader, "version is missing: is this the output of the snapshot command?");
+    snapshot->cluster_id = copy_text(reader, json, "clusterId");
+    snapshot->now_ms = require_number(reader, json, "nowMs", LARGEST_NUMBER);
+    snapshot->previous_ms = read_number(reader, json, "previousMs");
+    snapshot->broker_config_error = copy_text(reader, json, "brokerConfigError");
+    snapshot->sizes_error = copy_text(reader, json, "sizesError");
+    snapshot->groups_error = copy_text(reader, json, "groupsError");
+    snapshot->storage_owner = copy_text(reader, json, "storageOwner");
+    json_object_update(snapshot->broker_config,
+                       (json_t *)read_typed(reader, json, "brokerConfig", JSON_OBJECT));
+
+    read_each (reader, json, "volumes", read_volume)
+        ;
+    vec_foreach (volume, &snapshot->volumes)
+        if (map_put(&reader->volumes, volume->id, volume))
+            fail(reader, "volume \"%s\" is listed twice", volume->id);
+    read_each (reader, json, "topics", read_topic)
+        ;
+    vec_sort(&snapshot->topics, compare_topics);
+    for (size_t i = 1; i < snapshot->topics.count; i++)
+        if (compare_topics(&snapshot->topics.items[i], &snapshot->topics.items[i - 1]) == 0)
+            fail(reader, "topic \"%s\" is listed twice", snapshot->topics.items[i].name);
+    read_each (reader, json, "groups", read_group)
+        ;
+}
+
+Snapshot *snapshot_from_json(const json_t *json, Error *error) {
+    AUTO(Snapshot) *snapshot = snapshot_new();
+    Reader reader = {.snapshot = snapshot};
+    read_snapshot(&reader, json);
+    bool complete = !reader.failure.kind || error_copy(error, &reader.failure);
+    error_clear(&reader.failure);
+    map_clear(&reader.volumes);
+    return complete ? TAKE(snapshot) : NULL;
+}

@@ -1,0 +1,174 @@
+/* A snapshot as JSON. Whatever is unknown or has its default is left out. */
+#include <inttypes.h>
+
+#include "controller/plan/snapshot.h"
+
+static void put_text(json_t *object, const char *key, const char *text) {
+    if (text)
+        json_object_set_new(object, key, json_text(text));
+}
+
+static void put_positive(json_t *object, const char *key, int64_t number) {
+    json_put_known(object, key, number > 0 ? number : UNKNOWN);
+}
+
+static void put_flag(json_t *object, const char *key, bool flag) {
+    if (flag)
+        json_object_set_new(object, key, json_true());
+}
+
+/* Takes the reference. */
+static void put_if_any(json_t *object, const char *key, json_t *collection) {
+    if (json_array_size(collection) || json_object_size(collection))
+        json_object_set(object, key, collection);
+    json_decref(collection);
+}
+
+static json_t *pair(int64_t first, int64_t second) {
+    return json_pack("[I,I]", (json_int_t)first, (json_int_t)second);
+}
+
+static json_t *volume_to_json(const Volume *volume) {
+    json_t *json = json_pack("{s:o,s:i}", "id", json_text(volume->id), "broker", volume->broker);
+    put_text(json, "logDir", volume->log_dir);
+    put_text(json, "claim", volume->claim);
+    json_put_known(json, "claimBytes", volume->claim_bytes);
+    json_put_known(json, "totalBytes", volume->total_bytes);
+    json_put_known(json, "usableBytes", volume->usable_bytes);
+    json_put_known(json, "otherBytes", volume->other_bytes);
+    put_positive(json, "hiddenBytes", volume->hidden_bytes);
+    put_flag(json, "offline", volume->offline);
+    put_text(json, "note", volume->note);
+    return json;
+}
+
+static void put_learned(json_t *json, const Partition *partition) {
+    if (partition->record_bytes > 0)
+        json_object_set_new(json, "recordBytes", json_real(partition->record_bytes));
+    if (partition->lag_growth >= 0)
+        json_object_set_new(json, "lagGrowth", json_real(partition->lag_growth));
+    put_positive(json, "watchedBytes", partition->watched_bytes);
+    put_positive(json, "watchedMs", partition->watched_ms);
+    put_positive(json, "oldSegmentBytes", partition->old_segment_bytes);
+    json_t *marks = json_array();
+    for (const Mark *mark = partition->marks; mark < partition->marks + 2; mark++)
+        if (mark->offset != UNKNOWN)
+            json_array_append_new(marks, pair(mark->offset, mark->bytes_since));
+    put_if_any(json, "marks", marks);
+}
+
+static json_t *partition_to_json(const Snapshot *snapshot, const Partition *partition) {
+    json_t *replicas = json_object();
+    vec_foreach (replica, &partition->replicas)
+        json_object_set_new(replicas, snapshot->volumes.items[replica->volume].id,
+                            replica->bytes == UNKNOWN ? json_null() : json_integer(replica->bytes));
+    json_t *json = json_pack("{s:i,s:o}", "index", partition->index, "replicas", replicas);
+    if (!partition->unreadable) {
+        json_put_known(json, "start", partition->start);
+        json_put_known(json, "end", partition->end);
+        json_put_known(json, "previousEnd", partition->previous_end);
+    }
+    json_object_set_new(json, "bytesPerSecond", json_real(partition->bytes_per_second));
+    json_put_known(json, "oldestMs", partition->oldest_ms);
+    json_put_known(json, "trimmedMs", partition->trimmed_ms);
+    json_put_known(json, "markersFrom", partition->markers_from);
+    json_t *timeline = json_array();
+    vec_foreach (stamp, &partition->timeline)
+        json_array_append_new(timeline, pair(stamp->time_ms, stamp->offset));
+    put_if_any(json, "timeline", timeline);
+    put_learned(json, partition);
+    return json;
+}
+
+json_t *originals_to_json(const Original *originals) {
+    json_t *json = json_object();
+    for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
+        const Setting *setting = &originals[key].setting;
+        if (originals[key].saved)
+            json_object_set_new(json, key_name(key),
+                                json_pack("{s:o}", setting->overridden ? "override" : "inherited",
+                                          json_textf("%" PRId64, setting->value)));
+    }
+    return json;
+}
+
+static void put_config(json_t *json, const Topic *topic) {
+    json_t *config = json_ensure_object(json, "config");
+    json_t *overrides = json_array();
+    json_object_set_new(config, "cleanup.policy",
+                        json_textf("%s%s%s", topic->compacted ? "compact" : "",
+                                   topic->compacted && topic->deletes ? "," : "",
+                                   topic->deletes ? "delete" : ""));
+    put_text(config, "remote.storage.enable", topic->tiered ? "true" : NULL);
+    for (int key = 0; key < KEY_COUNT; key++) {
+        json_object_set_new(config, key_name(key),
+                            json_textf("%" PRId64, topic->settings[key].value));
+        if (topic->settings[key].overridden)
+            json_array_append_new(overrides, json_string(key_name(key)));
+    }
+    put_if_any(json, "overrides", overrides);
+    put_if_any(json, "originals", originals_to_json(topic->originals));
+}
+
+static json_t *topic_to_json(const Snapshot *snapshot, const Topic *topic) {
+    json_t *json = json_pack("{s:o}", "name", json_text(topic->name));
+    put_text(json, "id", topic->id);
+    put_flag(json, "internal", topic->internal);
+    put_text(json, "error", topic->error);
+    if (!topic->error)
+        put_config(json, topic);
+    put_text(json, "blockedBy", topic->block.reason);
+    put_text(json, "blockedBecause", topic->block.message);
+    put_text(json, "timedBy", topic->timed_by);
+    put_flag(json, "writeFailed", topic->write_failed);
+    put_flag(json, "trimDenied", topic->trim_denied);
+    put_flag(json, "sizeEdited", topic->size_edited);
+    json_put_known(json, "loweredMs", topic->lowered_ms);
+    json_t *partitions = json_array();
+    vec_foreach (partition, &topic->partitions)
+        json_array_append_new(partitions, partition_to_json(snapshot, partition));
+    json_object_set_new(json, "partitions", partitions);
+    return json;
+}
+
+static json_t *group_to_json(const Snapshot *snapshot, const Group *group) {
+    json_t *json = json_pack("{s:o}", "name", json_text(group->name));
+    put_text(json, "type", group->type);
+    json_put_known(json, "members", group->members);
+    put_text(json, "error", group->error);
+    json_t *known_topics = json_array();
+    vec_foreach (topic, &group->known_topics)
+        json_array_append_new(known_topics, json_text(*topic));
+    put_if_any(json, "knownTopics", known_topics);
+    json_t *offsets = json_ensure_object(json, "offsets");
+    vec_foreach (position, &group->positions) {
+        AUTO_FREE char *index = text_format("%d", position->partition);
+        json_put_known(json_ensure_object(offsets, snapshot->topics.items[position->topic].name),
+                       index, position->offset);
+    }
+    return json;
+}
+
+json_t *snapshot_to_json(const Snapshot *snapshot) {
+    json_t *json = json_pack("{s:i}", "version", SNAPSHOT_VERSION);
+    put_text(json, "clusterId", snapshot->cluster_id);
+    json_put_known(json, "nowMs", snapshot->now_ms);
+    json_put_known(json, "previousMs", snapshot->previous_ms);
+    put_text(json, "brokerConfigError", snapshot->broker_config_error);
+    put_text(json, "sizesError", snapshot->sizes_error);
+    put_text(json, "groupsError", snapshot->groups_error);
+    put_text(json, "storageOwner", snapshot->storage_owner);
+    json_object_set_new(json, "brokerConfig", json_deep_copy(snapshot->broker_config));
+    json_t *volumes = json_array();
+    json_t *topics = json_array();
+    json_t *groups = json_array();
+    vec_foreach (volume, &snapshot->volumes)
+        json_array_append_new(volumes, volume_to_json(volume));
+    vec_foreach (topic, &snapshot->topics)
+        json_array_append_new(topics, topic_to_json(snapshot, topic));
+    vec_foreach (group, &snapshot->groups)
+        json_array_append_new(groups, group_to_json(snapshot, group));
+    json_object_update_new(
+        json, json_pack("{s:o,s:o,s:o}", "volumes", volumes, "topics", topics, "groups", groups));
+    return json;
+}

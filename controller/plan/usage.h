@@ -1,0 +1,65 @@
+/* What a volume would hold under the topics' shares. Private to this folder. */
+#pragma once
+
+#include <math.h>
+
+#include "controller/plan/plan.h"
+
+/* Offset and time indexes come on top of the log. */
+#define INDEX_OVERHEAD 1.005
+
+/* How large a replica is taken to become under a limit. */
+typedef enum {
+    COUNT_EVEN,     /* each reaches the limit */
+    COUNT_ENTITLED, /* in the long run: in proportion to its traffic, up to its time limit */
+    COUNT_FAIR,     /* up to what it wants */
+    /* From here on, unread records beyond the limit count too. */
+    COUNT_REAL,  /* up to what it wants */
+    COUNT_GROWN, /* up to what it wants with headroom */
+    COUNT_FULL,  /* each reaches the limit */
+} Counting;
+
+typedef struct {
+    double kept_bytes;   /* within limits: the budget bounds this */
+    double steady_bytes; /* with Kafka's overshoot: the room bounds this */
+    double soon_bytes;   /* by the sweep after next, with old segments: and this */
+} Usage;
+
+void usage_add(Usage *usage, const Plan *plan, const Load *load, Counting counting);
+/* Over the replicas whose topics are `counted`. */
+Usage usage_of_volume(const Plan *plan, const VolumePlan *volume, Counting counting);
+/* The most that the volume allows. */
+Usage usage_allowed(const VolumePlan *volume, Counting counting);
+bool usage_within(Usage usage, Usage allowed);
+/* The size beyond which a higher limit adds nothing to a replica. */
+double usage_reach(const Load *load, Counting counting);
+
+/* Finds each volume's budget and room, from what is not `counted`. */
+void volumes_measure(Plan *plan);
+/* The most that a replica can take under its topic's own settings; infinite without a size limit.
+ */
+double load_bound_bytes(const Plan *plan, const Load *load, int64_t limit, int64_t segment_bytes);
+/* What a replica that we do not size takes by the sweep after next. */
+double load_unsized_bytes(const Plan *plan, const Load *load);
+
+/* Declares `item`, and points it to the volume of each replica of a topic, repeats included. */
+#define topic_volume_foreach(item, plan, topic_plan) \
+    vec_foreach (item##_log, &(topic_plan)->topic->partitions) \
+        vec_foreach (item##_replica, &item##_log->replicas) \
+            for (VolumePlan *item = &(plan)->volumes.items[item##_replica->volume]; item; \
+                 item = NULL)
+
+static inline double share_segment_bytes(const Share *share) {
+    double bytes = floor(share->limit_bytes * share->segment_fraction);
+    if (bytes > share->most_segment_bytes)
+        bytes = share->most_segment_bytes;
+    return bytes < share->least_segment_bytes ? share->least_segment_bytes : bytes;
+}
+
+/* A limit set at the bare need would have to be written again at the next pass. */
+static inline double with_cushion(double need_bytes) {
+    return ceil(need_bytes * 1.2);
+}
+
+/* What a partition wants, with the headroom that spares a write at each pass while it grows. */
+double partition_grown_bytes(const PartitionPlan *partition);
