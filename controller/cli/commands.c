@@ -2,6 +2,7 @@
 
 /* A line per command, in the order of the help. */
 #define EACH_COMMAND(X) \
+    X(controller_command) \
     X(completion_command) \
     X(version_command) \
     X(help_command)

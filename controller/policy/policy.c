@@ -13,6 +13,8 @@
 
 #define refuse(error, ...) error_set((error), ERROR_INVALID, __VA_ARGS__)
 
+const K8sResource POLICIES = {POLICY_API_VERSION, POLICY_KIND, "kafkaretentionpolicies"};
+
 static bool has(const json_t *object, const char *key) {
     return json_object_get(object, key) != NULL;
 }

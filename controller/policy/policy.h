@@ -3,9 +3,11 @@
 
 #include "common/json.h"
 #include "controller/policy/units.h"
+#include "k8s/resource.h"
 
 #define POLICY_API_VERSION "kafkaretention.io/v1alpha1"
 #define POLICY_KIND "KafkaRetentionPolicy"
+extern const K8sResource POLICIES;
 
 typedef enum { WHEN_FULL_DROP_UNREAD, WHEN_FULL_KEEP_UNREAD } WhenFull;
 typedef enum { STRATEGY_ADAPTIVE, STRATEGY_EVEN } Strategy;

@@ -10,8 +10,6 @@
 
 #define ANNOTATION_PREFIX "kafkaretention.io/"
 
-static const K8sResource POLICIES = {POLICY_API_VERSION, POLICY_KIND, "kafkaretentionpolicies"};
-
 static const Metric BUILD_INFO = {"kafka_retention_build_info", METRIC_GAUGE,
                                   "Always 1, with the version as a label."};
 static const Metric LEADER = {"kafka_retention_leader", METRIC_GAUGE,

@@ -21,7 +21,7 @@ typedef struct {
     K8sConfig *config;
     /* Asked before each write to Kafka or Kubernetes: the lease check. */
     K8sWriteCheck *may_write;
-    /* A new array with a copy of every policy that the controller watches. */
+    /* A new array of every policy that the controller watches. The items are shared: read only. */
     json_t *(*list_policies)(void *context);
     void *context;
     bool lag_metrics;

@@ -205,6 +205,7 @@ class KafkaClient:
         *,
         size: int = 100,
         partition: int = 0,
+        key: bytes | None = None,
         timestamp_ms: int | Sequence[int] = 0,
         **config: object,
     ) -> None:
@@ -219,6 +220,7 @@ class KafkaClient:
             producer.produce(
                 topic,
                 value,
+                key,
                 partition=partition,
                 timestamp=timestamp_ms if isinstance(timestamp_ms, int) else timestamp_ms[index],
                 on_delivery=lambda error, _: errors.append(error) if error else None,

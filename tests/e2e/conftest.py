@@ -103,6 +103,12 @@ def product(request, workdir):
     product.close()
 
 
+@pytest.fixture
+def controller(kube, kafka, product):
+    """A running controller that watches the test's namespace."""
+    return product.start("controller", "--namespace", kube.namespace, listen=True).wait_ready()
+
+
 def pytest_runtest_setup(item):
     for marker in item.iter_markers("kafka_since"):
         if kafka_version() < marker.args:

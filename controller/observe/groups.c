@@ -1,0 +1,110 @@
+#include "controller/observe/groups.h"
+
+#include "controller/kafka/groups.h"
+#include "controller/kafka/positions.h"
+
+static bool is_live(const KafkaMetadata *metadata, int32_t id) {
+    vec_foreach (broker, &metadata->brokers)
+        if (broker->id == id)
+            return true;
+    return false;
+}
+
+/* A group is listed by the leader of its partition of __consumer_offsets, or not at all. */
+static char *find_missing_coordinator(const KafkaMetadata *metadata) {
+    const KafkaTopic *offsets = kafka_metadata_topic(metadata, "__consumer_offsets");
+    if (offsets) {
+        vec_foreach (partition, &offsets->partitions)
+            if (partition->leader == KAFKA_NO_BROKER)
+                return text_format("partition %d of __consumer_offsets has no leader",
+                                   partition->index);
+        return NULL;
+    }
+    vec_foreach (topic, &metadata->topics)
+        vec_foreach (partition, &topic->partitions)
+            vec_foreach (id, &partition->replicas)
+                if (!is_live(metadata, *id))
+                    return text_format("broker %d is down, and __consumer_offsets cannot be "
+                                       "described to see whether it had any",
+                                       *id);
+    return NULL;
+}
+
+static char *find_why_incomplete(const KafkaMetadata *metadata, const KafkaGroupList *list) {
+    if (metadata->describe_cluster == KAFKA_ACCESS_DENIED)
+        return text_copy("grant Describe on the Cluster");
+    if (list->failures.count)
+        return text_format("broker %d does not list its own: %s", list->failures.items[0].broker,
+                           list->failures.items[0].error.message);
+    return find_missing_coordinator(metadata);
+}
+
+static int64_t members_of(const KafkaGroup *group) {
+    if (!*group->state)
+        return UNKNOWN;
+    return text_equal(group->state, "Empty") || text_equal(group->state, "Dead") ? 0 : 1;
+}
+
+static void add_positions(const Snapshot *snapshot, const KafkaPositions *positions, Group *group) {
+    const Topic *topic = NULL;
+    vec_foreach (position, positions) {
+        if (!topic || !text_equal(topic->name, position->topic))
+            topic = snapshot_topic(snapshot, position->topic);
+        if (topic)
+            vec_push(&group->positions, {(size_t)(topic - snapshot->topics.items),
+                                         position->partition, position->offset});
+    }
+}
+
+static int compare_name_to_group(const void *name, const void *group) {
+    return strcmp(name, ((const Group *)group)->name);
+}
+
+static void recall_topics(const Snapshot *last, Group *group) {
+    const Group *known = last && last->groups.count
+                             ? bsearch(group->name, last->groups.items, last->groups.count,
+                                       sizeof(Group), compare_name_to_group)
+                             : NULL;
+    if (!known)
+        return;
+    vec_foreach (name, &known->known_topics)
+        strings_add(&group->known_topics, *name);
+    vec_foreach (position, &known->positions)
+        if (position == known->positions.items || position[-1].topic != position->topic)
+            strings_add(&group->known_topics, last->topics.items[position->topic].name);
+}
+
+bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, Kafka *kafka,
+                const KafkaMetadata *metadata, Deadline deadline, Error *error) {
+    SCOPED(kafka_group_list_clear) KafkaGroupList list = {0};
+    SCOPED(kafka_groups_positions_clear) KafkaGroupsPositions answers = {0};
+    if (!kafka_list_groups(kafka, &list, deadline, error))
+        return false;
+    AUTO_FREE char *incomplete = find_why_incomplete(metadata, &list);
+    if (incomplete)
+        snapshot->groups_error = text_format("some groups may be hidden: %s", incomplete);
+    vec_foreach (listed, &list.groups)
+        if (policy_protects_group(policy, listed->name))
+            vec_push(&answers, {.group = listed->name, .share = listed->type == KAFKA_GROUP_SHARE});
+    if (!kafka_fetch_positions(kafka, &answers, deadline, error))
+        return false;
+
+    size_t next = 0;
+    vec_foreach (listed, &list.groups) {
+        Group *group =
+            vec_push(&snapshot->groups, {.name = text_copy(listed->name),
+                                         .type = text_copy(kafka_group_type_name(listed->type)),
+                                         .members = members_of(listed)});
+        if (next == answers.count || answers.items[next].group != listed->name) {
+            group->error = text_copy("the policy excluded it when the snapshot was taken");
+            continue;
+        }
+        const KafkaGroupPositions *answer = &answers.items[next++];
+        add_positions(snapshot, &answer->positions, group);
+        if (answer->error.kind) {
+            group->error = text_copy(answer->error.message);
+            recall_topics(last, group);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,17 @@
+/* What is remembered between passes. It lives in the last snapshot, and is carried into the next,
+ * so that the planner sees nothing but a snapshot. No I/O and no clock. */
+#pragma once
+
+#include "controller/plan/plan.h"
+
+/* Completes a fresh snapshot with rates and kept answers, which it may take out of `last`. `last`
+ * is NULL at the first pass. */
+void memory_carry(Snapshot *last, Snapshot *fresh, int64_t interval_ms);
+/* Notes where the readers stood. `snapshot` is the one that the plan was made from. */
+void memory_note_plan(Snapshot *snapshot, const Plan *plan);
+/* Note what reached the broker. The topic's settings stay as they were read. */
+void memory_note_changes(Topic *topic, const TopicPlan *plan, int64_t now_ms);
+void memory_note_trim(Topic *topic, int32_t partition, int64_t now_ms);
+
+/* A pass that comes sooner than this after the last measures no new rate. */
+int64_t memory_least_gap_ms(int64_t interval_ms);

@@ -1,0 +1,152 @@
+#include "controller/observe/observe.h"
+
+#include "common/number.h"
+#include "controller/kafka/configs.h"
+#include "controller/kafka/partitions.h"
+#include "controller/observe/disks.h"
+#include "controller/observe/groups.h"
+#include "controller/observe/memory.h"
+
+static const char *const BROKER_KEYS[] = {"log.retention.check.interval.ms",
+                                          "log.segment.delete.delay.ms",
+                                          "offsets.retention.minutes",
+                                          "log.retention.ms",
+                                          "log.retention.minutes",
+                                          "log.retention.hours",
+                                          "log.retention.bytes",
+                                          "log.local.retention.bytes",
+                                          "log.roll.ms",
+                                          "log.roll.hours",
+                                          "log.segment.bytes",
+                                          NULL};
+
+/* Where brokers differ, the value that is least in our favour counts: the longest wait for a
+ * deletion, and otherwise the lowest limit. */
+static void merge_broker_config(json_t *merged, const KafkaConfig *config) {
+    const json_t *known = json_at(merged, config->key);
+    int64_t number = 0;
+    if (known && number_parse(config->value, &number)) {
+        int64_t before = json_integer_or(known, 0);
+        bool is_wait = config->key == BROKER_KEYS[0] || config->key == BROKER_KEYS[1];
+        if (is_wait ? number <= before : !limit_is_below(number, before))
+            return;
+    }
+    json_object_set_new(merged, config->key, json_text(config->value));
+}
+
+static bool add_broker_config(const Observer *observer, Snapshot *snapshot, Error *error) {
+    SCOPED(kafka_broker_configs_clear) KafkaBrokerConfigs brokers = {0};
+    if (!kafka_broker_configs(observer->kafka, BROKER_KEYS, &brokers, observer->deadline, error))
+        return false;
+    vec_foreach (broker, &brokers)
+        vec_foreach (config, &broker->configs)
+            merge_broker_config(snapshot->broker_config, config);
+    if (!json_object_size(snapshot->broker_config) && brokers.count)
+        snapshot->broker_config_error = text_copy(brokers.items[0].error.message);
+    return true;
+}
+
+static void add_topics(Snapshot *snapshot, const KafkaMetadata *metadata) {
+    vec_foreach (listed, &metadata->topics) {
+        Topic *topic = snapshot_add_topic(snapshot, listed->name);
+        topic->id = text_copy(listed->id);
+        topic->internal = listed->internal;
+        topic->error = text_copy(listed->error.message);
+        vec_foreach (partition, &listed->partitions)
+            topic_add_partition(topic, partition->index)->unreadable =
+                partition->leader == KAFKA_NO_BROKER;
+    }
+}
+
+static void take_config(Topic *topic, const KafkaTopicConfig *answer) {
+    const char *failure = answer->error.message;
+    /* A default in place of a setting that we were not told would be a guess about deleting. */
+    if (!failure && (!kafka_config_find(&answer->configs, key_name(KEY_RETENTION_MS)) ||
+                     !kafka_config_find(&answer->configs, key_name(KEY_RETENTION_BYTES)) ||
+                     !kafka_config_find(&answer->configs, "cleanup.policy")))
+        failure = "the broker does not show its retention settings";
+    vec_foreach (config, &answer->configs)
+        if (!topic_set_config(topic, config->key, config->value,
+                              config->source == KAFKA_SOURCE_TOPIC))
+            failure = "one of its retention settings is not a number";
+    if (failure && !topic->error)
+        topic->error = text_copy(failure);
+}
+
+static bool add_topic_configs(const Observer *observer, Snapshot *snapshot, Error *error) {
+    SCOPED(kafka_topic_configs_clear) KafkaTopicConfigs answers = {0};
+    vec_foreach (topic, &snapshot->topics)
+        vec_push(&answers, {.topic = topic->name});
+    if (!kafka_topic_configs(observer->kafka, &answers, snapshot_topic_keys(), false,
+                             observer->deadline, error))
+        return false;
+    for (size_t i = 0; i < answers.count; i++)
+        take_config(&snapshot->topics.items[i], &answers.items[i]);
+    return true;
+}
+
+static bool add_offsets(const Observer *observer, Snapshot *snapshot, int64_t which, Error *error) {
+    SCOPED(kafka_offset_queries_clear) KafkaOffsetQueries queries = {0};
+    vec_foreach (topic, &snapshot->topics)
+        vec_foreach (partition, &topic->partitions)
+            if (!partition->unreadable)
+                vec_push(&queries,
+                         {.topic = topic->name, .partition = partition->index, .at_ms = which});
+    if (!kafka_list_offsets(observer->kafka, &queries, observer->deadline, error))
+        return false;
+    size_t next = 0;
+    vec_foreach (topic, &snapshot->topics) {
+        vec_foreach (partition, &topic->partitions) {
+            if (partition->unreadable)
+                continue;
+            const KafkaOffsetQuery *answer = &queries.items[next++];
+            partition->unreadable = answer->error.kind || answer->offset < partition->start;
+            if (which == KAFKA_EARLIEST)
+                partition->start = answer->offset;
+            partition->end = answer->offset;
+            if (partition->unreadable)
+                partition->start = partition->end = 0;
+        }
+    }
+    return true;
+}
+
+static bool add_disks(const Observer *observer, Snapshot *snapshot, DiskSources sources,
+                      Error *error) {
+    if (!observer->policy->storage.managed)
+        return true;
+    SCOPED(kafka_log_dirs_clear) KafkaLogDirs log_dirs = {0};
+    if (!kafka_log_dirs(observer->kafka, &log_dirs, observer->deadline, error))
+        return false;
+    sources.log_dirs = &log_dirs;
+    disks_add(snapshot, &sources);
+    return true;
+}
+
+Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error) {
+    const Policy *policy = observer->policy;
+    SCOPED(claims_clear) Claims claims = {0};
+    SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
+    if (!claims_list(policy, observer->k8s, observer->ns, observer->deadline, &claims, error) ||
+        !kafka_metadata(observer->kafka, NULL, &metadata, observer->deadline, error))
+        return NULL;
+    if (last && !text_equal(last->cluster_id, metadata.cluster_id))
+        last = NULL;
+    AUTO(Snapshot) *snapshot = snapshot_new();
+    snapshot->cluster_id = text_copy(metadata.cluster_id);
+    add_topics(snapshot, &metadata);
+    /* In this order, start <= commit <= end holds while consumers run and Kafka deletes. */
+    if (!add_broker_config(observer, snapshot, error) ||
+        !add_topic_configs(observer, snapshot, error) ||
+        !add_offsets(observer, snapshot, KAFKA_EARLIEST, error) ||
+        !groups_add(snapshot, last, policy, observer->kafka, &metadata, observer->deadline,
+                    error) ||
+        !add_offsets(observer, snapshot, KAFKA_LATEST, error))
+        return NULL;
+    snapshot->now_ms = clock_wall_ms();
+    DiskSources sources = {&policy->storage, &claims, &metadata, .last = last};
+    if (!add_disks(observer, snapshot, sources, error))
+        return NULL;
+    memory_carry(last, snapshot, policy->interval_ms);
+    return TAKE(snapshot);
+}

@@ -1,0 +1,23 @@
+/* From a cluster to a snapshot. This reads Kafka and Kubernetes, and writes to neither. */
+#pragma once
+
+#include "controller/kafka/kafka.h"
+#include "controller/plan/snapshot.h"
+#include "controller/policy/policy.h"
+#include "k8s/client.h"
+
+typedef struct {
+    const Policy *policy;
+    Kafka *kafka;
+    K8sClient *k8s; /* may be NULL if the policy has no claims */
+    const char *ns;
+    Deadline deadline;
+} Observer;
+
+/* Takes a snapshot, and carries into it what `last`, which may be NULL, remembers. A topic,
+ * partition, group or broker that cannot be read is marked so, and fails nothing. A mistake in the
+ * policy is ERROR_INVALID. */
+Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error);
+/* Adds the timestamps that the planner needs. Call it last, when the snapshot is otherwise whole.
+ */
+bool observe_answers(const Observer *observer, Snapshot *snapshot, Error *error);

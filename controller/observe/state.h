@@ -1,0 +1,27 @@
+/* What must outlive the controller, in ConfigMaps beside the policy. They have no owner, so they
+ * outlive the policy too. The state is sections of keyed JSON values, spread over as many
+ * ConfigMaps as it needs; one value is never split, and so is written whole or not at all. */
+#pragma once
+
+#include "k8s/client.h"
+
+#define STATE_VERSION 1
+
+typedef struct State State;
+
+/* A policy with no state yet has an empty one. A ConfigMap that is corrupt, or of a newer version,
+ * is ERROR_INVALID. */
+State *state_load(K8sClient *client, const char *ns, const char *policy, Deadline deadline,
+                  Error *error);
+void state_free(State *state);
+DEFINE_AUTO(State, state_free)
+
+/* Borrowed until the next change; NULL if absent. Do not change them. */
+const json_t *state_section(const State *state, const char *section);
+const json_t *state_get(const State *state, const char *section, const char *key);
+/* Takes the reference to `value`, which must stay under 100 kB. NULL removes the key. */
+void state_put(State *state, const char *section, const char *key, json_t *value);
+
+/* Writes the ConfigMaps that changed, unless someone else changed them first. After a failure, free
+ * the state and load it again. */
+bool state_save(State *state, K8sClient *client, Deadline deadline, Error *error);

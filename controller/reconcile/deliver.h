@@ -1,0 +1,16 @@
+/* Sends a plan's changes to Kafka, and reads them back. The controller and `release` share it. */
+#pragma once
+
+#include "controller/kafka/kafka.h"
+#include "controller/plan/plan.h"
+
+typedef struct {
+    const TopicPlan *topic;
+    bool confirmed; /* the broker shows the changes */
+    Error error;    /* it refused them, or did not answer */
+} Delivery;
+typedef VEC(Delivery) Deliveries;
+
+/* Writes each topic's changes in batches, and waits a little for the broker to show them. */
+void deliver_changes(Kafka *kafka, Deliveries *deliveries, Deadline deadline);
+void deliveries_clear(Deliveries *deliveries);

@@ -1,0 +1,112 @@
+/* A pass's figures as metrics. */
+#include "controller/reconcile/status.h"
+
+#define GAUGE(id, name, help) static const Metric id = {"kafka_retention_" name, METRIC_GAUGE, help}
+#define COUNTER(id, name, help) \
+    static const Metric id = {"kafka_retention_" name, METRIC_COUNTER, help}
+
+GAUGE(CONDITION, "condition", "1 for the status that each of the policy's conditions has.");
+GAUGE(CAPACITY, "volume_capacity_bytes", "The size of the volume.");
+GAUGE(CEILING, "volume_ceiling_bytes", "What the volume is kept under.");
+GAUGE(THRESHOLD, "volume_threshold_bytes", "What the volume may hold before overshoot.");
+GAUGE(USED, "volume_used_bytes", "Logs and other files on the volume.");
+GAUGE(BUDGET, "volume_budget_bytes", "What the sized topics may keep on the volume.");
+GAUGE(WORST_CASE, "volume_worst_case_bytes",
+      "What the volume would hold with every limit reached.");
+GAUGE(TIME_TO_FULL, "volume_time_to_full_seconds",
+      "Until what cannot be cut reaches the ceiling; absent if that is not growing.");
+GAUGE(LIMIT, "topic_limit_bytes", "The size limit of each partition; absent if there is none.");
+GAUGE(RETENTION, "topic_retention_seconds", "The time limit; absent if there is none.");
+GAUGE(SIZE, "topic_size_bytes", "What the topic takes over all its replicas.");
+GAUGE(HISTORY, "topic_history_seconds", "The age of the oldest record of the largest partition.");
+GAUGE(TOPICS, "topics", "Topics, by what became of them.");
+GAUGE(LAG_RECORDS, "group_lag_records", "Records that the group has not read.");
+GAUGE(LAG_TIME, "group_lag_seconds", "The estimated age of the group's oldest unread record.");
+GAUGE(TIME_TO_LOSS, "group_time_to_loss_seconds",
+      "Until a limit reaches the group's unread records; absent if none is closing in.");
+COUNTER(WRITTEN, "topic_writes_total", "Changes to a topic's settings that the broker took.");
+COUNTER(FAILURES, "topic_write_failures_total", "Changes to a topic that failed.");
+COUNTER(DRIFTS, "drift_corrections_total", "Changes that undid someone else's.");
+COUNTER(TRIMS, "trims_total", "Partitions trimmed of records that were read.");
+COUNTER(LOST, "records_lost_total",
+        "Records deleted before a protected group read them, per group.");
+COUNTER(REQUESTS, "kafka_requests_total", "Requests sent to Kafka over the current connections.");
+
+static double seconds(int64_t ms) {
+    return (double)ms / SECOND_MS;
+}
+
+void export_counters(const Reconciler *reconciler, Metrics *metrics) {
+    const Counters *counters = &reconciler->counters;
+    metrics_add(metrics, &WRITTEN, (double)counters->topics_written);
+    metrics_add(metrics, &FAILURES, (double)counters->write_failures);
+    metrics_add(metrics, &DRIFTS, (double)counters->drifts_corrected);
+    metrics_add(metrics, &TRIMS, (double)counters->trims);
+    metrics_add(metrics, &LOST, (double)counters->records_lost);
+    if (!reconciler->kafka)
+        return;
+    KafkaRequestCounts requests = kafka_request_counts(reconciler->kafka);
+    metrics_add(metrics, &REQUESTS, (double)requests.reads, "kind", "read");
+    metrics_add(metrics, &REQUESTS, (double)requests.writes, "kind", "write");
+}
+
+void export_conditions(const Pass *pass, Metrics *metrics) {
+    json_foreach (condition, json_at(status_current(pass), "conditions"))
+        metrics_add(metrics, &CONDITION, 1, "type", json_text_at(condition, "type"), "status",
+                    json_text_at(condition, "status"), "reason", json_text_at(condition, "reason"));
+}
+
+static void export_volume(const VolumePlan *volume, Metrics *metrics) {
+    const char *const labels[] = {"volume", volume->volume->id, "claim", volume->volume->claim,
+                                  NULL};
+    if (volume->capacity_bytes == UNKNOWN)
+        return;
+    metrics_add_labelled(metrics, &CAPACITY, (double)volume->capacity_bytes, labels);
+    metrics_add_labelled(metrics, &CEILING, (double)volume->ceiling_bytes, labels);
+    metrics_add_labelled(metrics, &THRESHOLD, (double)volume->threshold_bytes, labels);
+    metrics_add_labelled(metrics, &USED, (double)volume->used_bytes, labels);
+    metrics_add_labelled(metrics, &BUDGET, (double)volume->budget_bytes, labels);
+    metrics_add_labelled(metrics, &WORST_CASE, (double)volume->worst_case_bytes, labels);
+    if (volume->time_to_full_ms != UNKNOWN)
+        metrics_add_labelled(metrics, &TIME_TO_FULL, seconds(volume->time_to_full_ms), labels);
+}
+
+static void export_topic(const Plan *plan, const TopicPlan *topic, Metrics *metrics) {
+    const char *const labels[] = {"topic", topic->topic->name, NULL};
+    int64_t limit = topic_size_limit_in_force(topic);
+    int64_t retention_ms = topic_value_in_force(topic, KEY_RETENTION_MS);
+    int64_t history_ms = topic_history_ms(plan, topic);
+    if (limit >= 0 && !topic->topic->error)
+        metrics_add_labelled(metrics, &LIMIT, (double)limit, labels);
+    if (retention_ms >= 0 && !topic->topic->error)
+        metrics_add_labelled(metrics, &RETENTION, seconds(retention_ms), labels);
+    if (history_ms != UNKNOWN)
+        metrics_add_labelled(metrics, &HISTORY, seconds(history_ms), labels);
+    if (plan->volumes.count && !plan->snapshot->sizes_error)
+        metrics_add_labelled(metrics, &SIZE, (double)topic_bytes(topic->topic), labels);
+}
+
+static void export_lag(const Lag *lag, Metrics *metrics) {
+    const char *const labels[] = {"group", lag->group->name, "topic", lag->topic->topic->name,
+                                  NULL};
+    metrics_add_labelled(metrics, &LAG_RECORDS, (double)lag->records, labels);
+    metrics_add_labelled(metrics, &LAG_TIME, seconds(lag->age_ms), labels);
+    if (lag->time_to_loss_ms != UNKNOWN)
+        metrics_add_labelled(metrics, &TIME_TO_LOSS, seconds(lag->time_to_loss_ms), labels);
+}
+
+void export_plan(const Pass *pass, Metrics *metrics) {
+    const Plan *plan = pass->plan;
+    double counts[TOPIC_STATE_COUNT] = {0};
+    vec_foreach (volume, &plan->volumes)
+        export_volume(volume, metrics);
+    vec_foreach (topic, &plan->topics) {
+        counts[pass_topic_state(pass, topic)]++;
+        export_topic(plan, topic, metrics);
+    }
+    for (int state = 0; state < TOPIC_STATE_COUNT; state++)
+        metrics_add(metrics, &TOPICS, counts[state], "state", topic_state_name(state));
+    if (pass->reconciler->options.lag_metrics)
+        vec_foreach (lag, &plan->lags)
+            export_lag(lag, metrics);
+}

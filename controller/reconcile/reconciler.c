@@ -1,0 +1,183 @@
+#include "common/log.h"
+#include "common/number.h"
+#include "controller/observe/connection.h"
+#include "controller/observe/memory.h"
+#include "controller/observe/originals.h"
+#include "controller/reconcile/pass.h"
+
+/* A pass takes seconds at most. One that takes this long is stuck, and its reads are stale. */
+#define PASS_LIMIT_MS (2 * MINUTE_MS)
+#define REPORT_LIMIT_MS (15 * SECOND_MS)
+/* The wait for a second look at something that is still settling. */
+#define SOON_MS SECOND_MS
+#define LONGEST_RETRY_MS MINUTE_MS
+
+Reconciler *reconciler_new(const ReconcilerOptions *options) {
+    Reconciler *reconciler = NEW(Reconciler);
+    reconciler->options = *options;
+    reconciler->k8s = k8s_client_new(options->config);
+    k8s_client_check_writes(reconciler->k8s, options->may_write, options->context);
+    reconciler->recorder = k8s_recorder_new(reconciler->k8s, "kafkaretention.io/controller");
+    return reconciler;
+}
+
+/* While a policy is suspended, people and `release` may change anything. */
+static void forget_cluster(Reconciler *reconciler) {
+    kafka_free(TAKE(reconciler->kafka));
+    state_free(TAKE(reconciler->state));
+    snapshot_free(TAKE(reconciler->last));
+    writes_clear(&reconciler->writes);
+}
+
+void reconciler_free(Reconciler *reconciler) {
+    if (!reconciler)
+        return;
+    forget_cluster(reconciler);
+    k8s_recorder_free(reconciler->recorder);
+    k8s_client_free(reconciler->k8s);
+    json_decref(reconciler->reported);
+    free(reconciler->requested_at);
+    free(reconciler);
+}
+
+/* Secrets are read at each pass, so a rotated one is picked up. */
+static bool connect_to_kafka(Pass *pass, Error *error) {
+    Reconciler *reconciler = pass->reconciler;
+    SCOPED(kafka_settings_clear) KafkaSettings settings = {0};
+    if (!connection_settings(pass->policy, reconciler->k8s, pass->policy->namespace, pass->deadline,
+                             &settings, error))
+        return false;
+    if (reconciler->kafka && kafka_settings_equal(&settings, kafka_settings(reconciler->kafka)))
+        return true;
+    kafka_free(reconciler->kafka);
+    reconciler->kafka = kafka_new(&settings, error);
+    if (!reconciler->kafka)
+        return error_prefix(error, "spec.kafka");
+    kafka_set_write_hook(reconciler->kafka, reconciler->options.may_write,
+                         reconciler->options.context);
+    return true;
+}
+
+static bool load_state(Pass *pass, Error *error) {
+    Reconciler *reconciler = pass->reconciler;
+    if (!reconciler->state)
+        reconciler->state = state_load(reconciler->k8s, pass->policy->namespace, pass->policy->name,
+                                       pass->deadline, error);
+    return reconciler->state != NULL;
+}
+
+static void heed_requests(Pass *pass) {
+    Reconciler *reconciler = pass->reconciler;
+    const json_t *metadata = json_at(pass->object, "metadata");
+    int64_t generation = json_integer_or(json_at(metadata, "generation"), 0);
+    const char *requested_at = json_text_at(metadata, "annotations", REQUESTED_AT_ANNOTATION);
+    bool edited = reconciler->generation && generation != reconciler->generation;
+    if (edited || !text_equal(requested_at, reconciler->requested_at))
+        writes_forgive(&reconciler->writes);
+    vec_foreach (topic, &pass->snapshot->topics)
+        topic->size_edited = edited;
+    reconciler->generation = generation;
+    text_replace(&reconciler->requested_at, text_copy(requested_at));
+}
+
+static Observer observer_of(const Pass *pass) {
+    return (Observer){pass->policy, pass->reconciler->kafka, pass->reconciler->k8s,
+                      pass->policy->namespace, pass->deadline};
+}
+
+static bool observe(Pass *pass, Error *error) {
+    Reconciler *reconciler = pass->reconciler;
+    Observer observer = observer_of(pass);
+    Snapshot *snapshot = observe_cluster(&observer, reconciler->last, error);
+    if (!snapshot)
+        return false;
+    snapshot_free(reconciler->last);
+    pass->snapshot = reconciler->last = snapshot;
+    return true;
+}
+
+static bool plan(Pass *pass, Error *error) {
+    Reconciler *reconciler = pass->reconciler;
+    heed_requests(pass);
+    originals_recall(reconciler->state, pass->snapshot);
+    pass->settling = writes_review(&reconciler->writes, pass->snapshot);
+    Observer observer = observer_of(pass);
+    if (!observe_answers(&observer, pass->snapshot, error))
+        return false;
+    pass->plan = plan_make(pass->policy, pass->snapshot);
+    pass->results = NEW_ARRAY(TopicResult, pass->plan->topics.count);
+    memory_note_plan(pass->snapshot, pass->plan);
+    return true;
+}
+
+static Outcome fail(Pass *pass, const char *reason, const Error *error) {
+    bool stalled = error->kind == ERROR_INVALID;
+    pass->deadline = deadline_after(REPORT_LIMIT_MS, pass->deadline.cancel);
+    AUTO_ERROR(unreported);
+    if (!status_report_standing(pass, stalled ? STANDING_STALLED : STANDING_RECONCILING,
+                                stalled ? "InvalidSpec" : reason, error->message, &unreported) &&
+        unreported.kind != ERROR_CANCELLED)
+        log_warn("could not report the failure", LOG_CAUSE(&unreported));
+    /* A missing Secret or claim can appear with no change to the policy. */
+    if (!pass->policy)
+        return (Outcome){unreported.kind ? OUTCOME_RETRY : OUTCOME_TERMINAL, LONGEST_RETRY_MS};
+    return (Outcome){OUTCOME_RETRY, min64(pass->policy->interval_ms, LONGEST_RETRY_MS)};
+}
+
+static Outcome once_reported(bool reported, Outcome outcome) {
+    return reported ? outcome : (Outcome){OUTCOME_RETRY, LONGEST_RETRY_MS};
+}
+
+/* With one look at the cluster there are no rates, and a former leader's writes may be under way.
+ * The status of a policy that was at work stays as it is meanwhile. */
+static Outcome await_second_look(Pass *pass, Error *error) {
+    Outcome soon = {OUTCOME_LATER, SOON_MS};
+    if (text_equal(json_text_at(pass->object, "status", "clusterId"), pass->snapshot->cluster_id))
+        return soon;
+    return once_reported(status_report_standing(pass, STANDING_RECONCILING, "Measuring",
+                                                "measuring the traffic before any change", error),
+                         soon);
+}
+
+static Outcome reconcile(Pass *pass, Metrics *metrics, Error *error) {
+    if (!pass->policy)
+        return fail(pass, "InvalidSpec", error);
+    if (pass->policy->suspend) {
+        forget_cluster(pass->reconciler);
+        return once_reported(status_report_standing(pass, STANDING_SUSPENDED, "Suspended",
+                                                    "spec.suspend is true", error),
+                             (Outcome){OUTCOME_DONE, 0});
+    }
+    if (!connect_to_kafka(pass, error))
+        return fail(pass, "SecretUnreadable", error);
+    if (!load_state(pass, error))
+        return fail(pass, "StateUnreadable", error);
+    if (!observe(pass, error))
+        return fail(pass, error->kind == ERROR_DENIED ? "AccessDenied" : "Unreachable", error);
+    if (pass->snapshot->previous_ms == UNKNOWN)
+        return await_second_look(pass, error);
+    if (!plan(pass, error))
+        return fail(pass, "Unreachable", error);
+    losses_record(pass);
+    if (!apply_plan(pass, error))
+        return fail(pass, "StateUnwritable", error);
+    export_plan(pass, metrics);
+    int64_t next_ms = pass->settling ? SOON_MS : pass->policy->interval_ms;
+    if (!status_report_plan(pass, error))
+        return (Outcome){OUTCOME_RETRY, next_ms};
+    return (Outcome){OUTCOME_LATER, next_ms};
+}
+
+Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag *cancel,
+                        Metrics *metrics, Error *error) {
+    AUTO(Policy) *policy = policy_parse(object, error);
+    Pass pass = {reconciler, object, policy, .deadline = deadline_after(PASS_LIMIT_MS, cancel)};
+    Outcome outcome = reconcile(&pass, metrics, error);
+    export_counters(reconciler, metrics);
+    export_conditions(&pass, metrics);
+    for (size_t i = 0; pass.plan && i < pass.plan->topics.count; i++)
+        error_clear(&pass.results[i].error);
+    free(pass.results);
+    plan_free(pass.plan);
+    return outcome;
+}

@@ -1,0 +1,172 @@
+/* What a pass puts into the policy's status. */
+#include "controller/reconcile/status.h"
+
+#define TOPICS_IN_STATUS 100
+#define VOLUMES_IN_STATUS 500
+#define LONGEST_MESSAGE_BYTES 1024
+
+static const char *const SAFETY_CONDITIONS[] = {"DiskSafe", "RecordsSafe", "OffsetsSafe"};
+
+const char *topic_state_name(TopicState state) {
+    static const char *const names[] = {"Failed", "Held", "Pending", "Applied", "LeftAlone"};
+    return names[state];
+}
+
+TopicState pass_topic_state(const Pass *pass, const TopicPlan *topic) {
+    const TopicResult *result = pass_result(pass, topic);
+    if (result->error.kind || (topic->topic->error && topic->rule))
+        return TOPIC_FAILED;
+    if (topic->held.word)
+        return TOPIC_HELD;
+    if (result->unconfirmed || (topic->dry_run && (topic_plan_sets(topic) || topic->trims.count)))
+        return TOPIC_PENDING;
+    return topic->rule ? TOPIC_APPLIED : TOPIC_LEFT_ALONE;
+}
+
+static json_t *bounded_text(const char *text) {
+    AUTO_FREE char *bounded = text_valid_utf8(text, LONGEST_MESSAGE_BYTES);
+    return json_string(bounded);
+}
+
+static void add_condition(json_t *status, const char *type, ConditionStatus state,
+                          const char *reason, const char *message) {
+    json_array_append_new(json_at(status, "conditions"),
+                          json_pack("{s:s,s:s,s:o,s:o}", "type", type, "status",
+                                    condition_status_name(state), "reason", json_text(reason),
+                                    "message", bounded_text(message)));
+}
+
+/* The three that kstatus reads: at most one of them is True. */
+static void add_progress(json_t *status, const char *holding, const char *reason,
+                         const char *message) {
+    static const char *const types[] = {"Ready", "Reconciling", "Stalled"};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        bool holds = text_equal(types[i], holding);
+        add_condition(status, types[i], holds ? STATUS_TRUE : STATUS_FALSE, reason,
+                      holds || i == 0 ? message : "");
+    }
+}
+
+static char *describe_in_force(const TopicPlan *topic) {
+    AUTO_FREE char *time =
+        key_format(KEY_RETENTION_MS, topic_value_in_force(topic, KEY_RETENTION_MS));
+    AUTO_FREE char *size = key_format(KEY_RETENTION_BYTES, topic_size_limit_in_force(topic));
+    const char *timed_by = topic->topic->timed_by;
+    return text_format("retention.ms %s%s%s, %s %s", time, timed_by ? " from policy " : "",
+                       timed_by ?: "", key_name(topic_size_key(topic->topic)), size);
+}
+
+static json_t *topic_entry(const Pass *pass, const TopicPlan *topic, TopicState state) {
+    const Error *error = &pass_result(pass, topic)->error;
+    const char *reason = "InSync";
+    AUTO_FREE char *message = NULL;
+    if (state == TOPIC_FAILED) {
+        reason = error->kind ? "WriteFailed" : "ConfigUnreadable";
+        message = text_copy(error->message ?: topic->topic->error);
+    } else if (state == TOPIC_PENDING) {
+        reason = topic->dry_run ? "DryRun" : "NotReadBack";
+        message = topic_plan_changes_text(topic);
+    } else if (state == TOPIC_APPLIED) {
+        reason = topic->topic->timed_by ? "Superseded" : reason;
+        message = describe_in_force(topic);
+    } else {
+        const Reason *why = state == TOPIC_HELD ? &topic->held : &topic->left_alone;
+        reason = why->word;
+        message = text_copy(why->text);
+    }
+    return json_pack("{s:o,s:s,s:o,s:o}", "name", json_text(topic->topic->name), "state",
+                     topic_state_name(state), "reason", json_text(reason), "message",
+                     bounded_text(message));
+}
+
+static json_t *list_topics(const Pass *pass) {
+    /* Topics that were spared from a wildcard may surprise, so they come before those in sync. */
+    static const TopicState order[] = {TOPIC_FAILED, TOPIC_HELD, TOPIC_PENDING, TOPIC_LEFT_ALONE,
+                                       TOPIC_APPLIED};
+    json_t *entries = json_array();
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        vec_foreach (topic, &pass->plan->topics)
+            if (json_array_size(entries) < TOPICS_IN_STATUS &&
+                pass_topic_state(pass, topic) == order[i])
+                json_array_append_new(entries, topic_entry(pass, topic, order[i]));
+    return entries;
+}
+
+static json_t *volume_entry(const VolumePlan *plan) {
+    const Volume *volume = plan->volume;
+    bool known = plan->capacity_bytes != UNKNOWN;
+    json_t *message = json_text(volume->note);
+    if (volume->offline || plan->backlog_group) {
+        json_decref(message);
+        message = volume->offline
+                      ? json_string("it does not answer, and keeps its capacity")
+                      : json_textf("the backlog of group \"%.255s\" costs other topics history",
+                                   plan->backlog_group->name);
+    }
+    return json_pack("{s:o,s:i,s:o*,s:o*,s:s*,s:s*,s:I,s:o*}", "id", json_text(volume->id),
+                     "broker", volume->broker, "logDir", json_text(volume->log_dir), "claim",
+                     json_text(volume->claim), "capacity",
+                     known ? QUANTITY_TEXT(plan->capacity_bytes) : NULL, "budget",
+                     known ? QUANTITY_TEXT(plan->budget_bytes) : NULL, "replicas",
+                     (json_int_t)plan->sized_replicas, "message", message);
+}
+
+static void add_readiness(json_t *status, const Pass *pass, const json_int_t *counts) {
+    const json_t *first = json_array_get(json_at(status, "topics"), 0);
+    SCOPED(buffer_clear) Buffer message = {0};
+    for (int state = 0; state < TOPIC_STATE_COUNT; state++) {
+        static const char *const words[] = {"failed", "held", "pending", "applied", "left alone"};
+        if (counts[state] || state == TOPIC_APPLIED)
+            buffer_printf(&message, "%s%lld %s", message.length ? ", " : "topics: ", counts[state],
+                          words[state]);
+    }
+    if (counts[TOPIC_FAILED])
+        buffer_printf(&message, "; %s: %s", json_text_at(first, "name"),
+                      json_text_at(first, "message"));
+    bool unconfirmed = false;
+    vec_foreach (topic, &pass->plan->topics)
+        unconfirmed |= pass_result(pass, topic)->unconfirmed;
+    /* A held change does not count against Ready, or a slow consumer would block a GitOps sync. */
+    if (counts[TOPIC_FAILED] || unconfirmed)
+        add_progress(status, "Reconciling", counts[TOPIC_FAILED] ? "TopicsFailed" : "NotReadBack",
+                     message.data);
+    else
+        add_progress(status, "Ready", pass->policy->dry_run ? "DryRun" : "Reconciled",
+                     message.data);
+}
+
+bool status_report_plan(Pass *pass, Error *error) {
+    const Plan *plan = pass->plan;
+    json_int_t counts[TOPIC_STATE_COUNT] = {0};
+    vec_foreach (topic, &plan->topics)
+        counts[pass_topic_state(pass, topic)]++;
+    AUTO_JSON *status =
+        json_pack("{s:[],s:o*,s:s*,s:{s:I,s:I,s:I,s:I,s:I},s:[],s:o,s:o}", "conditions",
+                  "clusterId", json_text(plan->snapshot->cluster_id), "lastHandledReconcileAt",
+                  pass->reconciler->requested_at, "counts", "applied", counts[TOPIC_APPLIED],
+                  "held", counts[TOPIC_HELD], "pending", counts[TOPIC_PENDING], "failed",
+                  counts[TOPIC_FAILED], "leftAlone", counts[TOPIC_LEFT_ALONE], "volumes", "topics",
+                  list_topics(pass), "losses", losses_latest(pass->reconciler->state));
+    for (size_t i = 0; i < plan->volumes.count && i < VOLUMES_IN_STATUS; i++)
+        json_array_append_new(json_at(status, "volumes"), volume_entry(&plan->volumes.items[i]));
+    add_readiness(status, pass, counts);
+    vec_foreach (condition, &plan->conditions)
+        add_condition(status, condition->type, condition->status, condition->reason,
+                      condition->message);
+    return status_write(pass, status, error);
+}
+
+bool status_report_standing(Pass *pass, Standing standing, const char *reason, const char *message,
+                            Error *error) {
+    static const char *const holding[] = {"Reconciling", "Stalled", NULL};
+    /* What was last found stays, so that nothing is forgotten while Kafka is away. */
+    AUTO_JSON *status = json_deep_copy(status_current(pass)) ?: json_object();
+    json_object_set_new(status, "conditions", json_array());
+    if (pass->snapshot)
+        json_object_set_new(status, "clusterId", json_text(pass->snapshot->cluster_id ?: ""));
+    add_progress(status, holding[standing], reason, message);
+    for (size_t i = 0; i < COUNT_OF(SAFETY_CONDITIONS); i++)
+        add_condition(status, SAFETY_CONDITIONS[i], STATUS_UNKNOWN, reason,
+                      "not checked; see Ready");
+    return status_write(pass, status, error);
+}
