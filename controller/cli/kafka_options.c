@@ -75,14 +75,21 @@ static bool apply_flags(const Call *call, KafkaSettings *settings, Error *error)
     return true;
 }
 
-bool call_kafka_settings(const Call *call, KafkaSettings *settings, Error *error) {
-    SCOPED(kafka_settings_clear) KafkaSettings laid = kafka_settings_copy(settings);
+bool call_kafka_flags(const Call *call, KafkaSettings *settings, Error *error) {
     const char *path = call_text(call, "client-config");
-    if ((path && !kafka_settings_read_file(&laid, path, error)) || !apply_flags(call, &laid, error))
+    if ((path && !kafka_settings_read_file(settings, path, error)) ||
+        !apply_flags(call, settings, error))
         return false;
     vec_foreach (pair, call_list(call, "client-property"))
-        if (!kafka_settings_set_pair(&laid, *pair, error))
+        if (!kafka_settings_set_pair(settings, *pair, error))
             return error_prefix(error, "-X");
+    return true;
+}
+
+bool call_kafka_settings(const Call *call, KafkaSettings *settings, Error *error) {
+    SCOPED(kafka_settings_clear) KafkaSettings laid = kafka_settings_copy(settings);
+    if (!call_kafka_flags(call, &laid, error))
+        return false;
     if (!kafka_settings_get(&laid, "bootstrap.servers"))
         return error_set(error, ERROR_INVALID, "no brokers are named: add --bootstrap-servers");
     if (!kafka_settings_check(&laid, error))

@@ -30,3 +30,5 @@ const char *call_namespace(const Call *call, const K8sConfig *config);
 /* Lays -F, then the named flags, then -X over `settings`, which may be empty or a policy's, and
  * checks the result. Each call reads the files again, and so sees a rotated secret. */
 bool call_kafka_settings(const Call *call, KafkaSettings *settings, Error *error);
+/* The same without the check, for a caller that has more to add. */
+bool call_kafka_flags(const Call *call, KafkaSettings *settings, Error *error);

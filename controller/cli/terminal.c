@@ -125,3 +125,14 @@ void progress_clear(void) {
         (void)fputs(ERASE_LINE, stderr);
     progress_is_shown = false;
 }
+
+void print_warning(const char *format, ...) {
+    progress_clear();
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = text_vformat(format, arguments);
+    va_end(arguments);
+    Terminal terminal = terminal_open(stderr);
+    terminal_print(&terminal, STYLE_WARN, "warning: ");
+    terminal_line(&terminal, STYLE_PLAIN, "%s", text);
+}

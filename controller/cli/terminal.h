@@ -52,3 +52,6 @@ void terminal_bar(const Terminal *terminal, Style style, size_t width, double fi
  * output; the frame does so before an error, and at the end. */
 void progress_show(const char *format, ...) PRINTF_LIKE(1, 2);
 void progress_clear(void);
+
+/* A line on standard error, about something that does not stop the command. */
+void print_warning(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -1,0 +1,164 @@
+#include "controller/cli/target.h"
+
+#include "common/number.h"
+#include "common/suggest.h"
+#include "controller/cli/terminal.h"
+#include "controller/observe/connection.h"
+#include "controller/observe/memory.h"
+#include "controller/observe/originals.h"
+#include "controller/policy/file.h"
+
+#define LOOK_LIMIT_MS (2 * MINUTE_MS)
+#define SECRETS_LIMIT_MS (30 * SECOND_MS)
+/* A kubeconfig that leads nowhere must not hold up a policy that needs none. */
+#define OPTIONAL_LIMIT_MS (10 * SECOND_MS)
+
+void target_clear(Target *target) {
+    kafka_free(target->kafka);
+    k8s_client_free(target->k8s);
+    k8s_config_free(target->config);
+    policy_free(target->policy);
+    *target = (Target){0};
+}
+
+static Policy **choose(const Policies *policies, const char *name, const char *ns, Error *error) {
+    SCOPED(strings_clear) Strings names = {0};
+    Policy **chosen = NULL;
+    size_t matches = 0;
+    vec_foreach (policy, policies) {
+        if (ns && !text_equal((*policy)->namespace ?: ns, ns))
+            continue;
+        strings_add(&names, (*policy)->name);
+        if (!name || text_equal((*policy)->name, name)) {
+            chosen = policy;
+            matches++;
+        }
+    }
+    if (matches == 1)
+        return chosen;
+    AUTO_FREE char *list = suggest_list(&names);
+    if (!names.count)
+        error_store(error, ERROR_INVALID, "the file has no policy for the namespace %s", ns);
+    else if (!matches)
+        error_store(error, ERROR_INVALID, "the file has no policy named %s: use %s", name, list);
+    else if (name)
+        error_store(error, ERROR_INVALID, "the file has %s in several namespaces: add -n", name);
+    else
+        error_store(error, ERROR_INVALID, "the file has several policies: add the name %s", list);
+    return NULL;
+}
+
+bool target_load(Target *target, const Call *call, Error *error) {
+    SCOPED(policies_clear) Policies policies = {0};
+    if (!policy_file_load(call_text(call, "filename"), &policies, error))
+        return false;
+    Policy **chosen = choose(&policies, call_operand(call, 0), call_text(call, "namespace"), error);
+    if (chosen)
+        target->policy = TAKE(*chosen);
+    return chosen != NULL;
+}
+
+/* The policy's connection, less what `flags` replace or leave no use for. */
+static json_t *kafka_not_replaced(const Policy *policy, const KafkaSettings *flags) {
+    static const struct {
+        const char *property, *section, *field;
+    } replaced[] = {
+        {"ssl.ca.", "tls", "caSecretRef"},
+        {"ssl.certificate.", "tls", "certSecretRef"},
+        {"ssl.key.pem", "tls", "keySecretRef"},
+        {"ssl.key.location", "tls", "keySecretRef"},
+        {"sasl.username", "sasl", "usernameSecretRef"},
+        {"sasl.password", "sasl", "passwordSecretRef"},
+    };
+    json_t *kafka = json_deep_copy(policy->kafka);
+    vec_foreach (flag, flags)
+        for (size_t i = 0; i < COUNT_OF(replaced); i++)
+            if (text_starts_with(flag->name, replaced[i].property))
+                json_object_del(json_at(kafka, replaced[i].section), replaced[i].field);
+    if (kafka_settings_get(flags, "sasl.oauthbearer.client.secret"))
+        json_object_del(json_at(kafka, "sasl", "oauth"), "clientSecretRef");
+    const char *protocol = kafka_settings_get(flags, "security.protocol");
+    if (protocol && !strcasestr(protocol, "SSL"))
+        json_object_del(kafka, "tls");
+    if (protocol && !strcasestr(protocol, "SASL"))
+        json_object_del(kafka, "sasl");
+    return kafka;
+}
+
+static bool find_kubernetes(Target *target, const Call *call, bool needed, Error *error) {
+    if (target->k8s)
+        return true;
+    AUTO_ERROR(cause);
+    target->config = call_k8s_config(call, &cause);
+    if (target->config) {
+        target->k8s = k8s_client_new(target->config);
+        target->ns = target->policy->namespace ?: call_namespace(call, target->config);
+        return true;
+    }
+    if (call_given(call, "kubeconfig") || call_given(call, "context"))
+        return error_copy(error, &cause);
+    if (needed)
+        return error_set(error, cause.kind, "the policy names claims or Secrets: %s",
+                         cause.message);
+    if (cause.kind != ERROR_NOT_FOUND)
+        print_warning("going on without Kubernetes: %s", cause.message);
+    return true;
+}
+
+bool target_connect(Target *target, const Call *call, Error *error) {
+    SCOPED(kafka_settings_clear) KafkaSettings flags = {0};
+    SCOPED(kafka_settings_clear) KafkaSettings settings = {0};
+    if (!call_kafka_flags(call, &flags, error))
+        return false;
+    AUTO_JSON *kafka = kafka_not_replaced(target->policy, &flags);
+    Policy rest = *target->policy;
+    rest.kafka = kafka;
+    bool needs_kubernetes = rest.storage.claims.count || connection_needs_secrets(&rest);
+    if (!find_kubernetes(target, call, needs_kubernetes, error) ||
+        !connection_settings(&rest, target->k8s, target->ns, deadline_after(SECRETS_LIMIT_MS, NULL),
+                             &settings, error))
+        return false;
+    vec_foreach (flag, &flags)
+        kafka_settings_set(&settings, flag->name, flag->value);
+    target->kafka = kafka_new(&settings, error);
+    return target->kafka != NULL;
+}
+
+static bool recall(const Target *target, Snapshot *snapshot, Error *error) {
+    if (!target->k8s)
+        return true;
+    AUTO_ERROR(cause);
+    AUTO(State) *state = state_load(target->k8s, target->ns, target->policy->name,
+                                    deadline_after(OPTIONAL_LIMIT_MS, NULL), &cause);
+    if (state)
+        originals_recall(state, snapshot);
+    else if (cause.kind == ERROR_INVALID)
+        return error_copy(error, &cause);
+    else
+        print_warning("settings that the controller would put back are not known: %s",
+                      cause.message);
+    return true;
+}
+
+Snapshot *target_observe(Target *target, int64_t sample_ms, Error *error) {
+    Observer observer = {target->policy, target->kafka, target->k8s, target->ns,
+                         deadline_after(LOOK_LIMIT_MS, NULL)};
+    progress_show("Reading the cluster");
+    AUTO(Snapshot) *first = observe_cluster(&observer, NULL, error);
+    if (!first)
+        return NULL;
+    sample_ms = max64(max64(sample_ms, SECOND_MS), memory_least_gap_ms(target->policy->interval_ms));
+    progress_show("Measuring traffic for %s", DURATION_TEXT(sample_ms));
+    deadline_wait(deadline_after(sample_ms, NULL), NULL);
+    observer.deadline = deadline_after(LOOK_LIMIT_MS, NULL);
+    progress_show("Reading the cluster again");
+    AUTO(Snapshot) *snapshot = observe_cluster(&observer, first, error);
+    snapshot_free(TAKE(first));
+    if (!snapshot || !recall(target, snapshot, error))
+        return NULL;
+    progress_show("Asking the brokers about timestamps");
+    if (!observe_answers(&observer, snapshot, error))
+        return NULL;
+    progress_clear();
+    return TAKE(snapshot);
+}
