@@ -1,6 +1,6 @@
+#include "controller/plan/plan.h"
 #include "common/file.h"
 #include "controller/cli/target.h"
-#include "controller/plan/plan.h"
 
 #define SNAPSHOT_LIMIT_BYTES ((size_t)512 << 20)
 
@@ -47,15 +47,15 @@ const Command plan_command = {
     .description = "It changes nothing.",
     .operands = "[POLICY]",
     .most_operands = 1,
-    .examples = EXAMPLES({"Try a policy before applying it", "plan -f policy.yaml"},
-                         {"In CI, with no cluster",
-                          "plan -f policy.yaml --snapshot cluster.json --check"}),
-    .options = OPTIONS(TARGET_FILE_OPTION(true),
-                       {"snapshot", .type = OPTION_FILE,
-                        .help = "Plan from this output of snapshot, and not from the cluster"},
-                       {"check", .type = OPTION_BOOL,
-                        .help = "Exit with 3 if a safety condition would be False"},
-                       TARGET_SAMPLE_OPTION),
+    .examples =
+        EXAMPLES({"Try a policy before applying it", "plan -f policy.yaml"},
+                 {"In CI, with no cluster", "plan -f policy.yaml --snapshot cluster.json --check"}),
+    .options = OPTIONS(
+        TARGET_FILE_OPTION(true),
+        {"snapshot", .type = OPTION_FILE,
+         .help = "Plan from this output of snapshot, and not from the cluster"},
+        {"check", .type = OPTION_BOOL, .help = "Exit with 3 if a safety condition would be False"},
+        TARGET_SAMPLE_OPTION),
     .shared = {&output_options, &kubernetes_options, &kafka_options},
     .run = run,
 };

@@ -15,8 +15,9 @@ static bool run(Call *call, Error *error) {
 const Command snapshot_command = {
     .name = "snapshot",
     .summary = "Print all that plan reads from a cluster",
-    .description = "A snapshot holds names, settings, sizes and offsets, and no secrets or records. "
-                   "With one, plan needs no cluster. It changes nothing.",
+    .description =
+        "A snapshot holds names, settings, sizes and offsets, and no secrets or records. "
+        "With one, plan needs no cluster. It changes nothing.",
     .operands = "[POLICY]",
     .most_operands = 1,
     .examples = EXAMPLES({"Save the cluster's state, to plan against later",

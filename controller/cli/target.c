@@ -4,7 +4,6 @@
 #include "common/suggest.h"
 #include "controller/cli/terminal.h"
 #include "controller/observe/connection.h"
-#include "controller/observe/memory.h"
 #include "controller/observe/originals.h"
 #include "controller/policy/file.h"
 
@@ -147,7 +146,7 @@ Snapshot *target_observe(Target *target, int64_t sample_ms, Error *error) {
     AUTO(Snapshot) *first = observe_cluster(&observer, NULL, error);
     if (!first)
         return NULL;
-    sample_ms = max64(max64(sample_ms, SECOND_MS), memory_least_gap_ms(target->policy->interval_ms));
+    sample_ms = max64(sample_ms, SECOND_MS);
     progress_show("Measuring traffic for %s", DURATION_TEXT(sample_ms));
     deadline_wait(deadline_after(sample_ms, NULL), NULL);
     observer.deadline = deadline_after(LOOK_LIMIT_MS, NULL);
