@@ -1,0 +1,31 @@
+/* Who else has a say in a cluster: other policies, Strimzi, and people who paused us. This also
+ * gives the snapshot what we found before our first write, and the brokers' defaults. It reads
+ * Kafka and Kubernetes, and writes to neither. */
+#pragma once
+
+#include "controller/observe/observe.h"
+#include "controller/observe/state.h"
+
+/* Kept from one look to the next. A zeroed one is empty. */
+typedef struct {
+    json_t *holdings; /* the originals that other policies keep */
+    int64_t read_ms;
+    bool had_rivals;
+} OwnersMemory;
+void owners_memory_clear(OwnersMemory *memory);
+
+typedef struct {
+    const json_t *policies;    /* all that can be seen; may include the observer's own */
+    const Strings *namespaces; /* where they were looked for; none means all */
+    const State *state;        /* the observer's policy's */
+    OwnersMemory *memory;
+} Surroundings;
+
+/* Call it after observe_cluster and before observe_answers. Where it cannot tell whether Strimzi
+ * owns a topic, it blocks the topic and does not fail. */
+bool owners_observe(const Observer *observer, const Surroundings *surroundings, Snapshot *snapshot,
+                    Error *error);
+/* The same, for a command: it lists the policies and loads the state itself, in every namespace if
+ * the user may and otherwise in the observer's. A policy from a file has the age and the pauses of
+ * its namesake in the cluster. With no `observer->k8s`, only Kafka is read. */
+bool owners_observe_once(const Observer *observer, Snapshot *snapshot, Error *error);
