@@ -45,8 +45,11 @@ target_link_libraries(kafka-retention PRIVATE core)
 
 include(GNUInstallDirs)
 install(TARGETS kafka-retention)
-file(CREATE_LINK kafka-retention ${PROJECT_BINARY_DIR}/kubectl-kafka_retention SYMBOLIC)
-install(FILES ${PROJECT_BINARY_DIR}/kubectl-kafka_retention TYPE BIN)
+# The names under which kubectl looks for a plugin, and for its completion.
+foreach(LINK kubectl-kafka_retention kubectl_complete-kafka_retention)
+  file(CREATE_LINK kafka-retention ${PROJECT_BINARY_DIR}/${LINK} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/${LINK} TYPE BIN)
+endforeach()
 
 option(BUILD_TESTING "Build the tests, which need cmocka" OFF)
 if(BUILD_TESTING)
