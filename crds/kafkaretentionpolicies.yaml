@@ -580,6 +580,128 @@ spec:
                           message: >-
                             write a duration from 1s to 3650d, in whole numbers with units from the largest
                             down, such as 90m, 36h, 30d or 1d12h
+                strimzi:
+                  description: Topics that a Strimzi KafkaTopic owns. By default they are found, and not written.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: self.detect || !self.writeKafkaTopics
+                      message: writeKafkaTopics needs detect
+                  properties:
+                    writeKafkaTopics:
+                      description: Put the limits into the KafkaTopic, except those that someone else sets there.
+                      type: boolean
+                      default: false
+                    namespaces:
+                      description: Where the KafkaTopics are, if not in the namespaces that the controller watches.
+                      type: array
+                      minItems: 1
+                      maxItems: 32
+                      items:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                    detect:
+                      description: False says that no Topic Operator serves this cluster, so none is looked for.
+                      type: boolean
+                      default: true
+                brokerDefaults:
+                  description: >-
+                    Cluster-wide defaults, which every topic without a setting of its own inherits. Only those
+                    that are given are managed.
+                  type: object
+                  properties:
+                    retention:
+                      description: Sets log.retention.ms to a duration, or forever.
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: >-
+                            self == 'forever' ||
+                            self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
+                            [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                            duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                            .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)
+                          message: >-
+                            write a duration from 1s to 3650d, in whole numbers with units from the largest
+                            down, such as 90m, 36h, 30d or 1d12h
+                    retentionBytes:
+                      description: Sets log.retention.bytes, which is per partition.
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: >-
+                            string(self).matches('^[0-9]{1,19}([.][0-9]{1,9})?([KMGTP]i|[kMGTP])?$') &&
+                            !quantity(string(self)).isLessThan(quantity('1Mi')) &&
+                            quantity(string(self)).isLessThan(quantity('1Ei'))
+                          message: >-
+                            write a size from 1Mi to below 1Ei as a Kubernetes quantity, such as 100Mi, 25Gi
+                            or 25G (100m is a tenth of a byte, and there is no unit GB)
+                    segmentBytes:
+                      description: Sets log.segment.bytes.
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: >-
+                            string(self).matches('^[0-9]{1,19}([.][0-9]{1,9})?([KMGTP]i|[kMGTP])?$') &&
+                            !quantity(string(self)).isLessThan(quantity('1Mi')) &&
+                            quantity(string(self)).isLessThan(quantity('2Gi'))
+                          message: >-
+                            write a size from 1Mi to below 2Gi as a Kubernetes quantity, such as 100Mi, 25Gi
+                            or 25G (100m is a tenth of a byte, and there is no unit GB)
+                        - rule: >-
+                            !isQuantity(string(self)) || !quantity(string(self)).isLessThan(quantity('2Mi'))
+                          message: make it 2Mi or more, to hold a whole batch
+                    cleanupPolicy:
+                      description: Sets log.cleanup.policy.
+                      type: string
+                      enum: [delete, compact, 'compact,delete']
+                    cleanerThreads:
+                      description: Sets log.cleaner.threads.
+                      type: integer
+                      minimum: 1
+                      maximum: 64
+                    cleanerBackoff:
+                      description: Sets log.cleaner.backoff.ms.
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: >-
+                            self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
+                            [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                            duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                            .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)
+                          message: >-
+                            write a duration from 1s to 3650d, in whole numbers with units from the largest
+                            down, such as 90m, 36h, 30d or 1d12h
+                    cleanerEnable:
+                      description: Compared with log.cleaner.enable, which takes a restart.
+                      type: boolean
+                    retentionCheckInterval:
+                      description: Compared with log.retention.check.interval.ms, which takes a restart.
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: >-
+                            self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
+                            [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                            duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                            .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)
+                          message: >-
+                            write a duration from 1s to 3650d, in whole numbers with units from the largest
+                            down, such as 90m, 36h, 30d or 1d12h
+                    offsetRetention:
+                      description: Compared with offsets.retention.minutes, and raised where that takes no restart.
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: >-
+                            self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
+                            [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                            duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                            .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)
+                          message: >-
+                            write a duration from 1s to 3650d, in whole numbers with units from the largest
+                            down, such as 90m, 36h, 30d or 1d12h
                 priority:
                   description: >-
                     Among policies for one Kafka cluster, the highest wins a topic's time limit and the storage.
@@ -719,6 +841,24 @@ spec:
                         type: string
                       state:
                         description: Failed, Held, Pending, Applied or LeftAlone.
+                        type: string
+                      reason:
+                        description: The cause, as one word.
+                        type: string
+                      message:
+                        description: The cause and the fix.
+                        type: string
+                brokerDefaults:
+                  description: A line per default that the policy manages.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        description: The brokers' setting.
+                        type: string
+                      state:
+                        description: Failed, Held, Pending or Applied.
                         type: string
                       reason:
                         description: The cause, as one word.

@@ -131,6 +131,19 @@ json_t *k8s_list(K8sClient *client, K8sRef ref, K8sFilter filter, Deadline deadl
     }
 }
 
+json_t *k8s_list_in(K8sClient *client, const K8sResource *resource, const Strings *namespaces,
+                    K8sFilter filter, Deadline deadline, Error *error) {
+    AUTO_JSON *items = json_array();
+    for (size_t i = 0; i < (namespaces->count ?: 1); i++) {
+        const char *ns = namespaces->count ? namespaces->items[i] : NULL;
+        AUTO_JSON *list = k8s_list(client, K8S_REF(resource, ns, NULL), filter, deadline, error);
+        if (!list)
+            return NULL;
+        json_array_extend(items, json_at(list, "items"));
+    }
+    return TAKE(items);
+}
+
 bool k8s_read_secret(K8sClient *client, const char *ns, const char *name, const char *key,
                      Deadline deadline, Buffer *value, Error *error) {
     AUTO_JSON *secret = k8s_get(client, K8S_REF(&K8S_SECRETS, ns, name), deadline, error);

@@ -33,6 +33,10 @@ typedef struct {
  * Each item has its apiVersion and kind, and no metadata.managedFields. */
 json_t *k8s_list(K8sClient *client, K8sRef ref, K8sFilter filter, Deadline deadline, Error *error);
 
+/* The items of each of those namespaces, as one array. With none, those of all. */
+json_t *k8s_list_in(K8sClient *client, const K8sResource *resource, const Strings *namespaces,
+                    K8sFilter filter, Deadline deadline, Error *error);
+
 /* The decoded value of one key of a Secret, appended to `value`, whose data is then not NULL. A
  * missing Secret or key is ERROR_NOT_FOUND. */
 bool k8s_read_secret(K8sClient *client, const char *ns, const char *name, const char *key,

@@ -14,7 +14,15 @@
 #define LOWER_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
 #define HOST_CHARACTERS LOWER_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ._-"
 
-typedef enum { ALWAYS, WITH_TLS, WITH_SASL, WITH_PASSWORD, WITH_OAUTH, WITH_ENDPOINT } Use;
+typedef enum {
+    ALWAYS,
+    WITH_TLS,
+    WITH_SASL,
+    WITH_PASSWORD,
+    WITH_OAUTH,
+    WITH_TOKEN_SOURCE,
+    WITH_ENDPOINT
+} Use;
 
 typedef struct {
     const char *name;
@@ -46,7 +54,8 @@ static const Known known[] = {
     {"sasl.username", WITH_PASSWORD, NULL},
     {"sasl.password", WITH_PASSWORD, NULL},
     {"sasl.oauthbearer.extensions", WITH_OAUTH, NULL},
-    {"sasl.oauthbearer.token.location", WITH_OAUTH, NULL},
+    {"sasl.oauthbearer.token", WITH_OAUTH, NULL},
+    {"sasl.oauthbearer.token.location", WITH_TOKEN_SOURCE, NULL},
     {"sasl.oauthbearer.token.endpoint.url", WITH_ENDPOINT, NULL},
     {"sasl.oauthbearer.method", WITH_ENDPOINT, "oidc"},
     {"sasl.oauthbearer.grant.type", WITH_ENDPOINT, "client_credentials"},
@@ -182,8 +191,10 @@ static const char *unmet_condition(const KafkaSettings *settings, Use use) {
         return "security.protocol is SASL_SSL or SASL_PLAINTEXT";
     if (use == WITH_PASSWORD && oauth)
         return "sasl.mechanism is PLAIN or SCRAM";
-    if ((use == WITH_OAUTH || use == WITH_ENDPOINT) && !oauth)
+    if (use >= WITH_OAUTH && !oauth)
         return "sasl.mechanism is OAUTHBEARER";
+    if (use >= WITH_TOKEN_SOURCE && kafka_settings_get(settings, "sasl.oauthbearer.token"))
+        return "sasl.oauthbearer.token is removed";
     if (use == WITH_ENDPOINT && kafka_settings_get(settings, "sasl.oauthbearer.token.location"))
         return "sasl.oauthbearer.token.location is removed";
     return NULL;
@@ -211,7 +222,8 @@ static bool check_sasl(const KafkaSettings *settings, Error *error) {
                              "sasl.oauthbearer.extensions must be key=value,... with no key auth");
     }
     const char *by = "OAUTHBEARER without a token file";
-    return kafka_settings_get(settings, "sasl.oauthbearer.token.location") ||
+    return kafka_settings_get(settings, "sasl.oauthbearer.token") ||
+           kafka_settings_get(settings, "sasl.oauthbearer.token.location") ||
            (require(settings, "sasl.oauthbearer.token.endpoint.url", by, error) &&
             require(settings, "sasl.oauthbearer.client.id", by, error) &&
             require(settings, "sasl.oauthbearer.client.secret", by, error));

@@ -16,7 +16,8 @@ typedef enum {
 typedef struct {
     const char *key; /* the caller's own pointer, from the list of keys */
     char *value;
-    /* For a topic's override, if asked for: what would apply without it. NULL if unknown. */
+    /* For a topic's override, if asked for: what would apply without it. For a broker: what would
+     * without any dynamic value. NULL if unknown. */
     char *inherited;
     KafkaConfigSource source;
     bool read_only;

@@ -7,7 +7,8 @@
  *     sasl.mechanism, sasl.username, sasl.password
  *     sasl.oauthbearer.token.endpoint.url, .client.id, .client.secret, .scope, .extensions
  *     https.ca.pem                                     or .location, for that endpoint
- *     sasl.oauthbearer.token.location                  a token file instead; our own property */
+ *     sasl.oauthbearer.token.location                  a token file instead; our own property
+ *     sasl.oauthbearer.token                           or the token itself; likewise */
 #pragma once
 
 #include "common/error.h"

@@ -7,6 +7,8 @@
 #include "controller/observe/groups.h"
 #include "controller/observe/memory.h"
 
+#define MOST_HIDDEN_TOPICS_ASKED 100
+
 static const char *const BROKER_KEYS[] = {"log.retention.check.interval.ms",
                                           "log.segment.delete.delay.ms",
                                           "offsets.retention.minutes",
@@ -111,16 +113,39 @@ static bool add_offsets(const Observer *observer, Snapshot *snapshot, int64_t wh
     return true;
 }
 
+/* Metadata silently omits a topic that we may not describe, but log directories list it. One that
+ * was only just created or deleted is not refused when asked for by name. */
+static bool find_hidden_topics(const Observer *observer, Snapshot *snapshot,
+                               const KafkaLogDirs *log_dirs, Error *error) {
+    SCOPED(strings_clear) Strings unlisted = {0};
+    vec_foreach (broker, log_dirs)
+        vec_foreach (dir, &broker->dirs)
+            vec_foreach (topic, &dir->topics)
+                if (unlisted.count < MOST_HIDDEN_TOPICS_ASKED &&
+                    !snapshot_topic(snapshot, topic->name) &&
+                    !strings_contain(&unlisted, topic->name))
+                    strings_add(&unlisted, topic->name);
+    SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
+    if (unlisted.count &&
+        !kafka_metadata(observer->kafka, &unlisted, &metadata, observer->deadline, error))
+        return false;
+    vec_foreach (topic, &metadata.topics)
+        if (topic->error.kind == ERROR_DENIED && !snapshot->topics_error)
+            snapshot->topics_error = text_format(
+                "the disks hold topics that are hidden from us: %s", topic->error.message);
+    return true;
+}
+
 static bool add_disks(const Observer *observer, Snapshot *snapshot, DiskSources sources,
                       Error *error) {
-    if (!observer->policy->storage.managed)
+    if (!observer->policy->storage.managed && !observer->policy->broker_defaults)
         return true;
     SCOPED(kafka_log_dirs_clear) KafkaLogDirs log_dirs = {0};
     if (!kafka_log_dirs(observer->kafka, &log_dirs, observer->deadline, error))
         return false;
     sources.log_dirs = &log_dirs;
     disks_add(snapshot, &sources);
-    return true;
+    return find_hidden_topics(observer, snapshot, &log_dirs, error);
 }
 
 Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error) {

@@ -11,6 +11,8 @@
 /* An object's name has 253 bytes at most. */
 #define LONGEST_STEM 200
 #define DATA_KEY "state.json"
+#define OWNER_LABEL "kafkaretention.io/state-of"
+#define POLICY_ANNOTATION "kafkaretention.io/policy"
 
 typedef struct {
     json_t *sections;
@@ -20,21 +22,35 @@ typedef struct {
 } Shard;
 
 struct State {
-    char *ns, *stem;
+    char *ns, *policy, *stem;
     json_t *sections; /* of all shards; the values are shared with them */
     VEC(Shard) shards;
 };
 
-static char *stem_of(const char *policy) {
-    if (strlen(policy) <= LONGEST_STEM)
-        return text_copy(policy);
+/* The stem, and then 16 hex digits that stand for the text. */
+static char *with_hash(const char *stem, size_t most_stem_bytes, const char *text) {
     unsigned char hash[SHA256_DIGEST_LENGTH];
-    SHA256((const unsigned char *)policy, strlen(policy), hash);
-    Buffer stem = {0};
-    buffer_append(&stem, policy, LONGEST_STEM);
+    SHA256((const unsigned char *)text, strlen(text), hash);
+    Buffer joined = {0};
+    buffer_append(&joined, stem, strnlen(stem, most_stem_bytes));
     for (int i = 0; i < 8; i++)
-        buffer_printf(&stem, "%02x", hash[i]);
-    return buffer_take(&stem);
+        buffer_printf(&joined, "%02x", hash[i]);
+    return buffer_take(&joined);
+}
+
+static char *stem_of(const char *policy) {
+    return strlen(policy) <= LONGEST_STEM ? text_copy(policy)
+                                          : with_hash(policy, LONGEST_STEM, policy);
+}
+
+/* A ConfigMap has a label for each of its sections, so that others can find just those. */
+static char *section_label(const char *section) {
+    return with_hash("kafkaretention.io/section-", LONGEST_STEM, section);
+}
+
+static char *owner_label_value(const State *state) {
+    AUTO_FREE char *owner = text_format("%s/%s", state->ns, state->policy);
+    return with_hash("", 0, owner);
 }
 
 static char *shard_name(const State *state, size_t index) {
@@ -101,7 +117,10 @@ static bool add_shard(State *state, const json_t *config_map, Error *error) {
 State *state_load(K8sClient *client, const char *ns, const char *policy, Deadline deadline,
                   Error *error) {
     AUTO(State) *state = NEW(State);
-    *state = (State){.ns = text_copy(ns), .stem = stem_of(policy), .sections = json_object()};
+    *state = (State){.ns = text_copy(ns),
+                     .policy = text_copy(policy),
+                     .stem = stem_of(policy),
+                     .sections = json_object()};
     for (size_t index = 0; index < MOST_SHARDS; index++) {
         AUTO_FREE char *name = shard_name(state, index);
         AUTO_ERROR(failure);
@@ -127,8 +146,13 @@ void state_free(State *state) {
     vec_clear(&state->shards);
     json_decref(state->sections);
     free(state->ns);
+    free(state->policy);
     free(state->stem);
     free(state);
+}
+
+const json_t *state_sections(const State *state) {
+    return state->sections;
 }
 
 const json_t *state_section(const State *state, const char *section) {
@@ -160,6 +184,17 @@ void state_put(State *state, const char *section, const char *key, json_t *value
     set_member(state->sections, section, key, owned);
 }
 
+static void describe_shard(const State *state, const Shard *shard, json_t *metadata) {
+    AUTO_FREE char *owner = owner_label_value(state);
+    json_object_set_new(metadata, "annotations",
+                        json_pack("{s:o}", POLICY_ANNOTATION, json_text(state->policy)));
+    json_object_set_new(json_at(metadata, "labels"), OWNER_LABEL, json_string(owner));
+    json_foreach_member (section, members, shard->sections) {
+        AUTO_FREE char *label = section_label(section);
+        json_object_set_new(json_at(metadata, "labels"), label, json_string("true"));
+    }
+}
+
 static bool save_shard(State *state, size_t index, K8sClient *client, Deadline deadline,
                        Error *error) {
     Shard *shard = &state->shards.items[index];
@@ -172,6 +207,7 @@ static bool save_shard(State *state, size_t index, K8sClient *client, Deadline d
         json_pack("{s:s,s:s,s:{s:s,s:s*,s:{s:s}},s:{s:s}}", "apiVersion", "v1", "kind", "ConfigMap",
                   "metadata", "name", name, "resourceVersion", shard->resource_version, "labels",
                   "kafkaretention.io/state", "true", "data", DATA_KEY, text);
+    describe_shard(state, shard, json_at(config_map, "metadata"));
     K8sRef ref = K8S_REF(&K8S_CONFIG_MAPS, state->ns, name);
     AUTO_JSON *stored = shard->resource_version
                             ? k8s_update(client, ref, config_map, deadline, error)
@@ -198,4 +234,39 @@ bool state_save(State *state, K8sClient *client, Deadline deadline, Error *error
         if (state->shards.items[i].changed && !save_shard(state, i, client, deadline, error))
             return false;
     return true;
+}
+
+json_t *state_section_of_others(const State *state, const char *section, K8sClient *client,
+                                const Strings *namespaces, Deadline deadline, Error *error) {
+    AUTO_FREE char *label = section_label(section);
+    AUTO_FREE char *owner = owner_label_value(state);
+    AUTO_FREE char *selector = text_format("%s,%s!=%s", label, OWNER_LABEL, owner);
+    AUTO_JSON *found = k8s_list_in(client, &K8S_CONFIG_MAPS, namespaces,
+                                   (K8sFilter){.labels = selector}, deadline, error);
+    json_t *others = found ? json_object() : NULL;
+    json_foreach (config_map, found) {
+        /* One that is corrupt stalls its own policy, and must not stall everyone else's. */
+        const char *text = json_text_at(config_map, "data", DATA_KEY) ?: "";
+        AUTO_JSON *content = json_parse(text, strlen(text), NULL);
+        AUTO_FREE char *name = text_format(
+            "%s/%s", json_text_at(config_map, "metadata", "namespace") ?: "",
+            json_text_at(config_map, "metadata", "annotations", POLICY_ANNOTATION) ?: "");
+        if (json_integer_or(json_at(content, "version"), 0) == STATE_VERSION)
+            json_object_update(json_ensure_object(others, name),
+                               json_at(content, "sections", section));
+    }
+    return others;
+}
+
+bool state_list_policies(K8sClient *client, const char *ns, const char *section, Deadline deadline,
+                         Strings *names, Error *error) {
+    AUTO_FREE char *label = section_label(section);
+    AUTO_JSON *list = k8s_list(client, K8S_REF(&K8S_CONFIG_MAPS, ns, NULL),
+                               (K8sFilter){.labels = label}, deadline, error);
+    json_foreach (config_map, json_at(list, "items")) {
+        const char *name = json_text_at(config_map, "metadata", "annotations", POLICY_ANNOTATION);
+        if (name && !strings_contain(names, name))
+            strings_add(names, name);
+    }
+    return list != NULL;
 }

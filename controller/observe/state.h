@@ -17,6 +17,7 @@ void state_free(State *state);
 DEFINE_AUTO(State, state_free)
 
 /* Borrowed until the next change; NULL if absent. Do not change them. */
+const json_t *state_sections(const State *state);
 const json_t *state_section(const State *state, const char *section);
 const json_t *state_get(const State *state, const char *section, const char *key);
 /* Takes the reference to `value`, which must stay under 100 kB. NULL removes the key. */
@@ -25,3 +26,11 @@ void state_put(State *state, const char *section, const char *key, json_t *value
 /* Writes the ConfigMaps that changed, unless someone else changed them first. After a failure, free
  * the state and load it again. */
 bool state_save(State *state, K8sClient *client, Deadline deadline, Error *error);
+
+/* That section as every other policy has it, deleted ones too: an object by "namespace/name", which
+ * the caller owns. `namespaces` is where to look; none means all. */
+json_t *state_section_of_others(const State *state, const char *section, K8sClient *client,
+                                const Strings *namespaces, Deadline deadline, Error *error);
+/* Adds the names of the policies that have that section in the namespace. */
+bool state_list_policies(K8sClient *client, const char *ns, const char *section, Deadline deadline,
+                         Strings *names, Error *error);

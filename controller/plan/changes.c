@@ -9,7 +9,7 @@ void change_set(TopicPlan *topic, Key key, int64_t value) {
 Change change_to_original(const Plan *plan, TopicPlan *topic, Key key) {
     const Setting *now = &topic->topic->settings[key];
     const Setting *original = &topic->topic->originals[key].setting;
-    if (!topic->topic->originals[key].saved)
+    if (!topic->topic->originals[key].saved || topic->topic->originals[key].lent)
         return (Change){0};
     topic->restored[key] =
         original->overridden ? now->overridden && now->value == original->value : !now->overridden;

@@ -30,6 +30,11 @@ int64_t key_default(Key key);
 /* For people: "7d", "1.50Gi", "unlimited". The caller frees it. */
 char *key_format(Key key, int64_t value);
 
+/* One policy sets a topic's time keys, and one, perhaps another, its size keys. */
+static inline bool key_is_time(Key key) {
+    return key == KEY_RETENTION_MS || key == KEY_SEGMENT_MS;
+}
+
 /* Whether a limit lets Kafka delete something that `other` would keep. */
 static inline bool limit_is_below(int64_t limit, int64_t other) {
     return limit >= 0 && (other < 0 || limit < other);

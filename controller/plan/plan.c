@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/number.h"
+#include "controller/plan/defaults.h"
 #include "controller/plan/steps.h"
 #include "controller/plan/timeline.h"
 
@@ -55,18 +56,44 @@ static int64_t estimate_deleted_bytes(const Plan *plan, const TopicPlan *topic) 
     return topic->topic->deletes ? number_from_double(total) : 0;
 }
 
+/* A key that someone else sets in the topic's KafkaTopic is theirs. */
+static void obey_pins(TopicPlan *topic) {
+    const Topic *found = topic->topic;
+    for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
+        if (!found->pinned[key])
+            continue;
+        bool asked =
+            topic->changes[key].kind || (key == (int)topic_size_key(found) && topic->yields_size);
+        if (asked && topic->rule)
+            reason_give(&topic->held, "Owned",
+                        "its KafkaTopic sets %s; remove that from spec.config to hand it over",
+                        key_name(key));
+        if (asked && topic->rule && key == KEY_RETENTION_MS)
+            topic->changes[KEY_SEGMENT_MS] = (Change){0};
+        topic->changes[key] = (Change){0};
+        topic->restored[key] = true;
+    }
+}
+
+void topic_plan_obey_block(TopicPlan *topic) {
+    const Block *block = &topic->topic->block;
+    if (!block->reason || (!topic_plan_sets(topic) && !topic->trims.count))
+        return;
+    memset(topic->changes, 0, sizeof(topic->changes));
+    vec_clear(&topic->trims);
+    topic->applied = false;
+    topic->deletes_bytes = 0;
+    reason_clear(&topic->held);
+    reason_give(&topic->held, block->reason, "%s", block->message ?: block->reason);
+}
+
 static void decide(const Plan *plan, TopicPlan *topic) {
     if (topic->topic->error)
         return;
     guard_time(plan, topic);
     guard_size(plan, topic);
-    const Block *block = &topic->topic->block;
-    if (block->reason && (topic_plan_sets(topic) || topic->trims.count)) {
-        memset(topic->changes, 0, sizeof(topic->changes));
-        vec_clear(&topic->trims);
-        reason_clear(&topic->held);
-        reason_give(&topic->held, block->reason, "%s", block->message ?: block->reason);
-    }
+    obey_pins(topic);
+    topic_plan_obey_block(topic);
     topic->deletes_bytes = estimate_deleted_bytes(plan, topic);
 }
 
@@ -77,6 +104,7 @@ Plan *plan_make(const Policy *policy, const Snapshot *snapshot) {
     sizing_allot(plan);
     vec_foreach (topic, &plan->topics)
         decide(plan, topic);
+    defaults_decide(plan);
     plan_assess(plan);
     return plan;
 }
@@ -105,6 +133,7 @@ void plan_free(Plan *plan) {
     }
     vec_foreach (volume, &plan->volumes)
         vec_clear(&volume->loads);
+    defaults_clear(plan);
     vec_clear(&plan->topics);
     vec_clear(&plan->volumes);
     vec_clear(&plan->lags);

@@ -70,6 +70,7 @@ typedef struct {
     Reason blind; /* a group or a partition that could not be read may have unread records */
 
     bool wants_size;   /* the policy asks for a size limit from the budget */
+    bool yields_size;  /* it would, but someone else sets that limit in the KafkaTopic */
     bool sized;        /* and `share` holds it */
     bool counted;      /* the volumes' budgets rely on that share */
     bool keeps_unread; /* space comes back by trimming, and never through the limit */
@@ -83,6 +84,17 @@ typedef struct {
     bool dry_run;
     bool applied; /* the assessment takes its changes as made */
 } TopicPlan;
+
+/* One of the brokers' defaults that the policy asks for, or once did. */
+typedef struct {
+    const char *key;
+    char *now; /* NULL if the brokers do not say */
+    ChangeKind kind;
+    char *value; /* for CHANGE_UNSET, what the brokers will use */
+    Reason held;
+    bool awaits_topics;       /* held only until this plan's changes to topics are made */
+    bool restoring, restored; /* it is no longer asked for; and is back at its original */
+} DefaultPlan;
 
 /* One replica on a volume. */
 typedef struct {
@@ -143,6 +155,7 @@ typedef struct {
     double horizon_ms; /* until the sweep after next, with time for us to react */
     VEC(TopicPlan) topics;
     VEC(VolumePlan) volumes;
+    VEC(DefaultPlan) defaults;
     VEC(Lag) lags;
     VEC(Loss) losses;
     VEC(Condition) conditions;
@@ -163,6 +176,8 @@ void plan_assess(Plan *plan);
 /* The smaller of what the policy or the claim says and what the broker says; or UNKNOWN. */
 int64_t volume_capacity_bytes(const Storage *storage, const Volume *volume);
 
+/* Withdraws the topic's changes if it has a block. For one that came after the plan was made. */
+void topic_plan_obey_block(TopicPlan *topic);
 bool topic_plan_sets(const TopicPlan *topic);
 /* A key's value once the plan is applied. */
 int64_t topic_plan_value(const TopicPlan *topic, Key key);

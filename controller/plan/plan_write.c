@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "common/number.h"
-#include "controller/plan/plan.h"
+#include "controller/plan/defaults.h"
 
 static void say(Buffer *why, char *sentence) {
     buffer_printf(why, "%s%s", why->length ? "; " : "", sentence);
@@ -43,6 +43,8 @@ char *topic_plan_why(const Plan *plan, const TopicPlan *topic) {
         say(&why, text_format("its rule keeps %s", DURATION_TEXT(rule->retention_ms)));
     else if (rule && rule->retention != RETENTION_UNMANAGED && !topic->held.word)
         say(&why, text_copy("its rule sets no time limit"));
+    if (rule && topic->topic->sized_by)
+        say(&why, text_format("policy %s sets its size limit", topic->topic->sized_by));
     if (topic->sized)
         say(&why, describe_size(plan, topic));
     if (!why.length)
@@ -109,6 +111,8 @@ json_t *plan_to_json(const Plan *plan) {
         json_array_append_new(json_at(json, "topics"), topic_to_json(plan, topic));
     vec_foreach (volume, &plan->volumes)
         json_array_append_new(json_at(json, "volumes"), volume_to_json(volume));
+    if (plan->defaults.count)
+        json_object_set_new(json, "brokerDefaults", defaults_to_json(plan));
     vec_foreach (lag, &plan->lags)
         if (lag->records)
             json_array_append_new(json_at(json, "lags"), lag_to_json(lag));

@@ -1,4 +1,5 @@
-/* Which topics the policy manages. */
+#include "controller/plan/scope.h"
+
 #include "controller/plan/steps.h"
 
 static bool is_kafkas_own(const Topic *topic) {
@@ -13,19 +14,23 @@ static bool is_kafkas_own(const Topic *topic) {
 }
 
 /* Judged by what we found, so that a topic which we made unlimited is still ours. */
-static bool is_kept_on_purpose(const Topic *topic) {
+static bool is_kept_on_purpose(const Policy *policy, const Topic *topic) {
     int64_t retention_ms = original_value(topic, KEY_RETENTION_MS);
-    return original_value(topic, KEY_RETENTION_BYTES) < 0 &&
+    const Original *size = &topic->originals[KEY_RETENTION_BYTES];
+    bool inherits_ours =
+        json_at(policy->broker_defaults, "log.retention.bytes") &&
+        !(size->saved ? size->setting : topic->settings[KEY_RETENTION_BYTES]).overridden;
+    return (inherits_ours || original_value(topic, KEY_RETENTION_BYTES) < 0) &&
            (retention_ms < 0 || retention_ms > LONGEST_DURATION_MS);
 }
 
-static void spare_from_wildcards(const Topic *topic, Reason *left_alone) {
+static void spare_from_wildcards(const Policy *policy, const Topic *topic, Reason *left_alone) {
     static const char fix[] = "name it in a rule, without a wildcard, to manage it";
     if (topic->name[0] == '_')
         reason_give(left_alone, "Underscore", "its name starts with _; %s", fix);
     else if (topic->compacted)
         reason_give(left_alone, "Compacted", "it is compacted, and so holds state; %s", fix);
-    else if (is_kept_on_purpose(topic))
+    else if (is_kept_on_purpose(policy, topic))
         reason_give(left_alone, "KeptOnPurpose", "it has no time and no size limit; %s", fix);
 }
 
@@ -38,8 +43,13 @@ static const Rule *choose_rule(const Policy *policy, const Topic *topic, Reason 
     else if (!rule)
         reason_give(left_alone, "NoRule", "no rule matches it");
     else if (!rule_names(rule, topic->name))
-        spare_from_wildcards(topic, left_alone);
+        spare_from_wildcards(policy, topic, left_alone);
     return left_alone->word ? NULL : rule;
+}
+
+const Rule *scope_rule(const Policy *policy, const Topic *topic) {
+    SCOPED(reason_clear) Reason left_alone = {0};
+    return choose_rule(policy, topic, &left_alone);
 }
 
 void scope_topics(Plan *plan) {
@@ -49,7 +59,11 @@ void scope_topics(Plan *plan) {
         const Rule *rule = choose_rule(policy, topic->topic, &topic->left_alone);
         topic->rule = rule;
         topic->wants_size = owns_storage && rule && topic->topic->deletes &&
+                            !topic->topic->sized_by &&
                             (rule->retention != RETENTION_FOREVER || topic->topic->tiered);
+        topic->yields_size =
+            topic->wants_size && topic->topic->pinned[topic_size_key(topic->topic)];
+        topic->wants_size &= !topic->yields_size;
         topic->dry_run = policy->dry_run || (rule && rule->dry_run);
         /* A whole policy's dry run shows what would be, so there its changes count as made. */
         topic->applied = (policy->dry_run || !topic->dry_run) && !topic->topic->write_failed &&

@@ -10,6 +10,15 @@ Snapshot *snapshot_new(void) {
     return snapshot;
 }
 
+void block_give(Block *block, const char *reason, const char *format, ...) {
+    if (block->reason)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    *block = (Block){text_copy(reason), text_vformat(format, arguments)};
+    va_end(arguments);
+}
+
 static void topic_clear(Topic *topic) {
     vec_foreach (partition, &topic->partitions) {
         vec_clear(&partition->replicas);
@@ -22,6 +31,8 @@ static void topic_clear(Topic *topic) {
     free(topic->block.reason);
     free(topic->block.message);
     free(topic->timed_by);
+    free(topic->sized_by);
+    json_decref(topic->kafka_topic);
 }
 
 void snapshot_free(Snapshot *snapshot) {
@@ -51,6 +62,11 @@ void snapshot_free(Snapshot *snapshot) {
     free(snapshot->sizes_error);
     free(snapshot->groups_error);
     free(snapshot->storage_owner);
+    free(snapshot->topics_error);
+    json_decref(snapshot->defaults);
+    free(snapshot->defaults_error);
+    free(snapshot->defaults_block.reason);
+    free(snapshot->defaults_block.message);
     free(snapshot);
 }
 
@@ -98,6 +114,7 @@ bool topic_set_config(Topic *topic, const char *key, const char *value, bool ove
     if (text_equal(key, "cleanup.policy")) {
         topic->compacted = strstr(value, "compact") != NULL;
         topic->deletes = strstr(value, "delete") != NULL;
+        topic->cleanup_overridden = overridden;
     } else if (text_equal(key, "remote.storage.enable")) {
         topic->tiered = strcasecmp(value, "true") == 0;
     }

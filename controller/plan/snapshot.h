@@ -75,22 +75,30 @@ typedef struct {
 typedef struct {
     bool saved;
     Setting setting;
+    bool lent; /* another policy keeps it, and it is not ours to put back */
 } Original;
 
 /* Why writes to a topic are ruled out from outside the planner. */
 typedef struct {
     char *reason, *message;
 } Block;
+/* The first reason stays. */
+void block_give(Block *block, const char *reason, const char *format, ...) PRINTF_LIKE(3, 4);
 
 typedef struct {
     char *name, *id;
     char *error; /* its settings could not be read */
-    bool internal, compacted, deletes, tiered;
+    bool internal, compacted, deletes, tiered, cleanup_overridden;
     Setting settings[KEY_COUNT];
     Original originals[WRITTEN_KEY_COUNT];
     VEC(Partition) partitions;
 
     Block block;
+    /* The KafkaTopic that it is written through, or NULL: apiVersion, namespace, name, uid,
+     * resourceVersion, and in `applied` our keys in it. Someone else sets the `pinned` ones. */
+    json_t *kafka_topic;
+    bool pinned[WRITTEN_KEY_COUNT];
+    char *sized_by;     /* the policy that owns its size limit, if it is another */
     char *timed_by;     /* the policy that owns its time limit, if it is another */
     bool write_failed;  /* the last write did not reach the broker */
     bool trim_denied;   /* the broker has refused DeleteRecords */
@@ -124,6 +132,10 @@ typedef struct {
     char *sizes_error;   /* why no broker tells its partitions' sizes */
     char *groups_error;  /* why the list of groups may be incomplete */
     char *storage_owner; /* the policy that owns the cluster's storage, if it is another */
+    char *topics_error;  /* why the list of topics is known to be incomplete */
+    json_t *defaults;    /* see defaults.h; NULL if they were not read */
+    char *defaults_error;
+    Block defaults_block;
 } Snapshot;
 
 Snapshot *snapshot_new(void);

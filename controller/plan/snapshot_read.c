@@ -78,6 +78,11 @@ static char *copy_text(Reader *reader, const json_t *object, const char *key) {
     return text_copy(read_text(reader, object, key));
 }
 
+static json_t *copy_object(Reader *reader, const json_t *object, const char *key) {
+    const json_t *value = read_typed(reader, object, key, JSON_OBJECT);
+    return is_absent(value) ? NULL : json_deep_copy(value);
+}
+
 static void read_pair(Reader *reader, const json_t *pair, const char *name, int64_t *first,
                       int64_t *second) {
     *first = to_number(reader, json_array_get(pair, 0), name);
@@ -168,7 +173,8 @@ void originals_from_json(const json_t *json, Original *originals) {
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         const char *override = json_text_at(json, key_name(key), "override");
         const char *value = override ?: json_text_at(json, key_name(key), "inherited");
-        originals[key] = (Original){.setting.overridden = override != NULL};
+        originals[key] = (Original){.setting.overridden = override != NULL,
+                                    .lent = json_is_true(json_at(json, key_name(key), "lent"))};
         originals[key].saved = number_parse(value, &originals[key].setting.value);
     }
 }
@@ -182,9 +188,14 @@ static void read_config(Reader *reader, const json_t *json, Topic *topic) {
         if (!topic_set_config(topic, key, printed ?: json_string_value(value), false))
             fail(reader, "config: %s must be a whole number", key);
     }
-    json_foreach (name, read_typed(reader, json, "overrides", JSON_ARRAY))
+    json_foreach (name, read_typed(reader, json, "overrides", JSON_ARRAY)) {
+        topic->cleanup_overridden |= text_equal(json_string_value(name), "cleanup.policy");
         for (int key = 0; key < KEY_COUNT; key++)
             topic->settings[key].overridden |= text_equal(json_string_value(name), key_name(key));
+    }
+    json_foreach (name, read_typed(reader, json, "pinned", JSON_ARRAY))
+        for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
+            topic->pinned[key] |= text_equal(json_string_value(name), key_name(key));
     originals_from_json(read_typed(reader, json, "originals", JSON_OBJECT), topic->originals);
 }
 
@@ -201,6 +212,8 @@ static void read_topic(Reader *reader, const json_t *json) {
     topic->block.reason = copy_text(reader, json, "blockedBy");
     topic->block.message = copy_text(reader, json, "blockedBecause");
     topic->timed_by = copy_text(reader, json, "timedBy");
+    topic->sized_by = copy_text(reader, json, "sizedBy");
+    topic->kafka_topic = copy_object(reader, json, "kafkaTopic");
     topic->write_failed = json_is_true(json_at(json, "writeFailed"));
     topic->trim_denied = json_is_true(json_at(json, "trimDenied"));
     topic->size_edited = json_is_true(json_at(json, "sizeEdited"));
@@ -262,6 +275,11 @@ static void read_snapshot(Reader *reader, const json_t *json) {
     snapshot->sizes_error = copy_text(reader, json, "sizesError");
     snapshot->groups_error = copy_text(reader, json, "groupsError");
     snapshot->storage_owner = copy_text(reader, json, "storageOwner");
+    snapshot->topics_error = copy_text(reader, json, "topicsError");
+    snapshot->defaults = copy_object(reader, json, "brokerDefaults");
+    snapshot->defaults_error = copy_text(reader, json, "brokerDefaultsError");
+    snapshot->defaults_block.reason = copy_text(reader, json, "brokerDefaultsBlockedBy");
+    snapshot->defaults_block.message = copy_text(reader, json, "brokerDefaultsBlockedBecause");
     json_object_update(snapshot->broker_config,
                        (json_t *)read_typed(reader, json, "brokerConfig", JSON_OBJECT));
 

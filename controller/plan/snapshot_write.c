@@ -86,8 +86,10 @@ json_t *originals_to_json(const Original *originals) {
         const Setting *setting = &originals[key].setting;
         if (originals[key].saved)
             json_object_set_new(json, key_name(key),
-                                json_pack("{s:o}", setting->overridden ? "override" : "inherited",
-                                          json_textf("%" PRId64, setting->value)));
+                                json_pack("{s:o,s:o*}",
+                                          setting->overridden ? "override" : "inherited",
+                                          json_textf("%" PRId64, setting->value), "lent",
+                                          originals[key].lent ? json_true() : NULL));
     }
     return json;
 }
@@ -106,7 +108,14 @@ static void put_config(json_t *json, const Topic *topic) {
         if (topic->settings[key].overridden)
             json_array_append_new(overrides, json_string(key_name(key)));
     }
+    if (topic->cleanup_overridden)
+        json_array_append_new(overrides, json_string("cleanup.policy"));
     put_if_any(json, "overrides", overrides);
+    json_t *pinned = json_array();
+    for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
+        if (topic->pinned[key])
+            json_array_append_new(pinned, json_string(key_name(key)));
+    put_if_any(json, "pinned", pinned);
     put_if_any(json, "originals", originals_to_json(topic->originals));
 }
 
@@ -120,6 +129,8 @@ static json_t *topic_to_json(const Snapshot *snapshot, const Topic *topic) {
     put_text(json, "blockedBy", topic->block.reason);
     put_text(json, "blockedBecause", topic->block.message);
     put_text(json, "timedBy", topic->timed_by);
+    put_text(json, "sizedBy", topic->sized_by);
+    put_if_any(json, "kafkaTopic", json_deep_copy(topic->kafka_topic));
     put_flag(json, "writeFailed", topic->write_failed);
     put_flag(json, "trimDenied", topic->trim_denied);
     put_flag(json, "sizeEdited", topic->size_edited);
@@ -158,6 +169,11 @@ json_t *snapshot_to_json(const Snapshot *snapshot) {
     put_text(json, "sizesError", snapshot->sizes_error);
     put_text(json, "groupsError", snapshot->groups_error);
     put_text(json, "storageOwner", snapshot->storage_owner);
+    put_text(json, "topicsError", snapshot->topics_error);
+    put_if_any(json, "brokerDefaults", json_deep_copy(snapshot->defaults));
+    put_text(json, "brokerDefaultsError", snapshot->defaults_error);
+    put_text(json, "brokerDefaultsBlockedBy", snapshot->defaults_block.reason);
+    put_text(json, "brokerDefaultsBlockedBecause", snapshot->defaults_block.message);
     json_object_set_new(json, "brokerConfig", json_deep_copy(snapshot->broker_config));
     json_t *volumes = json_array();
     json_t *topics = json_array();

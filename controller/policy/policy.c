@@ -1,5 +1,7 @@
 #include "controller/policy/policy.h"
 
+#include <inttypes.h>
+
 #include "common/number.h"
 #include "controller/policy/schema.h"
 
@@ -182,6 +184,44 @@ static bool read_rule(const json_t *object, const json_t *storage, const char *p
     return check_rule(rule, path, error);
 }
 
+static void put_default(json_t *defaults, const char *key, int64_t value) {
+    if (value)
+        json_object_set_new(defaults, key, json_textf("%" PRId64, value));
+}
+
+static bool read_broker_defaults(const json_t *object, Policy *policy, Error *error) {
+    static const char path[] = "spec.brokerDefaults";
+    if (!object)
+        return true;
+    bool forever = text_equal(json_text_at(object, "retention"), "forever");
+    int64_t retention_ms = forever ? -1 : 0, retention_bytes = 0, segment_bytes = 0;
+    int64_t backoff_ms = 0, check_ms = 0, offsets_ms = 0;
+    if ((!forever && !read_duration(object, path, "retention", &retention_ms, error)) ||
+        !read_size(object, path, "retentionBytes", SIZE_BELOW_BYTES, &retention_bytes, error) ||
+        !read_size(object, path, "segmentBytes", SEGMENT_BELOW_BYTES, &segment_bytes, error) ||
+        !read_duration(object, path, "cleanerBackoff", &backoff_ms, error) ||
+        !read_duration(object, path, "retentionCheckInterval", &check_ms, error) ||
+        !read_duration(object, path, "offsetRetention", &offsets_ms, error))
+        return false;
+    if (segment_bytes && segment_bytes < 2 * MIB)
+        return refuse(error, "%s.segmentBytes: make it 2Mi or more, to hold a whole batch", path);
+    json_t *defaults = policy->broker_defaults =
+        json_pack("{s:s*}", "log.cleanup.policy", json_text_at(object, "cleanupPolicy"));
+    put_default(defaults, "log.retention.ms", retention_ms);
+    put_default(defaults, "log.retention.bytes", retention_bytes);
+    put_default(defaults, "log.segment.bytes", segment_bytes);
+    put_default(defaults, "log.cleaner.threads",
+                json_integer_or(json_at(object, "cleanerThreads"), 0));
+    put_default(defaults, "log.cleaner.backoff.ms", backoff_ms);
+    put_default(defaults, "log.retention.check.interval.ms", check_ms);
+    put_default(defaults, "offsets.retention.minutes", (offsets_ms + MINUTE_MS - 1) / MINUTE_MS);
+    if (has(object, "cleanerEnable"))
+        json_object_set_new(
+            defaults, "log.cleaner.enable",
+            json_string(json_is_true(json_at(object, "cleanerEnable")) ? "true" : "false"));
+    return true;
+}
+
 static bool read_spec(const json_t *spec, Policy *policy, Error *error) {
     const json_t *storage = json_at(spec, "storage");
     const json_t *consumers = json_at(spec, "consumers");
@@ -197,10 +237,16 @@ static bool read_spec(const json_t *spec, Policy *policy, Error *error) {
     policy->exclude_groups = read_strings(json_at(consumers, "exclude"));
     policy->keep_offsets = json_is_true(json_at(consumers, "keepOffsets"));
     policy->priority = json_integer_or(json_at(spec, "priority"), 0);
+    policy->strimzi.detect = !json_is_false(json_at(spec, "strimzi", "detect"));
+    policy->strimzi.write = json_is_true(json_at(spec, "strimzi", "writeKafkaTopics"));
+    policy->strimzi.namespaces = read_strings(json_at(spec, "strimzi", "namespaces"));
+    if (policy->strimzi.write && !policy->strimzi.detect)
+        return refuse(error, "spec.strimzi: writeKafkaTopics needs detect");
     policy->dry_run = json_is_true(json_at(spec, "dryRun"));
     policy->suspend = json_is_true(json_at(spec, "suspend"));
     return read_duration(consumers, "spec.consumers", "brokerOffsetRetention",
                          &policy->broker_offset_retention_ms, error) &&
+           read_broker_defaults(json_at(spec, "brokerDefaults"), policy, error) &&
            read_duration(spec, "spec", "interval", &policy->interval_ms, error);
 }
 
@@ -221,6 +267,8 @@ void policy_free(Policy *policy) {
     vec_clear(&policy->storage.claims);
     strings_clear(&policy->exclude_topics);
     strings_clear(&policy->exclude_groups);
+    strings_clear(&policy->strimzi.namespaces);
+    json_decref(policy->broker_defaults);
     json_decref(policy->object);
     free(policy);
 }

@@ -53,6 +53,11 @@ typedef struct {
     Strings exclude_topics, exclude_groups;
     bool keep_offsets;
     int64_t broker_offset_retention_ms; /* or 0 */
+    json_t *broker_defaults; /* from a broker's key to its value as Kafka spells it; or NULL */
+    struct {
+        bool detect, write;
+        Strings namespaces;
+    } strimzi;
     int64_t priority, interval_ms;
     bool dry_run, suspend;
 } Policy;

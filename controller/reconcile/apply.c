@@ -3,8 +3,11 @@
 #include "controller/kafka/partitions.h"
 #include "controller/observe/memory.h"
 #include "controller/observe/originals.h"
+#include "controller/plan/defaults.h"
 #include "controller/reconcile/deliver.h"
+#include "controller/reconcile/kafka_topics.h"
 #include "controller/reconcile/pass.h"
+#include "k8s/objects.h"
 
 /* An event names this many topics, and counts the rest. The log has them all. */
 #define TOPICS_PER_EVENT 5
@@ -32,24 +35,57 @@ static Topic *snapshot_topic_of(const Pass *pass, const TopicPlan *topic) {
     return &pass->snapshot->topics.items[topic - pass->plan->topics.items];
 }
 
+static bool goes_through_strimzi(const TopicPlan *topic) {
+    const Topic *found = topic->topic;
+    return found->kafka_topic && !found->block.reason && !found->error && !topic->dry_run;
+}
+
+/* Under the rate limit, a change that must be withdrawn goes first, and one that replaces another
+ * that still waits goes last. */
+static int turn_of(const TopicPlan *topic) {
+    if (!topic_plan_sets(topic))
+        return 0;
+    return topic->topic->write_failed ? 2 : 1;
+}
+
+static void add_kafka_topics(Pass *pass, Deliveries *deliveries) {
+    Writes *writes = &pass->reconciler->writes;
+    int64_t steady_ms = clock_steady_ms();
+    for (int turn = 0; turn <= 2; turn++) {
+        vec_foreach (topic, &pass->plan->topics) {
+            if (!goes_through_strimzi(topic) || turn_of(topic) != turn)
+                continue;
+            if (kafka_topic_is_stale(topic) && writes_admit_kafka_topic(writes, steady_ms)) {
+                vec_push(deliveries, {.topic = topic});
+            } else if (topic_plan_sets(topic)) {
+                pass_result(pass, topic)->unconfirmed = pass_result(pass, topic)->queued = true;
+                writes_note(writes, topic, WRITE_FAILED, clock_wall_ms());
+                memory_note_changes(snapshot_topic_of(pass, topic), topic, clock_wall_ms());
+            }
+        }
+    }
+}
+
 static void set_configs(Pass *pass) {
     Writes *writes = &pass->reconciler->writes;
     SCOPED(deliveries_clear) Deliveries deliveries = {0};
     vec_foreach (topic, &pass->plan->topics) {
         pass_result(pass, topic)->unconfirmed = writes_is_unconfirmed(writes, topic->topic);
-        if (topic_plan_sets(topic) && !topic->dry_run)
+        if (topic_plan_sets(topic) && !topic->dry_run && !topic->topic->kafka_topic)
             vec_push(&deliveries, {.topic = topic});
-        else if (topic->topic->write_failed)
+        else if (topic->topic->write_failed && !topic_plan_sets(topic))
             writes_note(writes, topic, WRITE_CONFIRMED, 0);
     }
-    deliver_changes(pass->reconciler->kafka, &deliveries, pass->deadline);
+    add_kafka_topics(pass, &deliveries);
+    deliver_changes(pass->reconciler->kafka, pass->reconciler->k8s, &deliveries, pass->deadline);
     int64_t now_ms = clock_wall_ms();
     vec_foreach (delivery, &deliveries) {
         TopicResult *result = pass_result(pass, delivery->topic);
         result->drifted = writes_is_correction(writes, delivery->topic);
         result->written = !delivery->error.kind;
         result->unconfirmed = result->written && !delivery->confirmed;
-        WriteResult outcome = delivery->confirmed ? WRITE_CONFIRMED : WRITE_TAKEN;
+        WriteResult pending = delivery->topic->topic->kafka_topic ? WRITE_FAILED : WRITE_TAKEN;
+        WriteResult outcome = delivery->confirmed ? WRITE_CONFIRMED : pending;
         writes_note(writes, delivery->topic, result->written ? outcome : WRITE_FAILED, now_ms);
         /* Also after a failure, since a write that got no answer may have been applied. */
         memory_note_changes(snapshot_topic_of(pass, delivery->topic), delivery->topic, now_ms);
@@ -111,7 +147,10 @@ static void announce(Pass *pass) {
         }
         if (!result->written)
             continue;
-        AUTO_FREE char *changes = topic_plan_changes_text(topic);
+        AUTO_FREE char *changes =
+            topic_plan_sets(topic)
+                ? topic_plan_changes_text(topic)
+                : text_copy("its KafkaTopic now has the limits that are in force");
         counters->topics_written++;
         counters->drifts_corrected += result->drifted;
         log_info(result->drifted ? "corrected drift" : "changed a topic", LOG_TEXT("topic", name),
@@ -132,19 +171,92 @@ static void assess_what_is_in_force(Pass *pass) {
                                : topic->applied;
         differs |= applied != topic->applied;
         topic->applied = applied;
-        pass->settling |= result->unconfirmed;
+        pass->settling |= result->unconfirmed && !result->queued;
     }
     if (differs)
         plan_assess(pass->plan);
 }
 
+static TopicState set_default(Pass *pass, const DefaultPlan *item, Error *error) {
+    Reconciler *reconciler = pass->reconciler;
+    if (item->held.word)
+        return text_equal(item->held.word, "Unreadable") ? TOPIC_FAILED : TOPIC_HELD;
+    if (!item->kind || pass->policy->dry_run)
+        return item->kind ? TOPIC_PENDING : TOPIC_APPLIED;
+    AUTO_FREE char *change = default_plan_text(item);
+    if (!deliver_default(reconciler->kafka, item, pass->deadline, error)) {
+        reconciler->counters.write_failures++;
+        log_warn("could not change a default", LOG_TEXT("key", item->key), LOG_CAUSE(error));
+        pass_event(pass, true, "WriteFailed", "%s: %s", item->key, error->message);
+        return TOPIC_FAILED;
+    }
+    writes_note_default(&reconciler->writes, item);
+    log_info("changed a default", LOG_TEXT("key", item->key), LOG_TEXT("change", change));
+    pass_event(pass, false, "Applied", "%s: %s", item->key, change);
+    /* The next look shows what the topics inherit now, and may have a further step to take. */
+    pass->wrote = pass->settling = true;
+    return TOPIC_APPLIED;
+}
+
+static void set_defaults(Pass *pass) {
+    pass->defaults = json_array();
+    vec_foreach (item, &pass->plan->defaults) {
+        AUTO_ERROR(error);
+        TopicState state = set_default(pass, item, &error);
+        const char *reason = state == TOPIC_PENDING ? "DryRun" : "InSync";
+        AUTO_FREE char *text = default_plan_text(item);
+        json_array_append_new(pass->defaults,
+            json_pack("{s:s,s:s,s:s,s:o}", "name", item->key, "state", topic_state_name(state),
+                      "reason", error.kind ? "WriteFailed" : item->held.word ?: reason, "message",
+                      json_text(error.message ?: text)));
+    }
+}
+
+static bool has_writes(const Plan *plan) {
+    vec_foreach (topic, &plan->topics)
+        if ((!topic->dry_run && (topic_plan_sets(topic) || topic->trims.count)) ||
+            (goes_through_strimzi(topic) && kafka_topic_is_stale(topic)))
+            return true;
+    vec_foreach (item, &plan->defaults)
+        if (item->kind && !plan->policy->dry_run)
+            return true;
+    return false;
+}
+
+/* A pause may have come during the pass, and the watch may be behind. */
+static bool heed_latest_pauses(Pass *pass, Error *error) {
+    if (!has_writes(pass->plan))
+        return true;
+    K8sRef ref = K8S_REF(&POLICIES, pass->policy->namespace, pass->policy->name);
+    AUTO_JSON *latest = k8s_get(pass->reconciler->k8s, ref, pass->deadline, error);
+    if (!latest)
+        return error_prefix(error, "reading the policy before a write");
+    if (json_equal(json_at(latest, "metadata", "annotations") ?: json_null(),
+                   pass->reconciler->annotations))
+        return true;
+    pauses_mark(latest, pass->snapshot);
+    vec_foreach (topic, &pass->plan->topics)
+        topic_plan_obey_block(topic);
+    vec_foreach (item, &pass->plan->defaults)
+        default_obey_block(item, &pass->snapshot->defaults_block);
+    plan_assess(pass->plan);
+    return true;
+}
+
 bool apply_plan(Pass *pass, Error *error) {
+    if (!heed_latest_pauses(pass, error))
+        return false;
     originals_update(pass->reconciler->state, pass->plan);
+    originals_note_policy(pass->reconciler->state, pass->policy);
     if (!pass_save_state(pass, error))
         return false;
     /* Trims go first, while the commits that they rest on are freshest. */
     trim_logs(pass);
+    /* Before the topics, as one that loses its override inherits at once. */
+    set_defaults(pass);
     set_configs(pass);
+    vec_foreach (item, &pass->plan->defaults)
+        pass->settling |= item->awaits_topics && pass->wrote;
     assess_what_is_in_force(pass);
     announce(pass);
     return true;

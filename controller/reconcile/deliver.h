@@ -3,6 +3,7 @@
 
 #include "controller/kafka/kafka.h"
 #include "controller/plan/plan.h"
+#include "k8s/client.h"
 
 typedef struct {
     const TopicPlan *topic;
@@ -11,6 +12,10 @@ typedef struct {
 } Delivery;
 typedef VEC(Delivery) Deliveries;
 
-/* Writes each topic's changes in batches, and waits a little for the broker to show them. */
-void deliver_changes(Kafka *kafka, Deliveries *deliveries, Deadline deadline);
+/* Writes each topic's changes, in batches or through its KafkaTopic, and waits a little for the
+ * broker to show them. */
+void deliver_changes(Kafka *kafka, K8sClient *k8s, Deliveries *deliveries, Deadline deadline);
 void deliveries_clear(Deliveries *deliveries);
+
+/* Writes one of the brokers' defaults, and waits a little for every broker to show it. */
+bool deliver_default(Kafka *kafka, const DefaultPlan *item, Deadline deadline, Error *error);

@@ -58,6 +58,7 @@ static void start_worker(Manager *manager, const json_t *policy) {
     ReconcilerOptions options = {.config = manager->options->config,
                                  .may_write = may_write,
                                  .context = manager,
+                                 .namespaces = manager->options->namespaces,
                                  .lag_metrics = manager->options->lag_metrics};
     if (watch)
         map_put(&manager->workers, uid_of(policy),

@@ -1,14 +1,12 @@
 /* What the steps of one pass share. Private to this folder. */
 #pragma once
 
-#include "controller/observe/observe.h"
-#include "controller/observe/state.h"
+#include "controller/observe/owners.h"
+#include "controller/observe/pauses.h"
 #include "controller/plan/plan.h"
 #include "controller/reconcile/reconciler.h"
 #include "controller/reconcile/writes.h"
 #include "k8s/events.h"
-
-#define REQUESTED_AT_ANNOTATION "kafkaretention.io/reconcile-requested-at"
 
 typedef struct {
     int64_t topics_written, write_failures, drifts_corrected, trims, records_lost;
@@ -22,6 +20,9 @@ struct Reconciler {
     State *state;   /* likewise, and after a failed save */
     Snapshot *last; /* NULL before the first */
     Writes writes;
+    OwnersMemory owners;
+    int64_t first_look_ms; /* at this cluster, on the steady clock */
+    json_t *annotations;   /* the policy's, when the state was last known to be current */
     Counters counters;
     int64_t generation; /* of the last spec that was planned */
     char *requested_at; /* the last request that was served */
@@ -42,6 +43,7 @@ enum { TOPIC_STATE_COUNT = TOPIC_LEFT_ALONE + 1 };
 typedef struct {
     bool written;     /* the broker took them */
     bool unconfirmed; /* but does not show them yet */
+    bool queued;      /* they wait for Strimzi, or for their turn to go into the KafkaTopic */
     bool drifted;     /* they undo someone else's */
     Error error;
 } TopicResult;
@@ -54,6 +56,7 @@ typedef struct {
     Snapshot *snapshot;   /* the reconciler's `last`, once observed */
     Plan *plan;           /* NULL until planned */
     TopicResult *results; /* in the plan's order */
+    json_t *defaults;     /* for status: what became of each of the brokers' defaults */
     bool wrote;           /* to Kafka */
     bool settling;        /* something is worth another look soon */
 } Pass;

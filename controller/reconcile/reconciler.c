@@ -2,8 +2,8 @@
 #include "common/number.h"
 #include "controller/observe/connection.h"
 #include "controller/observe/memory.h"
-#include "controller/observe/originals.h"
-#include "controller/reconcile/pass.h"
+#include "controller/observe/rivals.h"
+#include "controller/reconcile/status.h"
 
 /* A pass takes seconds at most. One that takes this long is stuck, and its reads are stale. */
 #define PASS_LIMIT_MS (2 * MINUTE_MS)
@@ -11,6 +11,8 @@
 /* The wait for a second look at something that is still settling. */
 #define SOON_MS SECOND_MS
 #define LONGEST_RETRY_MS MINUTE_MS
+/* Long enough for a policy that was created with ours to connect, or to fail. */
+#define RIVALS_PATIENCE_MS (20 * SECOND_MS)
 
 Reconciler *reconciler_new(const ReconcilerOptions *options) {
     Reconciler *reconciler = NEW(Reconciler);
@@ -27,6 +29,7 @@ static void forget_cluster(Reconciler *reconciler) {
     state_free(TAKE(reconciler->state));
     snapshot_free(TAKE(reconciler->last));
     writes_clear(&reconciler->writes);
+    owners_memory_clear(&reconciler->owners);
 }
 
 void reconciler_free(Reconciler *reconciler) {
@@ -35,6 +38,7 @@ void reconciler_free(Reconciler *reconciler) {
     forget_cluster(reconciler);
     k8s_recorder_free(reconciler->recorder);
     k8s_client_free(reconciler->k8s);
+    json_decref(reconciler->annotations);
     json_decref(reconciler->reported);
     free(reconciler->requested_at);
     free(reconciler);
@@ -60,6 +64,13 @@ static bool connect_to_kafka(Pass *pass, Error *error) {
 
 static bool load_state(Pass *pass, Error *error) {
     Reconciler *reconciler = pass->reconciler;
+    /* `release` changes the state, and then an annotation. */
+    json_t *annotations = json_at(pass->object, "metadata", "annotations") ?: json_null();
+    if (!json_equal(annotations, reconciler->annotations)) {
+        state_free(TAKE(reconciler->state));
+        json_decref(reconciler->annotations);
+        reconciler->annotations = json_deep_copy(annotations);
+    }
     if (!reconciler->state)
         reconciler->state = state_load(reconciler->k8s, pass->policy->namespace, pass->policy->name,
                                        pass->deadline, error);
@@ -91,15 +102,27 @@ static bool observe(Pass *pass, Error *error) {
     Snapshot *snapshot = observe_cluster(&observer, reconciler->last, error);
     if (!snapshot)
         return false;
+    if (snapshot->previous_ms == UNKNOWN) {
+        reconciler->first_look_ms = clock_steady_ms();
+        owners_memory_clear(&reconciler->owners);
+    }
     snapshot_free(reconciler->last);
     pass->snapshot = reconciler->last = snapshot;
     return true;
 }
 
+static bool find_owners(Pass *pass, Error *error) {
+    Reconciler *reconciler = pass->reconciler;
+    AUTO_JSON *policies = reconciler->options.list_policies(reconciler->options.context);
+    Observer observer = observer_of(pass);
+    Surroundings surroundings = {policies, reconciler->options.namespaces, reconciler->state,
+                                 &reconciler->owners};
+    return owners_observe(&observer, &surroundings, pass->snapshot, error);
+}
+
 static bool plan(Pass *pass, Error *error) {
     Reconciler *reconciler = pass->reconciler;
     heed_requests(pass);
-    originals_recall(reconciler->state, pass->snapshot);
     pass->settling = writes_review(&reconciler->writes, pass->snapshot);
     Observer observer = observer_of(pass);
     if (!observe_answers(&observer, pass->snapshot, error))
@@ -128,11 +151,31 @@ static Outcome once_reported(bool reported, Outcome outcome) {
     return reported ? outcome : (Outcome){OUTCOME_RETRY, LONGEST_RETRY_MS};
 }
 
+static bool is_declared(const Pass *pass) {
+    return text_equal(json_text_at(status_current(pass), "clusterId"),
+                      pass->snapshot->cluster_id ?: "");
+}
+
+/* Rivals know each other by status.clusterId. Ours must be there before we write, and so must that
+ * of a policy that came with ours and would win. */
+static bool needs_another_look(const Pass *pass) {
+    const Reconciler *reconciler = pass->reconciler;
+    if (pass->snapshot->previous_ms == UNKNOWN ||
+        (pass->snapshot->cluster_id && !is_declared(pass)))
+        return true;
+    if (clock_steady_ms() - reconciler->first_look_ms >= RIVALS_PATIENCE_MS ||
+        json_at(status_current(pass), "counts"))
+        return false;
+    AUTO_JSON *policies = reconciler->options.list_policies(reconciler->options.context);
+    return rivals_undeclared(
+        &(Contest){pass->object, pass->policy->namespace, pass->policy, policies});
+}
+
 /* With one look at the cluster there are no rates, and a former leader's writes may be under way.
  * The status of a policy that was at work stays as it is meanwhile. */
 static Outcome await_second_look(Pass *pass, Error *error) {
     Outcome soon = {OUTCOME_LATER, SOON_MS};
-    if (text_equal(json_text_at(pass->object, "status", "clusterId"), pass->snapshot->cluster_id))
+    if (is_declared(pass))
         return soon;
     return once_reported(status_report_standing(pass, STANDING_RECONCILING, "Measuring",
                                                 "measuring the traffic before any change", error),
@@ -154,8 +197,10 @@ static Outcome reconcile(Pass *pass, Metrics *metrics, Error *error) {
         return fail(pass, "StateUnreadable", error);
     if (!observe(pass, error))
         return fail(pass, error->kind == ERROR_DENIED ? "AccessDenied" : "Unreachable", error);
-    if (pass->snapshot->previous_ms == UNKNOWN)
+    if (needs_another_look(pass))
         return await_second_look(pass, error);
+    if (!find_owners(pass, error))
+        return fail(pass, "StateUnreadable", error);
     if (!plan(pass, error))
         return fail(pass, "Unreachable", error);
     losses_record(pass);
@@ -178,6 +223,7 @@ Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag
     for (size_t i = 0; pass.plan && i < pass.plan->topics.count; i++)
         error_clear(&pass.results[i].error);
     free(pass.results);
+    json_decref(pass.defaults);
     plan_free(pass.plan);
     return outcome;
 }

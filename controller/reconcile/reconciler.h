@@ -24,6 +24,7 @@ typedef struct {
     /* A new array of every policy that the controller watches. The items are shared: read only. */
     json_t *(*list_policies)(void *context);
     void *context;
+    const Strings *namespaces; /* that the controller watches; none means all */
     bool lag_metrics;
 } ReconcilerOptions;
 

@@ -14,7 +14,8 @@ const char *topic_state_name(TopicState state) {
 
 TopicState pass_topic_state(const Pass *pass, const TopicPlan *topic) {
     const TopicResult *result = pass_result(pass, topic);
-    if (result->error.kind || (topic->topic->error && topic->rule))
+    if (result->error.kind || (topic->topic->error && topic->rule) ||
+        text_equal(topic->held.word, "OwnerUnknown"))
         return TOPIC_FAILED;
     if (topic->held.word)
         return TOPIC_HELD;
@@ -52,25 +53,33 @@ static char *describe_in_force(const TopicPlan *topic) {
         key_format(KEY_RETENTION_MS, topic_value_in_force(topic, KEY_RETENTION_MS));
     AUTO_FREE char *size = key_format(KEY_RETENTION_BYTES, topic_size_limit_in_force(topic));
     const char *timed_by = topic->topic->timed_by;
-    return text_format("retention.ms %s%s%s, %s %s", time, timed_by ? " from policy " : "",
-                       timed_by ?: "", key_name(topic_size_key(topic->topic)), size);
+    const char *sized_by = topic->topic->sized_by;
+    return text_format("retention.ms %s%s%s, %s %s%s%s", time, timed_by ? " from policy " : "",
+                       timed_by ?: "", key_name(topic_size_key(topic->topic)), size,
+                       sized_by ? " from policy " : "", sized_by ?: "");
+}
+
+static bool is_superseded(const Pass *pass, const TopicPlan *topic) {
+    return (topic->topic->timed_by && topic->rule->retention != RETENTION_UNMANAGED) ||
+           (topic->topic->sized_by && pass->policy->storage.managed);
 }
 
 static json_t *topic_entry(const Pass *pass, const TopicPlan *topic, TopicState state) {
     const Error *error = &pass_result(pass, topic)->error;
     const char *reason = "InSync";
     AUTO_FREE char *message = NULL;
-    if (state == TOPIC_FAILED) {
+    if (state == TOPIC_FAILED && (error->kind || topic->topic->error)) {
         reason = error->kind ? "WriteFailed" : "ConfigUnreadable";
         message = text_copy(error->message ?: topic->topic->error);
     } else if (state == TOPIC_PENDING) {
-        reason = topic->dry_run ? "DryRun" : "NotReadBack";
+        reason = topic->topic->kafka_topic ? "AwaitingStrimzi" : "NotReadBack";
+        reason = topic->dry_run ? "DryRun" : reason;
         message = topic_plan_changes_text(topic);
     } else if (state == TOPIC_APPLIED) {
-        reason = topic->topic->timed_by ? "Superseded" : reason;
+        reason = is_superseded(pass, topic) ? "Superseded" : reason;
         message = describe_in_force(topic);
     } else {
-        const Reason *why = state == TOPIC_HELD ? &topic->held : &topic->left_alone;
+        const Reason *why = state == TOPIC_LEFT_ALONE ? &topic->left_alone : &topic->held;
         reason = why->word;
         message = text_copy(why->text);
     }
@@ -111,6 +120,21 @@ static json_t *volume_entry(const VolumePlan *plan) {
                      (json_int_t)plan->sized_replicas, "message", message);
 }
 
+/* False if one of them failed. */
+static bool add_defaults(json_t *status, const Pass *pass, Buffer *message) {
+    bool failed = false;
+    json_foreach (entry, pass->defaults) {
+        const char *state = json_text_at(entry, "state");
+        failed |= text_equal(state, topic_state_name(TOPIC_FAILED));
+        if (!text_equal(state, topic_state_name(TOPIC_APPLIED)))
+            buffer_printf(message, "; %s: %s", json_text_at(entry, "name"),
+                          json_text_at(entry, "reason"));
+    }
+    if (json_array_size(pass->defaults))
+        json_object_set(status, "brokerDefaults", pass->defaults);
+    return !failed;
+}
+
 static void add_readiness(json_t *status, const Pass *pass, const json_int_t *counts) {
     const json_t *first = json_array_get(json_at(status, "topics"), 0);
     SCOPED(buffer_clear) Buffer message = {0};
@@ -127,7 +151,9 @@ static void add_readiness(json_t *status, const Pass *pass, const json_int_t *co
     vec_foreach (topic, &pass->plan->topics)
         unconfirmed |= pass_result(pass, topic)->unconfirmed;
     /* A held change does not count against Ready, or a slow consumer would block a GitOps sync. */
-    if (counts[TOPIC_FAILED] || unconfirmed)
+    if (!add_defaults(status, pass, &message))
+        add_progress(status, "Reconciling", "DefaultsFailed", message.data);
+    else if (counts[TOPIC_FAILED] || unconfirmed)
         add_progress(status, "Reconciling", counts[TOPIC_FAILED] ? "TopicsFailed" : "NotReadBack",
                      message.data);
     else

@@ -1,5 +1,8 @@
 #include "controller/reconcile/writes.h"
 
+#include "common/number.h"
+#include "controller/observe/pauses.h"
+
 /* Brokers learn of a write one by one, so one may show the old value after another showed ours. */
 #define CONFIRMED_LAG_MS (3 * SECOND_MS)
 #define UNCONFIRMED_LAG_MS (15 * SECOND_MS)
@@ -8,22 +11,54 @@
 #define REVERT_WINDOW_MS HOUR_MS
 #define REVERT_PAUSE_MS (6 * HOUR_MS)
 #define TRIM_RETRY_MS (10 * MINUTE_MS)
+/* Each costs a write to etcd and a round of Strimzi's, which takes them in batches of 100. */
+#define KAFKA_TOPIC_BURST 100
+#define KAFKA_TOPIC_GAP_MS INT64_C(250)
 
 typedef struct {
     Setting expected;
     Setting before; /* our last write */
     int64_t sent;   /* by that write, which may have been applied even if it failed */
-    bool in_last_write, ours, drifted;
+    bool sent_override, in_last_write, ours, drifted;
 } KeyTrack;
+
+typedef struct {
+    int count;
+    int64_t last_ms;
+    const char *key;
+} Reverts;
 
 typedef struct {
     char *id;
     KeyTrack keys[WRITTEN_KEY_COUNT];
     WriteResult result;
-    int64_t written_ms, seen_ms, trim_denied_ms, reverted_ms;
-    int reverts;
-    Key reverted_key;
+    int64_t written_ms, seen_ms, trim_denied_ms;
+    Reverts reverts;
 } Track;
+
+typedef struct {
+    char *value; /* that we set, until it is seen to have changed */
+    Reverts reverts;
+} DefaultTrack;
+
+static void count_revert(Reverts *reverts, const char *key, int64_t now_ms) {
+    int before = now_ms - reverts->last_ms < REVERT_WINDOW_MS ? reverts->count : 0;
+    *reverts = (Reverts){before + 1, now_ms, key};
+}
+
+static void block_if_reverted(const Reverts *reverts, Block *block, int64_t now_ms) {
+    if (reverts->count < MOST_REVERTS || now_ms - reverts->last_ms >= REVERT_PAUSE_MS)
+        return;
+    AUTO_FREE char *until = clock_format(reverts->last_ms + REVERT_PAUSE_MS, 0);
+    block_give(block, "Reverted",
+               "something else has changed %s back %d times, so it is not written before %s; stop "
+               "that tool or leave the setting to it, then set the annotation %s",
+               reverts->key, reverts->count, until, REQUESTED_AT_ANNOTATION);
+}
+
+static void forgive(Reverts *reverts) {
+    reverts->count = reverts->count >= MOST_REVERTS ? 0 : reverts->count;
+}
 
 static void track_free(Track *track) {
     if (track)
@@ -35,6 +70,11 @@ void writes_clear(Writes *writes) {
     map_foreach (slot, &writes->topics)
         track_free(slot->value);
     map_clear(&writes->topics);
+    map_foreach (slot, &writes->defaults) {
+        free(((DefaultTrack *)slot->value)->value);
+        free(slot->value);
+    }
+    map_clear(&writes->defaults);
 }
 
 static Track *track_of(Writes *writes, const Topic *topic) {
@@ -67,45 +107,50 @@ static bool shows_the_past(const Track *track, const Topic *topic, int64_t now_m
 }
 
 static void compare(Track *track, Topic *topic, int64_t now_ms) {
-    bool reverted = false;
+    const char *reverted = NULL;
+    bool landed = false;
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         KeyTrack *known = &track->keys[key];
         int64_t value = topic->settings[key].value;
-        bool our_own =
-            known->in_last_write && track->result == WRITE_FAILED && value == known->sent;
-        if (value != known->expected.value && !our_own) {
+        bool our_own = known->in_last_write && track->result == WRITE_FAILED &&
+                       value == known->sent &&
+                       topic->settings[key].overridden == known->sent_override;
+        /* What a topic inherits changes with the brokers' default, and nobody touched the topic. */
+        bool inherited = !known->expected.overridden && !topic->settings[key].overridden;
+        if (value != known->expected.value && !our_own && !inherited) {
             known->drifted = true;
             topic->size_edited |= key == (int)topic_size_key(topic);
-            if (known->ours)
-                track->reverted_key = key;
-            reverted |= known->ours;
+            reverted = known->ours ? key_name(key) : reverted;
             known->ours = false;
         }
-        if (our_own)
-            track->result = WRITE_CONFIRMED;
+        known->ours |= our_own;
+        landed |= our_own;
         known->expected = topic->settings[key];
     }
-    if (track->result == WRITE_TAKEN)
+    if (landed || track->result == WRITE_TAKEN)
         track->result = WRITE_CONFIRMED;
-    if (reverted) {
-        track->reverts = now_ms - track->reverted_ms < REVERT_WINDOW_MS ? track->reverts + 1 : 1;
-        track->reverted_ms = now_ms;
-    }
+    /* A change during a pause is what the pause is for. */
+    if (reverted && !topic->block.reason)
+        count_revert(&track->reverts, reverted, now_ms);
 }
 
 static void mark(const Track *track, Topic *topic, int64_t now_ms) {
     topic->write_failed = track->result == WRITE_FAILED;
     topic->trim_denied = now_ms - track->trim_denied_ms < TRIM_RETRY_MS;
-    if (track->reverts < MOST_REVERTS || now_ms - track->reverted_ms >= REVERT_PAUSE_MS ||
-        topic->block.reason)
-        return;
-    AUTO_FREE char *until = clock_format(track->reverted_ms + REVERT_PAUSE_MS, 0);
-    topic->block.reason = text_copy("Reverted");
-    topic->block.message = text_format(
-        "something else has changed %s back %d times, so the topic is not written before %s; stop "
-        "that tool or exclude the topic, then set the annotation "
-        "kafkaretention.io/reconcile-requested-at",
-        key_name(track->reverted_key), track->reverts, until);
+    block_if_reverted(&track->reverts, &topic->block, now_ms);
+}
+
+static void review_defaults(Writes *writes, Snapshot *snapshot) {
+    map_foreach (slot, &writes->defaults) {
+        DefaultTrack *track = slot->value;
+        const json_t *found = json_at(snapshot->defaults, slot->key);
+        if (found && track->value && !text_equal(json_text_at(found, "cluster"), track->value)) {
+            text_replace(&track->value, NULL);
+            if (!snapshot->defaults_block.reason)
+                count_revert(&track->reverts, track->reverts.key, snapshot->now_ms);
+        }
+        block_if_reverted(&track->reverts, &snapshot->defaults_block, snapshot->now_ms);
+    }
 }
 
 static void forget_absent(Writes *writes, int64_t now_ms) {
@@ -139,15 +184,18 @@ bool writes_review(Writes *writes, Snapshot *snapshot) {
         mark(track, topic, now_ms);
     }
     forget_absent(writes, now_ms);
+    review_defaults(writes, snapshot);
     return lagging;
 }
 
 void writes_forgive(Writes *writes) {
     map_foreach (slot, &writes->topics) {
         Track *track = slot->value;
-        track->reverts = track->reverts >= MOST_REVERTS ? 0 : track->reverts;
+        forgive(&track->reverts);
         track->trim_denied_ms = 0;
     }
+    map_foreach (slot, &writes->defaults)
+        forgive(&((DefaultTrack *)slot->value)->reverts);
 }
 
 bool writes_is_correction(const Writes *writes, const TopicPlan *plan) {
@@ -175,6 +223,7 @@ void writes_note(Writes *writes, const TopicPlan *plan, WriteResult result, int6
         known->in_last_write = change->kind != CHANGE_NONE;
         known->before = plan->topic->settings[key];
         known->sent = change->value;
+        known->sent_override = change->kind == CHANGE_SET;
         if (change->kind && result != WRITE_FAILED) {
             known->expected = (Setting){change->value, change->kind == CHANGE_SET};
             known->ours = true;
@@ -185,4 +234,19 @@ void writes_note(Writes *writes, const TopicPlan *plan, WriteResult result, int6
 
 void writes_note_trim_denied(Writes *writes, const Topic *topic, int64_t now_ms) {
     track_of(writes, topic)->trim_denied_ms = now_ms;
+}
+
+bool writes_admit_kafka_topic(Writes *writes, int64_t steady_ms) {
+    int64_t paid_ms = max64(writes->kafka_topics_paid_ms, steady_ms) + KAFKA_TOPIC_GAP_MS;
+    if (paid_ms > steady_ms + KAFKA_TOPIC_BURST * KAFKA_TOPIC_GAP_MS)
+        return false;
+    writes->kafka_topics_paid_ms = paid_ms;
+    return true;
+}
+
+void writes_note_default(Writes *writes, const DefaultPlan *item) {
+    DefaultTrack *track = map_get(&writes->defaults, item->key) ?: NEW(DefaultTrack);
+    map_put(&writes->defaults, item->key, track);
+    track->reverts.key = item->key;
+    text_replace(&track->value, item->restoring ? NULL : text_copy(item->value));
 }

@@ -7,6 +7,8 @@
 /* A zeroed one is empty. */
 typedef struct {
     Map topics;
+    Map defaults;
+    int64_t kafka_topics_paid_ms; /* the time up to which their rate limit is used up */
 } Writes;
 void writes_clear(Writes *writes);
 
@@ -21,6 +23,12 @@ bool writes_is_correction(const Writes *writes, const TopicPlan *plan);
 /* Whether the last write was taken and has yet to be read back. */
 bool writes_is_unconfirmed(const Writes *writes, const Topic *topic);
 
+/* Whether a KafkaTopic may be written now. If so, the write counts against their rate limit. */
+bool writes_admit_kafka_topic(Writes *writes, int64_t steady_ms);
+/* Notes a change that reached one of the brokers' defaults. */
+void writes_note_default(Writes *writes, const DefaultPlan *item);
+
+/* WRITE_FAILED is also for a write that waits in a KafkaTopic: either may or may not land. */
 typedef enum { WRITE_FAILED, WRITE_TAKEN, WRITE_CONFIRMED } WriteResult;
 void writes_note(Writes *writes, const TopicPlan *plan, WriteResult result, int64_t now_ms);
 void writes_note_trim_denied(Writes *writes, const Topic *topic, int64_t now_ms);

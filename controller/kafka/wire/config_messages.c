@@ -30,7 +30,19 @@ static void encode_describe(Writer *writer, const Batch *batch) {
     write_count(writer, count);
     for (size_t i = 0; i < count; i++)
         write_text(writer, keys[i]);
-    write_i8(writer, false); /* synonyms */
+    write_i8(writer, true); /* synonyms */
+}
+
+/* Synonyms come in the order in which they apply. Those of another name have another unit. */
+static char *read_static_synonym(Reader *reader, const char *key) {
+    char *found = NULL;
+    read_each (synonyms, reader) {
+        AUTO_FREE char *name = read_text(reader);
+        AUTO_FREE char *value = read_optional_text(reader);
+        if (read_i8(reader) >= KAFKA_SOURCE_STATIC && !found && text_equal(name, key))
+            found = TAKE(value);
+    }
+    return found;
 }
 
 static void decode_describe(Reader *reader, const Batch *batch) {
@@ -42,15 +54,13 @@ static void decode_describe(Reader *reader, const Batch *batch) {
             bool read_only = read_i8(reader);
             int source = (uint8_t)read_i8(reader);
             read_i8(reader); /* sensitive */
-            read_each (synonyms, reader) {
-                skip_text(reader);
-                skip_text(reader);
-                read_i8(reader);
-            }
+            AUTO_FREE char *own = read_static_synonym(reader, key);
             KafkaConfig *config =
                 kafka_configs_add(batch->tasks->item, batch->context, key, value, source);
-            if (config)
+            if (config) {
                 config->read_only = read_only;
+                config->inherited = TAKE(own);
+            }
         }
     }
 }

@@ -92,6 +92,9 @@ static bool request_token(Token *token, const KafkaSettings *settings, Deadline 
 bool token_refresh(Token *token, const KafkaSettings *settings, Deadline deadline, Error *error) {
     if (!property_is(settings, "sasl.mechanism", "OAUTHBEARER"))
         return true;
+    const char *given = kafka_settings_get(settings, "sasl.oauthbearer.token");
+    if (given)
+        return store(token, given, 0, error) || error_prefix(error, "OAuth token");
     const char *path = kafka_settings_get(settings, "sasl.oauthbearer.token.location");
     if (path) {
         AUTO_FREE char *text = file_read_text(path, TOKEN_LIMIT_BYTES, error);

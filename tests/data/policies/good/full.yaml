@@ -47,6 +47,17 @@ spec:
     exclude: ["console-consumer-*", "test group"]
     keepOffsets: false
     brokerOffsetRetention: 7d
+  strimzi: {writeKafkaTopics: true, namespaces: [topics]}
+  brokerDefaults:
+    retention: forever
+    retentionBytes: 10Gi
+    segmentBytes: 268435456
+    cleanupPolicy: compact,delete
+    cleanerThreads: 2
+    cleanerBackoff: 30s
+    cleanerEnable: true
+    retentionCheckInterval: 1m
+    offsetRetention: 30d
   priority: -5
   interval: 1m
   dryRun: true

@@ -1,0 +1,143 @@
+#include "controller/plan/defaults_guard.h"
+
+#include "common/number.h"
+#include "controller/plan/steps.h"
+
+/* Also where the topic's override is on its way: that write may fail. */
+static bool inherits(const TopicPlan *topic, Key key) {
+    return !topic->topic->settings[key].overridden || topic->changes[key].kind == CHANGE_UNSET;
+}
+
+static bool sees_every_topic(const Plan *plan, DefaultPlan *item) {
+    const Snapshot *snapshot = plan->snapshot;
+    const char *hidden = snapshot->topics_error ?: snapshot->sizes_error;
+    if (hidden)
+        reason_give(&item->held, "TopicsUnknown", "it could cut a topic that is not seen: %s",
+                    hidden);
+    vec_foreach (topic, &snapshot->topics)
+        if (topic->error)
+            reason_give(&item->held, "TopicsUnknown", "it could cut topic %s: %s", topic->name,
+                        topic->error);
+    return !item->held.word;
+}
+
+/* Asks the topics' own guard what it would say to putting the key back to this value. */
+static void ask_guard(const Plan *plan, const TopicPlan *topic, Key key, int64_t value,
+                      DefaultPlan *item) {
+    Topic subject = *topic->topic;
+    subject.timed_by = subject.sized_by = NULL;
+    memset(subject.originals, 0, sizeof(subject.originals));
+    subject.originals[key] = (Original){.saved = true, .setting = {value, true}};
+    TopicPlan trial = {.topic = &subject,
+                       .partitions = topic->partitions,
+                       .has_readers = topic->has_readers,
+                       .blind = topic->blind};
+    (key_is_time(key) ? guard_time : guard_size)(plan, &trial);
+    if (trial.held.word)
+        reason_give(&item->held, trial.held.word, "topic %s inherits it, and its %s", subject.name,
+                    trial.held.text);
+    reason_clear(&trial.held);
+}
+
+/* Why the key is not ours to lower on this topic, or NULL. */
+static const char *why_untouchable(const TopicPlan *topic, Key key) {
+    const Topic *found = topic->topic;
+    if (!topic->rule)
+        return topic->left_alone.text;
+    if (found->block.reason)
+        return found->block.message ?: found->block.reason;
+    if (key_is_time(key) ? found->timed_by : found->sized_by)
+        return "another policy sets that limit";
+    if (topic->dry_run && !topic->applied)
+        return "its rule is a dry run";
+    return !key_is_time(key) && found->tiered ? "that would delete from remote storage" : NULL;
+}
+
+static bool rule_sets(const TopicPlan *topic, Key key) {
+    if (key_is_time(key))
+        return topic->rule->retention != RETENTION_UNMANAGED;
+    return topic->wants_size || topic->rule->retention == RETENTION_FOREVER;
+}
+
+static bool would_be_cut(const TopicPlan *topic, Key key, int64_t value) {
+    return topic->topic->deletes && inherits(topic, key) &&
+           (limit_is_below(value, topic->topic->settings[key].value) ||
+            limit_is_below(value, topic_plan_value(topic, key)));
+}
+
+static void guard_limit(Plan *plan, DefaultPlan *item, Key key, int64_t value) {
+    int64_t now = UNLIMITED;
+    if ((number_parse(item->now, &now) && !limit_is_below(value, now)) ||
+        !sees_every_topic(plan, item))
+        return;
+    vec_foreach (topic, &plan->topics) {
+        if (!would_be_cut(topic, key, value))
+            continue;
+        /* The way back leads to what these topics had without us, so only readers can hold it. */
+        const char *why = item->restoring ? NULL : why_untouchable(topic, key);
+        if (why)
+            reason_give(&item->held, "WouldCut",
+                        "it would cut topic %s, which is left alone (%s); set %s on that topic",
+                        topic->topic->name, why, key_name(key));
+        else if (is_guarded(topic) && (why_untouchable(topic, key) || !rule_sets(topic, key)))
+            ask_guard(plan, topic, key, value, item);
+    }
+    if (item->held.word)
+        return;
+    vec_foreach (topic, &plan->topics) {
+        if (!would_be_cut(topic, key, value) || why_untouchable(topic, key) ||
+            !rule_sets(topic, key))
+            continue;
+        topic->changes[key] = (Change){CHANGE_SET, topic_plan_value(topic, key)};
+        item->awaits_topics = true;
+        reason_give(&item->held, "AwaitingTopics", "topic %s first gets a %s of its own",
+                    topic->topic->name, key_name(key));
+    }
+}
+
+static void guard_segments(const Plan *plan, DefaultPlan *item, int64_t value) {
+    int64_t now = INT64_MAX;
+    if ((number_parse(item->now, &now) && value >= now) || !sees_every_topic(plan, item))
+        return;
+    vec_foreach (topic, &plan->topics)
+        if (inherits(topic, KEY_SEGMENT_BYTES) &&
+            topic->topic->settings[KEY_MAX_MESSAGE_BYTES].value > value)
+            reason_give(&item->held, "WouldRefuseBatches",
+                        "topic %s inherits it, and allows batches that are larger than that",
+                        topic->topic->name);
+}
+
+/* Compaction deletes too, and no guard can time it. */
+static void guard_cleanup(const Plan *plan, DefaultPlan *item) {
+    bool deletes = strstr(item->value, "delete") != NULL;
+    bool compacts = strstr(item->value, "compact") != NULL;
+    if (!sees_every_topic(plan, item))
+        return;
+    vec_foreach (topic, &plan->snapshot->topics)
+        if (!topic->cleanup_overridden &&
+            ((deletes && !topic->deletes) || (compacts && !topic->compacted)))
+            reason_give(&item->held, "WouldCut",
+                        "topic %s inherits it, and would start to lose records to %s; set "
+                        "cleanup.policy on that topic",
+                        topic->name, deletes && !topic->deletes ? "its limits" : "compaction");
+}
+
+void defaults_guard(Plan *plan, DefaultPlan *item) {
+    int64_t value = 0;
+    int64_t now = 0;
+    if (text_equal(item->key, "log.cleanup.policy"))
+        guard_cleanup(plan, item);
+    else if (!number_parse(item->value, &value))
+        return;
+    else if (text_equal(item->key, "log.retention.ms"))
+        guard_limit(plan, item, KEY_RETENTION_MS, value);
+    else if (text_equal(item->key, "log.retention.bytes"))
+        guard_limit(plan, item, KEY_RETENTION_BYTES, value);
+    else if (text_equal(item->key, "log.segment.bytes"))
+        guard_segments(plan, item, value);
+    else if (strstr(item->key, "offset") && !item->restoring &&
+             (!number_parse(item->now, &now) || limit_is_below(value, now)))
+        reason_give(&item->held, "WouldExpire",
+                    "it is %s, and a lower value would expire idle groups' offsets",
+                    item->now ?: "not set");
+}
