@@ -5,6 +5,7 @@
     X(plan_command) \
     X(snapshot_command) \
     X(controller_command) \
+    X(sidecar_command) \
     X(completion_command) \
     X(version_command) \
     X(help_command)

@@ -1,0 +1,18 @@
+/* Which ledger store a command's flags name. */
+#pragma once
+
+#include "controller/cli/shared_options.h"
+#include "controller/ledger/store.h"
+
+/* --ledger-file. A command that has it has kubernetes_options too. */
+extern const OptionGroup ledger_options;
+
+/* A store, with what it borrows. A zeroed one can be closed. */
+typedef struct {
+    LedgerStore store;
+    K8sConfig *config;
+} OpenStore;
+
+/* Talks to no server. */
+bool call_open_store(const Call *call, OpenStore *open, Error *error);
+void open_store_close(OpenStore *open);

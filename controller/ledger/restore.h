@@ -1,0 +1,62 @@
+/* Putting a ledger's positions back: first examine them, then commit those that may go back. */
+#pragma once
+
+#include "controller/ledger/capture.h"
+
+typedef enum {
+    FATE_RESTORED,
+    FATE_LIFTED,          /* it lies below the log's start, and goes to the start */
+    FATE_PAST_END,        /* of the log */
+    FATE_TOPIC_RECREATED, /* it belongs to an earlier topic of that name */
+    FATE_TOPIC_MISSING,
+    FATE_FAILED,    /* it could not be checked or committed */
+    FATE_OVERTAKEN, /* someone else committed or joined first */
+} Fate;
+enum { FATE_COUNT = FATE_OVERTAKEN + 1 };
+
+/* One word, for metrics and logs. */
+const char *fate_name(Fate fate);
+
+static inline bool fate_commits(Fate fate) {
+    return fate == FATE_RESTORED || fate == FATE_LIFTED;
+}
+
+typedef struct {
+    KafkaPosition position; /* as it was found */
+    Fate fate;
+    int64_t bound;       /* the log's start if lifted, and its end if past the end */
+    int64_t held_offset; /* what the broker has for the partition, or -1 */
+} Finding;
+
+/* It borrows the strings of the ledger and the view that it was made from. */
+typedef struct {
+    VEC(Finding) findings; /* by topic and partition */
+    Error failure;         /* the cause of the first FATE_FAILED */
+} Restoration;
+
+typedef enum {
+    RESTORE_MISSING,   /* only what the broker lacks */
+    RESTORE_AND_LIFT,  /* also lift what the broker has, where it lies below the log's start */
+    RESTORE_OVERWRITE, /* also what the broker has at another offset */
+} RestoreScope;
+
+/* Writes nothing. With nothing to examine, it asks nothing either. */
+bool restore_examine(Kafka *kafka, const Ledger *ledger, const GroupView *view, RestoreScope scope,
+                     Restoration *restoration, Deadline deadline, Error *error);
+/* Reads the positions once more, and commits where they are as they were. Afterwards each fate is
+ * what happened. Fails if any is FATE_FAILED. */
+bool restore_commit(Kafka *kafka, const char *group, Restoration *restoration, Deadline deadline,
+                    Error *error);
+void restoration_clear(Restoration *restoration);
+
+size_t restoration_count(const Restoration *restoration, Fate fate);
+bool restoration_commits(const Restoration *restoration);
+/* The offset that a finding commits. */
+int64_t finding_offset(const Finding *finding);
+/* Takes out of the ledger what can never go back. Returns whether there was any. */
+bool restoration_prune(const Restoration *restoration, Ledger *ledger);
+
+/* Logs what became of the positions, a line per fate, and hands each sentence to `tell`. */
+typedef void RestorationListener(void *context, bool warning, const char *reason, const char *text);
+void restoration_report(const Restoration *restoration, const char *group,
+                        RestorationListener *tell, void *context);

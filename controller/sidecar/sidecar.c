@@ -1,0 +1,237 @@
+#include "controller/sidecar/sidecar.h"
+
+#include <malloc.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/number.h"
+#include "controller/sidecar/gate.h"
+#include "controller/sidecar/keeper.h"
+#include "k8s/events.h"
+
+#define STEP_LIMIT_MS (20 * SECOND_MS)
+/* The sidecar stops last, with what is left of a grace period of 30 s. */
+#define LAST_SAVE_LIMIT_MS (10 * SECOND_MS)
+#define FIRST_RETRY_MS 100
+/* A pod is waiting. */
+#define LONGEST_GATE_RETRY_MS (2 * SECOND_MS)
+
+typedef struct {
+    const SidecarOptions *options;
+    const Flag *stop;
+    StartGate *gate;
+    K8sRecorder *recorder; /* NULL with a ledger file */
+    Kafka *kafka;
+    char *cluster_id;
+    VEC(Keeper) keepers;
+} Sidecar;
+
+static void sidecar_clear(Sidecar *sidecar) {
+    gate_stop(sidecar->gate);
+    k8s_recorder_free(sidecar->recorder);
+    kafka_free(sidecar->kafka);
+    free(sidecar->cluster_id);
+    vec_foreach (keeper, &sidecar->keepers)
+        keeper_clear(keeper);
+    vec_clear(&sidecar->keepers);
+}
+
+static bool refresh_client(Sidecar *sidecar, Error *error) {
+    SCOPED(kafka_settings_clear) KafkaSettings settings = {0};
+    if (!sidecar->options->read_settings(sidecar->options->context, &settings, error))
+        return false;
+    if (sidecar->kafka && kafka_settings_equal(&settings, kafka_settings(sidecar->kafka)))
+        return true;
+    Kafka *kafka = kafka_new(&settings, error);
+    if (!kafka)
+        return false;
+    kafka_free(sidecar->kafka);
+    sidecar->kafka = kafka;
+    return true;
+}
+
+static bool reach_cluster(Sidecar *sidecar, Deadline deadline, Error *error) {
+    AUTO_ERROR(unread);
+    if (!refresh_client(sidecar, &unread))
+        log_warn("going on with the earlier connection settings", LOG_CAUSE(&unread));
+    char *cluster_id = cluster_id_read(sidecar->kafka, deadline, error);
+    if (cluster_id)
+        text_replace(&sidecar->cluster_id, cluster_id);
+    return cluster_id != NULL;
+}
+
+static Round round_until(const Sidecar *sidecar, Deadline deadline) {
+    return (Round){sidecar->kafka, &sidecar->options->store, sidecar->cluster_id,
+                   sidecar->options->save_interval_ms, deadline};
+}
+
+static Deadline step_deadline(const Sidecar *sidecar) {
+    return deadline_after(STEP_LIMIT_MS, sidecar->stop);
+}
+
+/* A failure that goes on is reported once. Returns whether the attempt succeeded. */
+static bool note_attempt(Keeper *keeper, bool saving, const Error *error) {
+    Error *last = saving ? &keeper->save_error : &keeper->restore_error;
+    const char *message = saving ? "cannot save positions" : "cannot check or restore positions";
+    if (error->kind == ERROR_CANCELLED)
+        return false;
+    if (!error->kind) {
+        if (last->kind)
+            log_info(saving ? "saving works again" : "checking works again",
+                     LOG_TEXT("group", keeper->group));
+        error_clear(last);
+        return true;
+    }
+    keeper->failures++;
+    if (!text_equal(last->message, error->message)) {
+        log_warn(message, LOG_TEXT("group", keeper->group), LOG_CAUSE(error));
+        keeper_notify(keeper, true, saving ? "OffsetsNotSaved" : "OffsetsNotChecked",
+                      "%s: %s: group \"%s\"", message, error->message, keeper->group);
+    }
+    return error_copy(last, error);
+}
+
+static void publish(const Sidecar *sidecar) {
+    Metrics *metrics = metrics_new();
+    vec_foreach (keeper, &sidecar->keepers)
+        keeper_export(keeper, metrics);
+    gate_publish(sidecar->gate, metrics);
+}
+
+static bool restore_all(Sidecar *sidecar) {
+    AUTO_ERROR(unreachable);
+    bool reached = reach_cluster(sidecar, step_deadline(sidecar), &unreachable);
+    bool fine = true, cleared = true;
+    vec_foreach (keeper, &sidecar->keepers) {
+        AUTO_ERROR(error);
+        Round round = round_until(sidecar, step_deadline(sidecar));
+        if (reached)
+            keeper_restore(keeper, &round, !keeper->cleared && !gate_is_open(sidecar->gate),
+                           &error);
+        fine &= note_attempt(keeper, false, reached ? &error : &unreachable);
+        if (cleared && !keeper->cleared && keeper->restore_error.kind) {
+            AUTO_FREE char *why =
+                text_format("group \"%s\": %s", keeper->group, keeper->restore_error.message);
+            gate_explain(sidecar->gate, why);
+        }
+        cleared &= keeper->cleared;
+    }
+    publish(sidecar);
+    if (cleared)
+        gate_open(sidecar->gate);
+    return fine;
+}
+
+static bool save_all(Sidecar *sidecar) {
+    bool fine = true;
+    vec_foreach (keeper, &sidecar->keepers) {
+        /* One partition that cannot be restored must not keep the others from being saved. */
+        if (keeper->restore_error.kind && !keeper->ledger)
+            continue;
+        AUTO_ERROR(error);
+        Round round = round_until(sidecar, step_deadline(sidecar));
+        keeper_save(keeper, &round, &error);
+        fine &= note_attempt(keeper, true, &error);
+    }
+    return fine;
+}
+
+static json_t *subject_of_events(const Sidecar *sidecar, const Keeper *keeper) {
+    const SidecarOptions *options = sidecar->options;
+    const K8sResource *kind = options->pod_name ? &K8S_PODS : &LEDGERS;
+    AUTO_FREE char *ledger =
+        ledger_name((LedgerKey){keeper->group, sidecar->cluster_id ?: "", NULL});
+    const char *ledger_uid = keeper->ledger ? keeper->ledger->uid : NULL;
+    return json_pack("{s:s,s:s,s:{s:o,s:o,s:o*}}", "apiVersion", kind->api_version, "kind",
+                     kind->kind, "metadata", "namespace", json_text(options->store.ns), "name",
+                     json_text(options->pod_name ?: ledger), "uid",
+                     json_text(options->pod_name ? options->pod_uid : ledger_uid));
+}
+
+static void send_notices(Sidecar *sidecar, Deadline deadline) {
+    AUTO_FREE char *overrun = gate_take_overrun(sidecar->gate);
+    if (overrun)
+        keeper_notify(sidecar->keepers.items, true, "GateTimedOut",
+                      "the consumer starts after --max-wait, with positions unchecked: %s",
+                      overrun);
+    vec_foreach (keeper, &sidecar->keepers) {
+        if (sidecar->recorder && keeper->notices.count) {
+            AUTO_JSON *subject = subject_of_events(sidecar, keeper);
+            vec_foreach (notice, &keeper->notices)
+                k8s_record(sidecar->recorder, subject,
+                           (K8sEvent){notice->warning, notice->reason, NULL, notice->text},
+                           deadline);
+        }
+        keeper_clear_notices(keeper);
+    }
+}
+
+static int64_t pause_ms(const Sidecar *sidecar, int failures) {
+    const SidecarOptions *options = sidecar->options;
+    if (failures && !gate_is_open(sidecar->gate))
+        return backoff_ms(failures, FIRST_RETRY_MS, LONGEST_GATE_RETRY_MS);
+    /* The positions of a group with members do not expire, so only saves are due. */
+    bool all_live = !failures;
+    vec_foreach (keeper, &sidecar->keepers)
+        all_live &= keeper->view.members > 0;
+    return all_live ? options->save_interval_ms
+                    : min64(options->check_interval_ms, options->save_interval_ms);
+}
+
+static void save_at_exit(Sidecar *sidecar) {
+    Deadline deadline = deadline_after(LAST_SAVE_LIMIT_MS, NULL);
+    AUTO_ERROR(unreachable);
+    bool reached = reach_cluster(sidecar, deadline, &unreachable);
+    Round round = round_until(sidecar, deadline);
+    vec_foreach (keeper, &sidecar->keepers) {
+        AUTO_ERROR(error);
+        /* A coordinator or an API server may be restarting, as in the drain that stops this pod. */
+        for (int failures = 1; reached && !keeper_save_now(keeper, &round, &error); failures++) {
+            if (error.kind != ERROR_FAILED || failures > 3 ||
+                !deadline_sleep(deadline, backoff_ms(failures, 4 * FIRST_RETRY_MS, SECOND_MS)))
+                break;
+            error_clear(&error);
+        }
+        note_attempt(keeper, true, reached ? &error : &unreachable);
+    }
+    send_notices(sidecar, deadline);
+}
+
+static bool add_keepers(Sidecar *sidecar, Error *error) {
+    const Strings *groups = sidecar->options->groups;
+    if (groups->count > SIDECAR_LIMIT_GROUPS)
+        return error_set(error, ERROR_INVALID, "a sidecar takes at most %d groups",
+                         SIDECAR_LIMIT_GROUPS);
+    SCOPED(map_clear) Map seen = {0};
+    vec_foreach (group, groups) {
+        AUTO_FREE char *valid = text_valid_utf8(*group, SIDECAR_LIMIT_GROUP_BYTES);
+        if (!*valid || !text_equal(valid, *group))
+            return error_set(error, ERROR_INVALID, "a group's name must be 1 to %d bytes of UTF-8",
+                             SIDECAR_LIMIT_GROUP_BYTES);
+        if (!map_put(&seen, *group, *group))
+            vec_push(&sidecar->keepers, {.group = *group});
+    }
+    return sidecar->keepers.count || error_set(error, ERROR_INVALID, "name a group with --group");
+}
+
+bool sidecar_run(const SidecarOptions *options, const Flag *stop, Error *error) {
+    SCOPED(sidecar_clear) Sidecar sidecar = {.options = options, .stop = stop};
+    if (!add_keepers(&sidecar, error) || !refresh_client(&sidecar, error))
+        return false;
+    sidecar.gate = gate_start(options->listen, options->max_wait_ms, error);
+    if (!sidecar.gate)
+        return false;
+    if (options->store.client)
+        sidecar.recorder = k8s_recorder_new(options->store.client, "kafkaretention.io/sidecar");
+    for (int failures = 0; !flag_raised(stop);) {
+        bool fine = restore_all(&sidecar);
+        fine &= save_all(&sidecar);
+        failures = fine ? 0 : failures + 1;
+        publish(&sidecar);
+        send_notices(&sidecar, deadline_after(STEP_LIMIT_MS, NULL));
+        malloc_trim(0); /* it idles beside every consumer, so it gives back what a round took */
+        deadline_sleep(deadline_never(stop), pause_ms(&sidecar, failures));
+    }
+    save_at_exit(&sidecar);
+    return true;
+}
