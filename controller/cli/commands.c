@@ -2,6 +2,8 @@
 
 /* A line per command, in the order of the help. */
 #define EACH_COMMAND(X) \
+    X(status_command) \
+    X(explain_command) \
     X(plan_command) \
     X(snapshot_command) \
     X(controller_command) \

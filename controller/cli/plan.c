@@ -1,41 +1,61 @@
-#include "controller/plan/plan.h"
-#include "common/file.h"
+#include "controller/cli/plan_screen.h"
 #include "controller/cli/target.h"
+#include "controller/cli/what_if.h"
 
-#define SNAPSHOT_LIMIT_BYTES ((size_t)512 << 20)
-
-static Snapshot *read_snapshot(const char *path, Error *error) {
-    SCOPED(buffer_clear) Buffer content = {0};
-    AUTO_ERROR(cause);
-    if (!file_read(path, SNAPSHOT_LIMIT_BYTES, &content, &cause)) {
-        error_store(error, ERROR_INVALID, "%s", cause.message);
-        return NULL;
-    }
-    AUTO_JSON *json = json_parse(content.data, content.length, error);
-    Snapshot *snapshot = json ? snapshot_from_json(json, error) : NULL;
-    if (!snapshot)
-        error_add_context(error, "%s", path);
-    return snapshot;
+static bool suppose(const Call *call, Policy *policy, Snapshot *snapshot, Error *error) {
+    vec_foreach (pair, call_list(call, "add-partitions"))
+        if (!what_if_partitions(snapshot, *pair, error))
+            return false;
+    return !call_given(call, "capacity") ||
+           what_if_capacity(policy, snapshot, call_bytes(call, "capacity"), error);
 }
 
-static Snapshot *take_snapshot(Target *target, const Call *call, Error *error) {
-    if (call_given(call, "snapshot"))
-        return read_snapshot(call_text(call, "snapshot"), error);
-    if (!target_connect(target, call, error))
-        return NULL;
-    return target_observe(target, call_duration_ms(call, "sample"), error);
+static void print_suppositions(const Call *call, const Terminal *terminal) {
+    if (call_given(call, "capacity"))
+        terminal_line(terminal, STYLE_WARN,
+                      "If every volume had %s:", QUANTITY_TEXT(call_bytes(call, "capacity")));
+    vec_foreach (pair, call_list(call, "add-partitions"))
+        terminal_line(terminal, STYLE_WARN,
+                      "If %.*s had %s more partitions:", (int)strcspn(*pair, "="), *pair,
+                      strchr(*pair, '=') + 1);
+    if (call_given(call, "capacity") || call_given(call, "add-partitions"))
+        terminal_end_line(terminal);
+}
+
+/* With its defaults, and in one order however the file was written. */
+static json_t *canonical_spec(const Policy *policy) {
+    AUTO_FREE char *text = json_dumps(json_at(policy->object, "spec"), JSON_SORT_KEYS);
+    return json_parse(text, strlen(text), NULL);
+}
+
+static void print_structured(const Call *call, const Plan *plan) {
+    AUTO_JSON *json = plan_to_json(plan);
+    json_foreach (topic, json_at(json, "topics"))
+        json_put_known(topic, "historyAfterMs",
+                       what_if_history_ms(plan, &plan->topics.items[topic_index]));
+    json_foreach (volume, json_at(json, "volumes"))
+        json_put_known(volume, "allRetentionBytes",
+                       what_if_all_retention_bytes(plan, &plan->volumes.items[volume_index]));
+    json_object_set_new(json, "spec", canonical_spec(plan->policy));
+    output_print(call, json);
 }
 
 static bool run(Call *call, Error *error) {
     SCOPED(target_clear) Target target = {0};
-    if (!target_load(&target, call, error))
+    AUTO(Snapshot) *snapshot =
+        target_load(&target, call, error) ? target_snapshot(&target, call, error) : NULL;
+    if (!snapshot || !suppose(call, target.policy, snapshot, error))
         return false;
-    AUTO(Snapshot) *snapshot = take_snapshot(&target, call, error);
-    if (!snapshot)
-        return false;
+    progress_show("Planning %zu topics", snapshot->topics.count);
     AUTO(Plan) *plan = plan_make(target.policy, snapshot);
-    AUTO_JSON *json = plan_to_json(plan);
-    output_print(call, json);
+    progress_clear();
+    if (output_is_structured(call)) {
+        print_structured(call, plan);
+    } else {
+        Terminal terminal = terminal_open(stdout);
+        print_suppositions(call, &terminal);
+        plan_screen_print(&terminal, plan);
+    }
     vec_foreach (condition, &plan->conditions)
         call->check_failed |= call_bool(call, "check") && condition->status == STATUS_FALSE;
     return true;
@@ -44,17 +64,18 @@ static bool run(Call *call, Error *error) {
 const Command plan_command = {
     .name = "plan",
     .summary = "Show what a policy would change, why, and what it deletes",
-    .description = "It changes nothing.",
-    .operands = "[POLICY]",
-    .most_operands = 1,
+    .description = "It runs the controller's planner, and changes nothing. Without -f it takes the "
+                   "policy that is applied. The Kafka flags win over the policy's connection.",
     .examples =
         EXAMPLES({"Try a policy before applying it", "plan -f policy.yaml"},
-                 {"In CI, with no cluster", "plan -f policy.yaml --snapshot cluster.json --check"}),
+                 {"In CI, with no cluster", "plan -f policy.yaml --snapshot cluster.json --check"},
+                 {"See what larger disks would give", "plan -f policy.yaml --capacity 500Gi"}),
     .options = OPTIONS(
-        TARGET_FILE_OPTION(true),
-        {"snapshot", .type = OPTION_FILE,
-         .help = "Plan from this output of snapshot, and not from the cluster"},
+        TARGET_OPTIONS(false), TARGET_SNAPSHOT_OPTION,
         {"check", .type = OPTION_BOOL, .help = "Exit with 3 if a safety condition would be False"},
+        {"capacity", .type = OPTION_SIZE, .help = "Suppose that every volume has this size"},
+        {"add-partitions", .type = OPTION_LIST, .placeholder = "TOPIC=N",
+         .help = "Suppose that a topic has this many more partitions"},
         TARGET_SAMPLE_OPTION),
     .shared = {&output_options, &kubernetes_options, &kafka_options},
     .run = run,

@@ -2,9 +2,8 @@
 
 static bool run(Call *call, Error *error) {
     SCOPED(target_clear) Target target = {0};
-    if (!target_load(&target, call, error) || !target_connect(&target, call, error))
-        return false;
-    AUTO(Snapshot) *snapshot = target_observe(&target, call_duration_ms(call, "sample"), error);
+    AUTO(Snapshot) *snapshot =
+        target_load(&target, call, error) ? target_snapshot(&target, call, error) : NULL;
     if (!snapshot)
         return false;
     AUTO_JSON *json = snapshot_to_json(snapshot);
@@ -18,11 +17,9 @@ const Command snapshot_command = {
     .description =
         "A snapshot holds names, settings, sizes and offsets, and no secrets or records. "
         "With one, plan needs no cluster. It changes nothing.",
-    .operands = "[POLICY]",
-    .most_operands = 1,
     .examples = EXAMPLES({"Save the cluster's state, to plan against later",
                           "snapshot -f policy.yaml > cluster.json"}),
-    .options = OPTIONS(TARGET_FILE_OPTION(true), TARGET_SAMPLE_OPTION,
+    .options = OPTIONS(TARGET_OPTIONS(false), TARGET_SAMPLE_OPTION,
                        {"output", 'o', OPTION_CHOICE, "FORMAT", "The format", .fallback = "json",
                         .choices = CHOICES("json", "yaml")}),
     .shared = {&kubernetes_options, &kafka_options},

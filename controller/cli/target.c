@@ -1,16 +1,19 @@
 #include "controller/cli/target.h"
 
+#include "common/file.h"
 #include "common/number.h"
 #include "common/suggest.h"
+#include "common/yaml.h"
+#include "controller/cli/inquiry.h"
 #include "controller/cli/terminal.h"
 #include "controller/observe/connection.h"
-#include "controller/observe/originals.h"
+#include "controller/observe/owners.h"
 #include "controller/policy/file.h"
 
 #define LOOK_LIMIT_MS (2 * MINUTE_MS)
 #define SECRETS_LIMIT_MS (30 * SECOND_MS)
 /* A kubeconfig that leads nowhere must not hold up a policy that needs none. */
-#define OPTIONAL_LIMIT_MS (10 * SECOND_MS)
+#define OPTIONAL_LIMIT_MS (5 * SECOND_MS)
 
 void target_clear(Target *target) {
     kafka_free(target->kafka);
@@ -43,15 +46,46 @@ static Policy **choose(const Policies *policies, const char *name, const char *n
     else if (name)
         error_store(error, ERROR_INVALID, "the file has %s in several namespaces: add -n", name);
     else
-        error_store(error, ERROR_INVALID, "the file has several policies: add the name %s", list);
+        error_store(error, ERROR_INVALID, "there are several policies: add --policy %s", list);
     return NULL;
+}
+
+/* The CRD cannot hold this list, so the API server lets such a policy in and it stalls. */
+static bool check_client_properties(const Policy *policy, Error *error) {
+    SCOPED(kafka_settings_clear) KafkaSettings settings = {0};
+    json_foreach_member (name, value, json_at(policy->kafka, "config"))
+        if (!kafka_settings_set_allowed(&settings, name, json_string_value(value), error))
+            return error_prefix(error, "spec.kafka.config");
+    return true;
+}
+
+static bool load_applied(Target *target, const Call *call, Policies *policies, Error *error) {
+    target->config = call_k8s_config(call, error);
+    if (!target->config)
+        return error_prefix(error, "with no -f, the policy comes from Kubernetes");
+    target->k8s = k8s_client_new(target->config);
+    target->ns = call_namespace(call, target->config);
+    SCOPED(inquiries_clear) Inquiries found = {0};
+    if (!inquiries_find(&found, target->k8s, target->ns, call_text(call, "policy"),
+                        deadline_never(NULL), error))
+        return false;
+    vec_foreach (inquiry, &found) {
+        Policy *policy = policy_parse(inquiry->policy, error);
+        if (!policy)
+            return false;
+        vec_push(policies, policy);
+    }
+    return true;
 }
 
 bool target_load(Target *target, const Call *call, Error *error) {
     SCOPED(policies_clear) Policies policies = {0};
-    if (!policy_file_load(call_text(call, "filename"), &policies, error))
+    const char *path = call_text(call, "filename");
+    if (path ? !policy_file_load_checked(path, check_client_properties, &policies, error)
+             : !load_applied(target, call, &policies, error))
         return false;
-    Policy **chosen = choose(&policies, call_operand(call, 0), call_text(call, "namespace"), error);
+    Policy **chosen =
+        choose(&policies, call_text(call, "policy"), call_text(call, "namespace"), error);
     if (chosen)
         target->policy = TAKE(*chosen);
     return chosen != NULL;
@@ -84,23 +118,34 @@ static json_t *kafka_not_replaced(const Policy *policy, const KafkaSettings *fla
     return kafka;
 }
 
+static bool is_reachable(K8sClient *client, Error *error) {
+    SCOPED(buffer_clear) Buffer answer = {0};
+    return k8s_request(client, &(K8sRequest){.path = "/api"},
+                       deadline_after(OPTIONAL_LIMIT_MS, NULL), &answer, error);
+}
+
 static bool find_kubernetes(Target *target, const Call *call, bool needed, Error *error) {
     if (target->k8s)
         return true;
     AUTO_ERROR(cause);
+    bool chosen = call_given(call, "kubeconfig") || call_given(call, "context");
     target->config = call_k8s_config(call, &cause);
     if (target->config) {
         target->k8s = k8s_client_new(target->config);
         target->ns = target->policy->namespace ?: call_namespace(call, target->config);
-        return true;
+        if (needed || chosen || is_reachable(target->k8s, &cause))
+            return true;
+        k8s_client_free(TAKE(target->k8s));
     }
-    if (call_given(call, "kubeconfig") || call_given(call, "context"))
+    if (chosen)
         return error_copy(error, &cause);
     if (needed)
         return error_set(error, cause.kind, "the policy names claims or Secrets: %s",
                          cause.message);
     if (cause.kind != ERROR_NOT_FOUND)
-        print_warning("going on without Kubernetes: %s", cause.message);
+        print_warning("going on without Kubernetes, so pauses, other owners and earlier settings "
+                      "are not known: %s",
+                      cause.message);
     return true;
 }
 
@@ -123,23 +168,7 @@ bool target_connect(Target *target, const Call *call, Error *error) {
     return target->kafka != NULL;
 }
 
-static bool recall(const Target *target, Snapshot *snapshot, Error *error) {
-    if (!target->k8s)
-        return true;
-    AUTO_ERROR(cause);
-    AUTO(State) *state = state_load(target->k8s, target->ns, target->policy->name,
-                                    deadline_after(OPTIONAL_LIMIT_MS, NULL), &cause);
-    if (state)
-        originals_recall(state, snapshot);
-    else if (cause.kind == ERROR_INVALID)
-        return error_copy(error, &cause);
-    else
-        print_warning("settings that the controller would put back are not known: %s",
-                      cause.message);
-    return true;
-}
-
-Snapshot *target_observe(Target *target, int64_t sample_ms, Error *error) {
+static Snapshot *observe_twice(const Target *target, int64_t sample_ms, Error *error) {
     Observer observer = {target->policy, target->kafka, target->k8s, target->ns,
                          deadline_after(LOOK_LIMIT_MS, NULL)};
     progress_show("Reading the cluster");
@@ -153,11 +182,41 @@ Snapshot *target_observe(Target *target, int64_t sample_ms, Error *error) {
     progress_show("Reading the cluster again");
     AUTO(Snapshot) *snapshot = observe_cluster(&observer, first, error);
     snapshot_free(TAKE(first));
-    if (!snapshot || !recall(target, snapshot, error))
+    if (!snapshot || !owners_observe_once(&observer, snapshot, error))
         return NULL;
     progress_show("Asking the brokers about timestamps");
     if (!observe_answers(&observer, snapshot, error))
         return NULL;
     progress_clear();
     return TAKE(snapshot);
+}
+
+static Snapshot *read_snapshot(const char *path, Error *error) {
+    SCOPED(buffer_clear) Buffer content = {0};
+    AUTO_ERROR(cause);
+    if (!file_read(path, SNAPSHOT_LIMIT_BYTES, &content, &cause)) {
+        error_store(error, ERROR_INVALID, "%s", cause.message);
+        return NULL;
+    }
+    /* YAML's limits are too low for a large cluster. */
+    bool is_json = content.data[strspn(content.data, "\xef\xbb\xbf \t\r\n")] == '{';
+    AUTO_JSON *json = (is_json ? json_parse : yaml_parse)(content.data, content.length, error);
+    buffer_clear(&content);
+    Snapshot *snapshot = json ? snapshot_from_json(json, error) : NULL;
+    if (!snapshot)
+        error_add_context(error, "%s", text_equal(path, "-") ? "standard input" : path);
+    return snapshot;
+}
+
+Snapshot *target_snapshot(Target *target, const Call *call, Error *error) {
+    const char *path = call_declares(call, "snapshot") ? call_text(call, "snapshot") : NULL;
+    if (text_equal(path, "-") && text_equal(call_text(call, "filename"), "-")) {
+        error_store(error, ERROR_INVALID, "-f and --snapshot cannot both be standard input");
+        return NULL;
+    }
+    if (path)
+        return read_snapshot(path, error);
+    if (!target_connect(target, call, error))
+        return NULL;
+    return observe_twice(target, call_duration_ms(call, "sample"), error);
 }

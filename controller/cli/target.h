@@ -15,17 +15,23 @@ typedef struct {
 
 void target_clear(Target *target);
 
-/* Reads the policy from -f. Where the file has several, the operand names one. */
+/* Reads the policy from -f, or without it from the cluster. Among several, --policy names one. */
 bool target_load(Target *target, const Call *call, Error *error);
 /* Makes the clients. The Kafka flags win over the policy's connection, and a Secret whose value
  * they replace is not read. */
 bool target_connect(Target *target, const Call *call, Error *error);
-/* Looks at the cluster twice, for rates, and returns what the controller would plan from. */
-Snapshot *target_observe(Target *target, int64_t sample_ms, Error *error);
+/* What the controller would plan from: the file of --snapshot, or else two looks at the cluster,
+ * --sample apart. */
+Snapshot *target_snapshot(Target *target, const Call *call, Error *error);
 
-#define TARGET_FILE_OPTION(is_required) \
-    {"filename", 'f', OPTION_FILE, .required = (is_required), \
-     .help = "The policy's file, or - for standard input"}
+#define SNAPSHOT_LIMIT_BYTES ((size_t)256 << 20)
+
+#define TARGET_OPTIONS(needs_file) \
+    {"filename", 'f', OPTION_FILE, .required = (needs_file), \
+     .help = "The policy's file, or - for standard input"}, \
+        {"policy", .placeholder = "NAME", .help = "The policy, where there are several"}
+#define TARGET_SNAPSHOT_OPTION \
+    {"snapshot", .type = OPTION_FILE, .help = "Read this output of snapshot, and not the cluster"}
 #define TARGET_SAMPLE_OPTION \
     {"sample", .type = OPTION_DURATION, .fallback = "1s", \
      .help = "How long to measure traffic; a longer time gives steadier rates"}

@@ -5,6 +5,10 @@
 
 #define KAFKA_NO_BROKER (-1)
 
+/* A bit for each operation that we may do; see rights.h. */
+typedef int32_t KafkaRights;
+#define KAFKA_RIGHTS_UNKNOWN INT32_MIN
+
 typedef struct {
     int32_t id;
     char *host;
@@ -26,6 +30,7 @@ typedef struct {
     char *name;
     char *id; /* as Kafka's tools print it; NULL if the broker has no topic ids */
     bool internal;
+    KafkaRights rights;
     VEC(KafkaPartition) partitions; /* items[i].index is i */
     Error error;                    /* ERROR_NOT_FOUND if a named topic does not exist */
 } KafkaTopic;
@@ -36,6 +41,8 @@ typedef struct {
     char *cluster_id;
     /* Without Describe on the Cluster, lists of groups and sizes silently omit things. */
     KafkaAccess describe_cluster;
+    KafkaRights rights; /* on the cluster */
+    bool with_topic_rights;
     VEC(KafkaBroker) brokers; /* the live ones, by id */
     VEC(KafkaTopic) topics;   /* by name */
 } KafkaMetadata;

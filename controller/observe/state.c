@@ -53,6 +53,11 @@ static char *owner_label_value(const State *state) {
     return with_hash("", 0, owner);
 }
 
+char *state_object_name(const char *policy, const char *suffix) {
+    AUTO_FREE char *stem = stem_of(policy);
+    return text_format("kafka-retention-%s-%s", stem, suffix);
+}
+
 static char *shard_name(const State *state, size_t index) {
     return text_format("kafka-retention-%s-state-%zu", state->stem, index);
 }

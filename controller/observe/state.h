@@ -9,6 +9,9 @@
 
 typedef struct State State;
 
+/* The name of one of a policy's ConfigMaps, ending in `suffix`. The caller frees it. */
+char *state_object_name(const char *policy, const char *suffix);
+
 /* A policy with no state yet has an empty one. A ConfigMap that is corrupt, or of a newer version,
  * is ERROR_INVALID. */
 State *state_load(K8sClient *client, const char *ns, const char *policy, Deadline deadline,

@@ -11,6 +11,7 @@ typedef struct {
     json_t *lines;
     json_t *seen; /* "namespace/name" to its line */
     Policies policies;
+    PolicyCheck *check; /* may be NULL */
     Error *error;
 } Loader;
 
@@ -51,6 +52,8 @@ static bool add_policy(Loader *loader, json_t *object, const char *path) {
     if (!policy)
         return refuse(loader, path, cause.message);
     vec_push(&loader->policies, policy);
+    if (loader->check && !loader->check(policy, &cause))
+        return refuse(loader, path, cause.message);
 
     AUTO_FREE char *identity = text_format("%s/%s", policy->namespace ?: "", policy->name);
     int first_line = (int)json_integer_or(json_at(loader->seen, identity), 0);
@@ -82,9 +85,10 @@ static bool add_object(Loader *loader, json_t *object, const char *path) {
                           "\" and \"kind: " POLICY_KIND "\"");
 }
 
-bool policy_file_parse(const char *name, const char *text, size_t length, Policies *policies,
-                       Error *error) {
-    SCOPED(loader_clear) Loader loader = {.name = name, .seen = json_object(), .error = error};
+static bool parse(const char *name, const char *text, size_t length, PolicyCheck *check,
+                  Policies *policies, Error *error) {
+    SCOPED(loader_clear)
+    Loader loader = {.name = name, .seen = json_object(), .check = check, .error = error};
     AUTO_ERROR(cause);
     AUTO_JSON *documents = yaml_parse_all(text, length, &loader.lines, &cause);
     if (!documents && text_starts_with(cause.message, "line "))
@@ -103,11 +107,21 @@ bool policy_file_parse(const char *name, const char *text, size_t length, Polici
     return true;
 }
 
+bool policy_file_parse(const char *name, const char *text, size_t length, Policies *policies,
+                       Error *error) {
+    return parse(name, text, length, NULL, policies, error);
+}
+
 bool policy_file_load(const char *path, Policies *policies, Error *error) {
+    return policy_file_load_checked(path, NULL, policies, error);
+}
+
+bool policy_file_load_checked(const char *path, PolicyCheck *check, Policies *policies,
+                              Error *error) {
     SCOPED(buffer_clear) Buffer content = {0};
     AUTO_ERROR(cause);
     if (!file_read(path, YAML_LIMIT_BYTES, &content, &cause))
         return error_set(error, ERROR_INVALID, "%s", cause.message);
-    return policy_file_parse(text_equal(path, "-") ? "standard input" : path, content.data,
-                             content.length, policies, error);
+    return parse(text_equal(path, "-") ? "standard input" : path, content.data, content.length,
+                 check, policies, error);
 }

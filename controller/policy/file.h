@@ -15,3 +15,8 @@ bool policy_file_load(const char *path, Policies *policies, Error *error);
 /* The same, for a file's content. `name` stands for the file in errors. */
 bool policy_file_parse(const char *name, const char *text, size_t length, Policies *policies,
                        Error *error);
+
+/* A check that needs a higher layer. Its error starts with the field's path. */
+typedef bool PolicyCheck(const Policy *policy, Error *error);
+bool policy_file_load_checked(const char *path, PolicyCheck *check, Policies *policies,
+                              Error *error);

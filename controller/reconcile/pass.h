@@ -28,6 +28,8 @@ struct Reconciler {
     char *requested_at; /* the last request that was served */
     json_t *reported;   /* the policy as our last status write returned it */
     int64_t reported_ms;
+    char *report_request; /* the last that was served */
+    int64_t report_activity;
 };
 
 typedef enum {
@@ -78,6 +80,8 @@ bool apply_plan(Pass *pass, Error *error);
 void losses_record(Pass *pass);
 /* For status: the latest ones. The caller owns the array. */
 json_t *losses_latest(const State *state);
+/* Writes the figures of report.h if they are due. A failure is logged, and fails nothing. */
+void report_store(Pass *pass);
 void export_counters(const Reconciler *reconciler, Metrics *metrics);
 /* From the status, so that they are there also after a pass that failed. */
 void export_conditions(const Pass *pass, Metrics *metrics);

@@ -3,6 +3,7 @@
 #include "controller/observe/connection.h"
 #include "controller/observe/memory.h"
 #include "controller/observe/rivals.h"
+#include "controller/reconcile/report.h"
 #include "controller/reconcile/status.h"
 
 /* A pass takes seconds at most. One that takes this long is stuck, and its reads are stale. */
@@ -41,6 +42,7 @@ void reconciler_free(Reconciler *reconciler) {
     json_decref(reconciler->annotations);
     json_decref(reconciler->reported);
     free(reconciler->requested_at);
+    free(reconciler->report_request);
     free(reconciler);
 }
 
@@ -65,11 +67,13 @@ static bool connect_to_kafka(Pass *pass, Error *error) {
 static bool load_state(Pass *pass, Error *error) {
     Reconciler *reconciler = pass->reconciler;
     /* `release` changes the state, and then an annotation. */
-    json_t *annotations = json_at(pass->object, "metadata", "annotations") ?: json_null();
+    AUTO_JSON *annotations =
+        json_deep_copy(json_at(pass->object, "metadata", "annotations")) ?: json_object();
+    json_object_del(annotations, REPORT_REQUEST_ANNOTATION);
     if (!json_equal(annotations, reconciler->annotations)) {
         state_free(TAKE(reconciler->state));
         json_decref(reconciler->annotations);
-        reconciler->annotations = json_deep_copy(annotations);
+        reconciler->annotations = json_incref(annotations);
     }
     if (!reconciler->state)
         reconciler->state = state_load(reconciler->k8s, pass->policy->namespace, pass->policy->name,
@@ -218,6 +222,9 @@ Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag
     AUTO(Policy) *policy = policy_parse(object, error);
     Pass pass = {reconciler, object, policy, .deadline = deadline_after(PASS_LIMIT_MS, cancel)};
     Outcome outcome = reconcile(&pass, metrics, error);
+    /* Whoever waits for a report is better served by the plan that is about to come. */
+    if (pass.plan || outcome.kind != OUTCOME_LATER)
+        report_store(&pass);
     export_counters(reconciler, metrics);
     export_conditions(&pass, metrics);
     for (size_t i = 0; pass.plan && i < pass.plan->topics.count; i++)

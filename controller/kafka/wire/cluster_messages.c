@@ -1,10 +1,9 @@
 /* Metadata and DescribeLogDirs. */
 #include "common/base64.h"
 #include "controller/kafka/log_dirs.h"
-#include "controller/kafka/metadata.h"
+#include "controller/kafka/rights.h"
 #include "controller/kafka/wire/messages.h"
 
-#define DESCRIBE_OPERATION_BIT (1U << 8)
 /* The fewest bytes that a partition takes in any version. */
 #define PARTITION_BYTES 18
 
@@ -25,8 +24,8 @@ static void encode_metadata(Writer *writer, const Batch *batch) {
     }
     write_i8(writer, false); /* create missing topics */
     if (batch->version >= 8) {
-        write_i8(writer, true);  /* our rights on the cluster */
-        write_i8(writer, false); /* and on each topic */
+        write_i8(writer, true); /* our rights on the cluster */
+        write_i8(writer, (int8_t)((const KafkaMetadata *)batch->tasks->item)->with_topic_rights);
     }
 }
 
@@ -90,8 +89,7 @@ static void read_topic(Reader *reader, int version, KafkaTopic *topic) {
         topic->id = read_topic_id(reader);
     topic->internal = read_i8(reader);
     read_partitions(reader, topic);
-    if (version >= 8)
-        read_i32(reader); /* our rights on it */
+    topic->rights = version >= 8 ? read_i32(reader) : KAFKA_RIGHTS_UNKNOWN;
 }
 
 static int compare_brokers(const void *left, const void *right) {
@@ -105,7 +103,9 @@ static int compare_topics(const void *left, const void *right) {
 
 static void decode_metadata(Reader *reader, const Batch *batch) {
     KafkaMetadata *metadata = batch->tasks->item;
+    bool with_topic_rights = metadata->with_topic_rights;
     kafka_metadata_clear(metadata);
+    metadata->with_topic_rights = with_topic_rights;
     read_each (brokers, reader) {
         KafkaBroker *broker = vec_push(&metadata->brokers, (KafkaBroker){.id = read_i32(reader)});
         broker->host = read_text(reader);
@@ -116,10 +116,8 @@ static void decode_metadata(Reader *reader, const Batch *batch) {
     read_i32(reader); /* controller */
     read_each (topics, reader)
         read_topic(reader, batch->version, vec_push(&metadata->topics, (KafkaTopic){0}));
-    int32_t rights = batch->version >= 8 ? read_i32(reader) : INT32_MIN;
-    if (rights != INT32_MIN)
-        metadata->describe_cluster =
-            (uint32_t)rights & DESCRIBE_OPERATION_BIT ? KAFKA_ACCESS_GRANTED : KAFKA_ACCESS_DENIED;
+    metadata->rights = batch->version >= 8 ? read_i32(reader) : KAFKA_RIGHTS_UNKNOWN;
+    metadata->describe_cluster = kafka_access(metadata->rights, KAFKA_MAY_DESCRIBE);
     vec_sort(&metadata->brokers, compare_brokers);
     vec_sort(&metadata->topics, compare_topics);
     /* A broker that is starting can answer before it knows anything. */

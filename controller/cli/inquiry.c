@@ -1,0 +1,221 @@
+#include "controller/cli/inquiry.h"
+
+#include "common/number.h"
+#include "common/suggest.h"
+#include "controller/cli/view.h"
+#include "controller/reconcile/report.h"
+#include "k8s/objects.h"
+
+#define CALLS_LIMIT_MS (30 * SECOND_MS)
+#define POLL_MS 150
+
+const OptionGroup inquiry_options = {
+    "Flags",
+    OPTIONS({"stored", .type = OPTION_BOOL,
+             .help = "Show the controller's last figures, and do not ask it for fresh ones"},
+            {"timeout", .type = OPTION_DURATION, .fallback = "10s",
+             .help = "How long to wait for the controller"}),
+};
+
+void inquiries_clear(Inquiries *inquiries) {
+    vec_foreach (inquiry, inquiries) {
+        json_decref(inquiry->policy);
+        json_decref(inquiry->report);
+        free(inquiry->request);
+    }
+    vec_clear(inquiries);
+}
+
+static bool fail_to_find(const json_t *list, const char *ns, const char *name, Error *error) {
+    SCOPED(strings_clear) Strings names = {0};
+    json_foreach (policy, json_at(list, "items"))
+        strings_add(&names, WORDS(policy, "metadata", "name"));
+    AUTO_FREE char *place = ns ? text_format("the namespace %s", ns) : text_copy("any namespace");
+    if (!names.count)
+        return error_set(error, ERROR_NOT_FOUND, "there is no policy in %s%s", place,
+                         ns ? ": choose another with -n" : "");
+    AUTO_FREE char *fix = suggest_fix(name, &names);
+    return error_set(error, ERROR_NOT_FOUND, "there is no policy %s in %s: %s", name, place, fix);
+}
+
+bool inquiries_find(Inquiries *inquiries, K8sClient *client, const char *ns, const char *name,
+                    Deadline deadline, Error *error) {
+    deadline = deadline_within(deadline, CALLS_LIMIT_MS);
+    AUTO_ERROR(cause);
+    /* A user may have the right to one policy, and none to the list. */
+    if (ns && name) {
+        json_t *policy = k8s_get(client, K8S_REF(&POLICIES, ns, name), deadline, &cause);
+        if (policy) {
+            vec_push(inquiries, {.policy = policy});
+            return true;
+        }
+        if (cause.kind != ERROR_NOT_FOUND)
+            return error_copy(error, &cause);
+    }
+    AUTO_JSON *list =
+        k8s_list(client, K8S_REF(&POLICIES, ns, NULL), (K8sFilter){0}, deadline, error);
+    if (!list && error->kind == ERROR_NOT_FOUND)
+        return error_set(error, ERROR_NOT_FOUND,
+                         "this cluster does not know " POLICY_KIND ": install kafka-retention");
+    if (!list)
+        return cause.kind ? error_copy(error, &cause) : false;
+    json_foreach (policy, json_at(list, "items"))
+        if (!name || text_equal(WORDS(policy, "metadata", "name"), name))
+            vec_push(inquiries, {.policy = json_incref(policy)});
+    return inquiries->count || fail_to_find(list, ns, name, error);
+}
+
+static K8sRef policy_ref(const Inquiry *inquiry) {
+    return K8S_REF(&POLICIES, WORDS(inquiry->policy, "metadata", "namespace"),
+                   WORDS(inquiry->policy, "metadata", "name"));
+}
+
+/* Sets `served` to the request that the report answers, or NULL. */
+static bool read_report(Inquiry *inquiry, K8sClient *client, Deadline deadline, char **served,
+                        Error *error) {
+    K8sRef policy = policy_ref(inquiry);
+    AUTO_FREE char *name = report_name(policy.name);
+    AUTO_ERROR(cause);
+    AUTO_JSON *stored =
+        k8s_get(client, K8S_REF(&K8S_CONFIG_MAPS, policy.ns, name), deadline, &cause);
+    if (cause.kind == ERROR_DENIED)
+        inquiry->answer = ANSWER_MAY_NOT_READ;
+    else if (!stored && cause.kind != ERROR_NOT_FOUND)
+        return error_copy(error, &cause);
+    /* One that a deleted policy of the same name left behind says nothing about this one. */
+    if (!view_find(json_at(stored, "metadata", "ownerReferences"), "uid",
+                   WORDS(inquiry->policy, "metadata", "uid")))
+        return true;
+    const char *text = WORDS(stored, "data", REPORT_DATA_KEY);
+    json_decref(inquiry->report);
+    inquiry->report = json_parse(text, strlen(text), NULL);
+    if (AMOUNT(inquiry->report, "version") > REPORT_VERSION)
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "the controller is newer than this program: upgrade it");
+    *served = text_copy(json_text_at(stored, "metadata", "annotations", REPORT_SERVED_ANNOTATION));
+    return true;
+}
+
+static bool send_request(Inquiry *inquiry, K8sClient *client, const char *topic, Deadline deadline,
+                         Error *error) {
+    AUTO_FREE char *now = clock_format(clock_wall_ms(), 3);
+    text_replace(&inquiry->request, text_format("%s%s%s", now, topic ? " " : "", topic ?: ""));
+    AUTO_JSON *patch = json_pack("{s:{s:{s:o}}}", "metadata", "annotations",
+                                 REPORT_REQUEST_ANNOTATION, json_text(inquiry->request));
+    AUTO_ERROR(cause);
+    AUTO_JSON *patched = k8s_merge_patch(client, policy_ref(inquiry), patch, deadline, &cause);
+    if (cause.kind == ERROR_DENIED)
+        inquiry->answer = ANSWER_MAY_NOT_ASK;
+    return patched || cause.kind == ERROR_DENIED || error_copy(error, &cause);
+}
+
+static bool begin(Inquiry *inquiry, const Call *call, K8sClient *client, const char *topic,
+                  Deadline deadline, Error *error) {
+    AUTO_FREE char *served = NULL;
+    if (!read_report(inquiry, client, deadline, &served, error))
+        return false;
+    inquiry->known_time_ms = FIGURE(inquiry->report, "timeMs");
+    if (!inquiry->answer &&
+        (call_bool(call, "stored") || IS_SET(inquiry->policy, "spec", "suspend")))
+        inquiry->answer = ANSWER_NOT_ASKED;
+    return inquiry->answer || send_request(inquiry, client, topic, deadline, error);
+}
+
+static bool look_for_answer(Inquiry *inquiry, K8sClient *client, const char *topic,
+                            Deadline deadline, Error *error) {
+    AUTO_FREE char *served = NULL;
+    if (!read_report(inquiry, client, deadline, &served, error))
+        return false;
+    /* The status is written before the report, so this one is no older. */
+    json_t *policy = k8s_get(client, policy_ref(inquiry), deadline, error);
+    if (!policy)
+        return false;
+    json_decref(inquiry->policy);
+    inquiry->policy = policy;
+    const char *latest = json_text_at(policy, "metadata", "annotations", REPORT_REQUEST_ANNOTATION);
+    bool ours = text_equal(served, inquiry->request);
+    if (!ours && !text_equal(served, latest))
+        return true;
+    /* Someone else's request took the place of ours. Its answer will do if it has the topic. */
+    if (!ours &&
+        (!latest || (topic && !view_find(json_at(inquiry->report, "topics"), "name", topic))))
+        return send_request(inquiry, client, topic, deadline, error);
+    bool renewed = FIGURE(inquiry->report, "timeMs") != inquiry->known_time_ms;
+    inquiry->answer = renewed ? ANSWER_FRESH : ANSWER_NO_PLAN;
+    return true;
+}
+
+bool inquiries_ask(Inquiries *inquiries, const Call *call, K8sClient *client, const char *topic,
+                   const Flag *cancel, Error *error) {
+    vec_foreach (inquiry, inquiries)
+        if (!begin(inquiry, call, client, topic, deadline_after(CALLS_LIMIT_MS, cancel), error))
+            return false;
+    int64_t timeout_ms = call_duration_ms(call, "timeout");
+    Deadline patience = deadline_after(timeout_ms, cancel);
+    for (bool waiting = true; waiting;) {
+        bool last_look = !deadline_left_ms(patience);
+        waiting = false;
+        vec_foreach (inquiry, inquiries) {
+            if (!inquiry->answer && !look_for_answer(inquiry, client, topic,
+                                                     deadline_after(CALLS_LIMIT_MS, cancel), error))
+                return false;
+            if (!inquiry->answer && last_look)
+                inquiry->answer = ANSWER_SILENT;
+            inquiry->waited_ms = timeout_ms;
+            waiting |= !inquiry->answer;
+        }
+        if (waiting) {
+            progress_show("Waiting for the controller");
+            deadline_sleep(patience, POLL_MS);
+        }
+    }
+    progress_clear();
+    return true;
+}
+
+static void print_caveat(const Inquiry *inquiry, const Terminal *terminal) {
+    bool ever_seen = FIGURE(inquiry->policy, "status", "observedGeneration") > 0;
+    if (inquiry->answer == ANSWER_SILENT)
+        terminal_paragraph(
+            terminal, STYLE_BAD, "No controller answered. ",
+            "None is running for this policy, or its pass takes over %s. %s",
+            DURATION_TEXT(inquiry->waited_ms),
+            ever_seen ? "The limits in Kafka stay as they are, and what follows may be out of date."
+                      : "None has ever seen it.");
+    else if (!ever_seen)
+        terminal_line(terminal, STYLE_BAD, "No controller has seen this policy yet.");
+    else if (inquiry->answer == ANSWER_NO_PLAN)
+        terminal_line(terminal, STYLE_WARN, "The controller runs, but its pass failed.");
+    else if (inquiry->answer == ANSWER_MAY_NOT_ASK)
+        terminal_paragraph(terminal, STYLE_PLAIN, "",
+                           "You may not patch the policy, so the controller was not asked for "
+                           "fresh figures, nor whether it runs.");
+    else if (inquiry->answer == ANSWER_MAY_NOT_READ)
+        terminal_paragraph(terminal, STYLE_PLAIN, "",
+                           "The figures are in a ConfigMap that you may not get.");
+}
+
+void inquiry_print_header(const Inquiry *inquiry, const Terminal *terminal) {
+    K8sRef ref = policy_ref(inquiry);
+    terminal_print(terminal, STYLE_BOLD, "Policy %s/%s", ref.ns, ref.name);
+    int64_t age_ms = max64(clock_wall_ms() - AMOUNT(inquiry->report, "timeMs"), 0);
+    if (inquiry->answer == ANSWER_FRESH)
+        terminal_print(terminal, STYLE_DIM, ", as of now");
+    else if (inquiry->report)
+        terminal_print(terminal, STYLE_WARN, ", as of %s ago", ROUGH_TIME_TEXT(age_ms));
+    terminal_end_line(terminal);
+    print_caveat(inquiry, terminal);
+    if (inquiry->report &&
+        FIGURE(inquiry->report, "generation") != FIGURE(inquiry->policy, "metadata", "generation"))
+        terminal_line(terminal, STYLE_WARN, "The policy has been edited since.");
+}
+
+json_t *inquiry_to_json(const Inquiry *inquiry) {
+    static const char *const names[] = {
+        [ANSWER_FRESH] = "Fresh",           [ANSWER_NO_PLAN] = "PassFailed",
+        [ANSWER_SILENT] = "NoController",   [ANSWER_NOT_ASKED] = "NotAsked",
+        [ANSWER_MAY_NOT_ASK] = "MayNotAsk", [ANSWER_MAY_NOT_READ] = "MayNotRead"};
+    K8sRef ref = policy_ref(inquiry);
+    return json_pack("{s:s,s:s,s:s}", "namespace", ref.ns, "name", ref.name, "answer",
+                     names[inquiry->answer]);
+}

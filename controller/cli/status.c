@@ -1,0 +1,92 @@
+#include "common/clock.h"
+#include "common/signals.h"
+#include "controller/cli/status_screen.h"
+
+typedef struct {
+    const Call *call;
+    K8sClient *client;
+    const char *ns;
+    const Flag *stop; /* NULL unless it watches */
+    Terminal terminal;
+} Viewer;
+
+static void print_structured(const Viewer *viewer, const Inquiries *inquiries) {
+    AUTO_JSON *items = json_array();
+    vec_foreach (inquiry, inquiries) {
+        json_t *item = inquiry_to_json(inquiry);
+        json_object_set(item, "status", json_at(inquiry->policy, "status"));
+        json_object_set(item, "report", inquiry->report);
+        json_array_append_new(items, item);
+    }
+    AUTO_JSON *list = json_pack("{s:O}", "items", items);
+    if (viewer->stop && text_equal(call_text(viewer->call, "output"), "yaml"))
+        puts("---");
+    output_print(viewer->call, list);
+}
+
+static bool show(const Viewer *viewer, Error *error) {
+    const Call *call = viewer->call;
+    SCOPED(inquiries_clear) Inquiries inquiries = {0};
+    if (!inquiries_find(&inquiries, viewer->client, viewer->ns, call_operand(call, 0),
+                        deadline_never(viewer->stop), error) ||
+        !inquiries_ask(&inquiries, call, viewer->client, NULL, viewer->stop, error))
+        return false;
+    if (output_is_structured(call)) {
+        print_structured(viewer, &inquiries);
+        return true;
+    }
+    if (viewer->stop)
+        terminal_clear_screen(&viewer->terminal);
+    vec_foreach (inquiry, &inquiries) {
+        if (inquiry > inquiries.items)
+            terminal_end_line(&viewer->terminal);
+        status_screen_print(inquiry, call, &viewer->terminal);
+    }
+    return true;
+}
+
+static bool watch(Viewer *viewer, Error *error) {
+    viewer->stop = signals_catch();
+    for (bool first = true; !flag_raised(viewer->stop); first = false) {
+        AUTO_ERROR(cause);
+        if (!show(viewer, &cause) && !flag_raised(viewer->stop)) {
+            if (first)
+                return error_copy(error, &cause);
+            print_warning("the view is out of date: %s", cause.message);
+        }
+        if (fflush(stdout) || ferror(stdout))
+            break;
+        deadline_wait(deadline_after(call_duration_ms(viewer->call, "every"), viewer->stop), NULL);
+    }
+    return true;
+}
+
+static bool run(Call *call, Error *error) {
+    if (call_duration_ms(call, "every") < SECOND_MS)
+        return error_set(error, ERROR_INVALID, "--every: use 1s or more");
+    AUTO(K8sConfig) *config = call_k8s_config(call, error);
+    if (!config)
+        return false;
+    AUTO(K8sClient) *client = k8s_client_new(config);
+    Viewer viewer = {call, client, call_namespace(call, config), .terminal = terminal_open(stdout)};
+    return call_bool(call, "watch") ? watch(&viewer, error) : show(&viewer, error);
+}
+
+const Command status_command = {
+    .name = "status",
+    .summary = "Show the disks, who is behind, and what happens next",
+    .description =
+        "It needs only a kubeconfig. If you may patch the policy, it asks the controller "
+        "for a pass; otherwise it shows the last figures, with their age.",
+    .operands = "[POLICY]",
+    .most_operands = 1,
+    .examples = EXAMPLES({"See what fills a disk", "status -n kafka"},
+                         {"Follow every policy", "status -A --watch"}),
+    .options = OPTIONS({"watch", 'w', OPTION_BOOL, .help = "Keep the view live, until Ctrl-C"},
+                       {"every", .type = OPTION_DURATION, .fallback = "5s",
+                        .help = "The pause between the views of --watch"},
+                       {"long", .type = OPTION_BOOL,
+                        .help = "Show every row of the report, and not only the first few"}),
+    .shared = {&inquiry_options, &output_options, &kubernetes_options, &all_namespaces_options},
+    .run = run,
+};

@@ -1,0 +1,295 @@
+#include "controller/cli/status_screen.h"
+
+#include <inttypes.h>
+
+#include "common/number.h"
+#include "controller/cli/layout.h"
+#include "controller/cli/table.h"
+#include "controller/cli/view.h"
+
+enum { VOLUME_ROWS = 9, TABLE_ROWS = 5, PARAGRAPH_ROWS = 3, WIDEST_NAME = 28, WIDEST_BAR = 42 };
+
+typedef struct {
+    const Terminal *terminal;
+    const char *program;
+    const json_t *policy, *status, *report;
+    bool all_rows;
+} Screen;
+
+static size_t rows(const Screen *screen, size_t usual) {
+    return screen->all_rows ? SIZE_MAX : usual;
+}
+
+static void print_rest(const Screen *screen, int64_t total, size_t shown, const char *what) {
+    if (total > (int64_t)shown)
+        terminal_line(screen->terminal, STYLE_DIM, "and %" PRId64 " more %s%s",
+                      total - (int64_t)shown, what, screen->all_rows ? "" : " (--long)");
+}
+
+static void print_conditions(const Screen *screen) {
+    static const char *const types[] = {"Ready", "DiskSafe", "RecordsSafe", "OffsetsSafe"};
+    const json_t *conditions = json_at(screen->status, "conditions");
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        const json_t *condition = view_find(conditions, "type", types[i]);
+        if (condition)
+            view_condition(screen->terminal, condition);
+    }
+}
+
+static void print_volume(const Screen *screen, const json_t *volume, int name_width, size_t bar) {
+    const Terminal *terminal = screen->terminal;
+    AUTO_FREE char *name = text_printable(view_volume_name(volume));
+    int padding = name_width - (int)layout_width(name);
+    terminal_print(terminal, STYLE_PLAIN, "%s", view_volume_name(volume));
+    if (padding < 0)
+        terminal_end_line(terminal);
+    terminal_print(terminal, STYLE_PLAIN, "%*s", 2 + (padding < 0 ? name_width : padding), "");
+    int64_t used = AMOUNT(volume, "usedBytes");
+    double capacity = (double)AMOUNT(volume, "capacityBytes");
+    if (capacity <= 0) {
+        terminal_line(terminal, STYLE_WARN, "%s used of an unknown size", QUANTITY_TEXT(used));
+        return;
+    }
+    Style style = used > AMOUNT(volume, "thresholdBytes") ? STYLE_WARN : STYLE_GOOD;
+    if (used > AMOUNT(volume, "ceilingBytes"))
+        style = STYLE_BAD;
+    terminal_bar(terminal, style, bar, (double)used / capacity,
+                 (const BarMark[]){{'|', (double)AMOUNT(volume, "thresholdBytes") / capacity},
+                                   {'!', (double)AMOUNT(volume, "ceilingBytes") / capacity},
+                                   {0}});
+    int64_t full_ms = FIGURE(volume, "timeToFullMs");
+    terminal_print(terminal, style, " %3.0f%%", 100 * (double)used / capacity);
+    terminal_print(terminal, STYLE_PLAIN, "  %6s", QUANTITY_TEXT(AMOUNT(volume, "capacityBytes")));
+    if (IS_SET(volume, "offline"))
+        terminal_line(terminal, STYLE_BAD, "  %10s", "offline");
+    else
+        terminal_line(terminal, full_ms >= 0 && full_ms < DAY_MS ? STYLE_BAD : STYLE_PLAIN,
+                      "  %10s", TIME_OR(full_ms, "-"));
+}
+
+static void print_volumes(const Screen *screen) {
+    const json_t *volumes = json_at(screen->report, "volumes");
+    size_t shown = json_array_size(volumes);
+    shown = shown < rows(screen, VOLUME_ROWS) ? shown : rows(screen, VOLUME_ROWS);
+    if (!shown)
+        return;
+    int64_t name_width = (int64_t)strlen("VOLUME");
+    for (size_t i = 0; i < shown; i++)
+        name_width =
+            max64(name_width, (int64_t)strlen(view_volume_name(json_array_get(volumes, i))));
+    name_width = min64(name_width, WIDEST_NAME);
+    static const char legend[] = "| threshold  ! ceiling";
+    static const char figures[] = " USED    SIZE  CEILING IN";
+    int64_t room = (int64_t)screen->terminal->columns - name_width - 2 - (int64_t)strlen(figures);
+    int64_t bar = min64(max64(room, (int64_t)strlen(legend)), WIDEST_BAR);
+    terminal_end_line(screen->terminal);
+    terminal_print(screen->terminal, STYLE_BOLD, "%-*s  ", (int)name_width, "VOLUME");
+    terminal_print(screen->terminal, STYLE_DIM, "%-*s", (int)bar, legend);
+    terminal_line(screen->terminal, STYLE_BOLD, "%s", figures);
+    for (size_t i = 0; i < shown; i++)
+        print_volume(screen, json_array_get(volumes, i), (int)name_width, (size_t)bar);
+    print_rest(screen, AMOUNT(screen->report, "counts", "volumes"), shown, "emptier volumes");
+
+    const json_t *fullest = json_array_get(volumes, 0);
+    if (!json_at(fullest, "largestTopic"))
+        return;
+    terminal_paragraph(
+        screen->terminal, STYLE_PLAIN, "",
+        "On %s: %s of %s, %s of topics not sized, %s of other files.", view_volume_name(fullest),
+        QUANTITY_TEXT(AMOUNT(fullest, "largestTopicBytes")), WORDS(fullest, "largestTopic"),
+        QUANTITY_TEXT(AMOUNT(fullest, "unsizedBytes")),
+        QUANTITY_TEXT(AMOUNT(fullest, "otherBytes")));
+}
+
+static const char *topic_note(const json_t *topic) {
+    if (IS_SET(topic, "share", "dropping"))
+        return "drops unread";
+    if (json_at(topic, "held"))
+        return "held";
+    if (json_at(topic, "leftAlone"))
+        return "left alone";
+    return IS_SET(topic, "share", "keepsUnread") ? "keeps unread" : "";
+}
+
+static void print_topics(const Screen *screen) {
+    AUTO_JSON *topics = view_largest_first(json_at(screen->report, "topics"), "bytes");
+    AUTO(Table) *table =
+        TABLE("TOPIC", ">ON DISK", ">WRITES", ">HISTORY", ">MAX AGE", ">MAX SIZE", "");
+    size_t shown = 0;
+    json_foreach (topic, topics) {
+        if (shown == rows(screen, TABLE_ROWS))
+            break;
+        shown++;
+        const char *no_limit = json_at(topic, "error") ? "?" : "none";
+        table_cell(table, STYLE_PLAIN, "%s", WORDS(topic, "name"));
+        table_cell(table, STYLE_PLAIN, "%s", BYTES_OR(FIGURE(topic, "bytes"), "?"));
+        int64_t rate = AMOUNT(topic, "bytesPerSecond");
+        table_cell(table, STYLE_PLAIN, "%s%s", rate ? QUANTITY_TEXT(rate) : "-", rate ? "/s" : "");
+        table_cell(table, STYLE_PLAIN, "%s", TIME_OR(FIGURE(topic, "historyMs"), "-"));
+        table_cell(table, STYLE_PLAIN, "%s", TIME_OR(FIGURE(topic, "timeLimitMs"), no_limit));
+        table_cell(table, STYLE_PLAIN, "%s", BYTES_OR(FIGURE(topic, "sizeLimitBytes"), no_limit));
+        table_cell(table, IS_SET(topic, "share", "dropping") ? STYLE_BAD : STYLE_DIM, "%s",
+                   topic_note(topic));
+    }
+    if (!shown)
+        return;
+    terminal_end_line(screen->terminal);
+    table_print(table, screen->terminal, 0);
+    print_rest(screen, AMOUNT(screen->report, "counts", "topics"), shown, "smaller topics");
+}
+
+static void print_lags(const Screen *screen) {
+    AUTO(Table) *table = TABLE("GROUP", "TOPIC", ">UNREAD", ">BEHIND", ">LOSS IN", "");
+    size_t shown = 0;
+    json_foreach (lag, json_at(screen->report, "lags")) {
+        if (shown == rows(screen, TABLE_ROWS))
+            break;
+        shown++;
+        int64_t left_ms = FIGURE(lag, "timeToLossMs");
+        table_cell(table, STYLE_PLAIN, "%s", WORDS(lag, "group"));
+        table_cell(table, STYLE_PLAIN, "%s", WORDS(lag, "topic"));
+        table_cell(table, STYLE_PLAIN, "%" PRId64, AMOUNT(lag, "records"));
+        table_cell(table, STYLE_PLAIN, "%s", TIME_OR(FIGURE(lag, "ageMs"), "?"));
+        table_cell(table, left_ms >= 0 && left_ms < DAY_MS ? STYLE_BAD : STYLE_PLAIN, "%s",
+                   left_ms ? TIME_OR(left_ms, "-") : "now");
+        table_cell(table, STYLE_WARN, "%s", FIGURE(lag, "members") ? "" : "no members");
+    }
+    if (!shown)
+        return;
+    terminal_end_line(screen->terminal);
+    table_print(table, screen->terminal, 0);
+    print_rest(screen, AMOUNT(screen->report, "counts", "lags"), shown, "with more time left");
+}
+
+static void print_losses(const Screen *screen) {
+    const json_t *losses = json_at(screen->status, "losses");
+    size_t shown = 0;
+    json_foreach (loss, losses) {
+        if (shown == rows(screen, PARAGRAPH_ROWS))
+            break;
+        if (!shown++)
+            view_heading(screen->terminal, "LOST");
+        terminal_paragraph(screen->terminal, STYLE_PLAIN, "  ",
+                           "\"%s\" never read offsets %s to %s of %s, partition %" PRId64 " (%s)",
+                           WORDS(loss, "group"), WORDS(loss, "firstOffset"),
+                           WORDS(loss, "lastOffset"), WORDS(loss, "topic"),
+                           AMOUNT(loss, "partition"), WORDS(loss, "time"));
+    }
+    print_rest(screen, (int64_t)json_array_size(losses), shown, "losses");
+}
+
+/* From the status, which a user with no right to the report can read too. */
+static void print_stuck(const Screen *screen, const char *state, const char *heading,
+                        int64_t total) {
+    size_t shown = 0;
+    json_foreach (entry, json_at(screen->status, "topics")) {
+        if (!text_equal(WORDS(entry, "state"), state) || shown == rows(screen, PARAGRAPH_ROWS))
+            continue;
+        if (!shown++)
+            view_heading(screen->terminal, heading);
+        const char *name = WORDS(entry, "name");
+        const json_t *topic = view_find(json_at(screen->report, "topics"), "name", name);
+        terminal_paragraph(screen->terminal, STYLE_PLAIN, "  ", "%s: %s", name,
+                           json_text_at(topic, "heldBecause") && text_equal(state, "Held")
+                               ? WORDS(topic, "heldBecause")
+                               : WORDS(entry, "message"));
+        AUTO_FREE char *hint = json_at(topic, "held") && text_equal(state, "Held")
+                                   ? view_release_hint(screen->program, topic)
+                                   : NULL;
+        if (hint)
+            terminal_paragraph(screen->terminal, STYLE_GOOD, "    Fix: ", "%s", hint);
+    }
+    if (shown)
+        print_rest(screen, total, shown, "topics");
+}
+
+#define foretell(screen, ...) terminal_paragraph((screen)->terminal, STYLE_PLAIN, "  ", __VA_ARGS__)
+
+static bool foretell_backlogs(const Screen *screen) {
+    size_t told = 0;
+    json_foreach (topic, json_at(screen->report, "topics")) {
+        const char *name = WORDS(topic, "name");
+        const char *group = WORDS(topic, "slowest", "group");
+        if (told == rows(screen, PARAGRAPH_ROWS) || IS_SET(topic, "dryRun") || !*group)
+            continue;
+        if (IS_SET(topic, "share", "dropping"))
+            foretell(screen,
+                     "The oldest records of %s are deleted although \"%s\" has not read them "
+                     "(whenFull: DropUnread). A larger volume stops that.",
+                     name, group);
+        else if (IS_SET(topic, "share", "keepsUnread") && IS_SET(topic, "slowest", "fallingBehind"))
+            foretell(screen,
+                     "%s keeps all that \"%s\" has not read, even if the disk fills (whenFull: "
+                     "KeepUnread). Get the group going, enlarge the volume, or choose DropUnread.",
+                     name, group);
+        else
+            continue;
+        told++;
+    }
+    json_foreach (volume, json_at(screen->report, "volumes")) {
+        if (json_at(volume, "backlogGroup")) {
+            foretell(screen, "Other topics give up history to make room for \"%s\".",
+                     WORDS(volume, "backlogGroup"));
+            return true;
+        }
+    }
+    return told > 0;
+}
+
+static void foretell_changes(const Screen *screen) {
+    const json_t *counts = json_at(screen->report, "counts");
+    int64_t made = AMOUNT(counts, "made");
+    int64_t planned = AMOUNT(counts, "planned");
+    bool told = foretell_backlogs(screen);
+    if (made && AMOUNT(counts, "madeDeletesBytes"))
+        foretell(screen,
+                 "Kafka's next sweep deletes about %s, after changes to %" PRId64 " topic%s.",
+                 QUANTITY_TEXT(AMOUNT(counts, "madeDeletesBytes")), made, PLURAL(made));
+    if (planned)
+        foretell(screen, "%" PRId64 " topic%s would change, which would delete about %s.", planned,
+                 PLURAL(planned), QUANTITY_TEXT(AMOUNT(counts, "plannedDeletesBytes")));
+    if (!told && !planned && !AMOUNT(counts, "madeDeletesBytes"))
+        foretell(screen, "No cut is planned. The controller looks again every %s.",
+                 WORDS(screen->policy, "spec", "interval"));
+}
+
+static void print_next(const Screen *screen, Answer answer) {
+    const json_t *spec = json_at(screen->policy, "spec");
+    bool acts = !IS_SET(spec, "suspend") && !IS_SET(spec, "dryRun");
+    view_heading(screen->terminal, "NEXT");
+    if (IS_SET(spec, "suspend"))
+        foretell(screen, "Nothing, until spec.suspend is false. Kafka goes on deleting by the "
+                         "limits that it has.");
+    else if (answer == ANSWER_SILENT || answer == ANSWER_NO_PLAN)
+        foretell(screen, "Nothing, until a controller finishes a pass. Kafka goes on deleting by "
+                         "the limits that it has.");
+    else if (!acts)
+        foretell(screen, "Nothing, until spec.dryRun is false.");
+    if (screen->report && !IS_SET(spec, "suspend") && answer != ANSWER_SILENT &&
+        answer != ANSWER_NO_PLAN)
+        foretell_changes(screen);
+    const char *ns = WORDS(screen->policy, "metadata", "namespace");
+    const char *name = WORDS(screen->policy, "metadata", "name");
+    terminal_end_line(screen->terminal);
+    if (acts)
+        terminal_line(screen->terminal, STYLE_PLAIN, "Stop:  %s pause --for 2h -n %s --policy %s",
+                      screen->program, ns, name);
+    terminal_line(screen->terminal, STYLE_PLAIN, "Edit:  kubectl edit krp %s -n %s", name, ns);
+    terminal_line(screen->terminal, STYLE_PLAIN, "Why:   %s explain TOPIC -n %s", screen->program,
+                  ns);
+}
+
+void status_screen_print(const Inquiry *inquiry, const Call *call, const Terminal *terminal) {
+    const Screen screen = {terminal,        call->program,
+                           inquiry->policy, json_at(inquiry->policy, "status"),
+                           inquiry->report, call_bool(call, "long")};
+    inquiry_print_header(inquiry, terminal);
+    print_conditions(&screen);
+    print_volumes(&screen);
+    print_topics(&screen);
+    print_lags(&screen);
+    print_losses(&screen);
+    print_stuck(&screen, "Failed", "FAILED", AMOUNT(screen.status, "counts", "failed"));
+    print_stuck(&screen, "Held", "HELD", AMOUNT(screen.status, "counts", "held"));
+    print_next(&screen, inquiry->answer);
+}

@@ -1,0 +1,108 @@
+#include "controller/cli/view.h"
+
+#include <inttypes.h>
+
+const json_t *view_find(const json_t *list, const char *key, const char *value) {
+    json_foreach (item, list)
+        if (text_equal(json_text_at(item, key), value))
+            return item;
+    return NULL;
+}
+
+typedef struct {
+    json_t *item;
+    int64_t size;
+    size_t index;
+} Sized;
+
+static int compare_sized(const void *left, const void *right) {
+    const Sized *a = left, *b = right;
+    return (a->size < b->size) - (a->size > b->size)
+               ?: (a->index > b->index) - (a->index < b->index);
+}
+
+json_t *view_largest_first(const json_t *list, const char *key) {
+    VEC(Sized) items = {0};
+    json_foreach (item, list)
+        vec_push(&items, {item, FIGURE(item, key), item_index});
+    vec_sort(&items, compare_sized);
+    json_t *sorted = json_array();
+    vec_foreach (sized, &items)
+        json_array_append(sorted, sized->item);
+    vec_clear(&items);
+    return sorted;
+}
+
+void view_heading(const Terminal *terminal, const char *heading) {
+    terminal_end_line(terminal);
+    terminal_line(terminal, STYLE_BOLD, "%s", heading);
+}
+
+void view_condition(const Terminal *terminal, const json_t *condition) {
+    const char *status = WORDS(condition, "status");
+    bool holds = text_equal(status, "True");
+    bool fails = text_equal(status, "False");
+    Style style = fails ? STYLE_BAD : STYLE_WARN;
+    AUTO_FREE char *lead =
+        text_format("%-12s%-5s", WORDS(condition, "type"), holds ? "yes" : (fails ? "NO" : "?"));
+    terminal_paragraph(terminal, holds ? STYLE_GOOD : style, lead, "%s",
+                       WORDS(condition, "message"));
+}
+
+const char *view_volume_name(const json_t *volume) {
+    return json_text_at(volume, "claim") ?: WORDS(volume, "id");
+}
+
+static char *unread_hint(const json_t *topic) {
+    const char *group = json_text_at(topic, "slowest", "group");
+    if (!group)
+        return text_copy("wait for the records to age, or shorten the rule's minRetention");
+    if (FIGURE(topic, "rule") == UNKNOWN)
+        return text_format("let \"%s\" catch up. To give its records up, add it to "
+                           "spec.consumers.exclude",
+                           group);
+    return text_format("let \"%s\" catch up. To give its records up, add it to "
+                       "spec.consumers.exclude, or set spec.topics[%" PRId64 "].guard to false",
+                       group, FIGURE(topic, "rule"));
+}
+
+char *view_release_hint(const char *program, const json_t *topic) {
+    static const struct {
+        const char *reason, *hint;
+    } hints[] = {
+        {"NothingFits", "enlarge the volume, or raise spec.storage.thresholdPercent"},
+        {"CapacityUnknown", "select that broker's claim, or set spec.storage.capacity"},
+        {"SizesUnknown", "grant Describe on the Cluster, or set spec.storage.strategy to Even"},
+        {"PartitionUnreadable", "bring back the broker that has the partition"},
+        {"TrimDenied", "grant Delete on the topic"},
+    };
+    const char *reason = WORDS(topic, "held");
+    if (text_equal(reason, "Paused"))
+        return text_format("wait, or end it with `%s pause --resume`", program);
+    /* These name their own way out. */
+    if (text_equal(reason, "Released") || text_equal(reason, "Owned") ||
+        text_equal(reason, "OwnerUnknown") || text_equal(reason, "Reverted"))
+        return NULL;
+    if (text_equal(reason, "Unread"))
+        return unread_hint(topic);
+    for (size_t i = 0; i < COUNT_OF(hints); i++)
+        if (text_equal(reason, hints[i].reason))
+            return text_copy(hints[i].hint);
+    return text_format("`%s doctor` looks for the cause", program);
+}
+
+char *view_shell_word(const char *text) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=,@";
+    if (*text && !text[strspn(text, plain)])
+        return text_copy(text);
+    Buffer word = {0};
+    buffer_printf(&word, "'");
+    for (; *text; text++)
+        if (*text == '\'')
+            buffer_printf(&word, "'\\''");
+        else
+            buffer_append(&word, text, 1);
+    buffer_printf(&word, "'");
+    return buffer_take(&word);
+}

@@ -1,0 +1,77 @@
+/* Stores the report when something else was written, or when someone has asked for it. */
+#include "common/log.h"
+#include "controller/reconcile/pass.h"
+#include "controller/reconcile/report.h"
+#include "k8s/objects.h"
+
+#define STORE_LIMIT_MS (10 * SECOND_MS)
+
+/* Changes with each write to the status or to Kafka. */
+static int64_t activity(const Reconciler *reconciler) {
+    return reconciler->reported_ms + reconciler->counters.topics_written +
+           reconciler->counters.trims;
+}
+
+static char *figures_text(const Pass *pass, const char *request) {
+    const char *space = request ? strchr(request, ' ') : NULL;
+    AUTO_JSON *report = report_figures(pass->plan, space ? space + 1 : NULL, true);
+    json_put_known(report, "generation",
+                   json_integer_or(json_at(pass->object, "metadata", "generation"), 0));
+    return json_print(report);
+}
+
+static bool store(const Pass *pass, K8sRef ref, const char *text, const char *request,
+                  Deadline deadline, Error *error) {
+    const json_t *metadata = json_at(pass->object, "metadata");
+    /* Unlike the state, it is of no use once the policy is gone. */
+    AUTO_JSON *config_map = json_pack(
+        "{s:s,s:s,s:{s:s,s:{s:s},s:{s:s*},s:[{s:s,s:s,s:O,s:O}]},s:{s:s*}}", "apiVersion", "v1",
+        "kind", "ConfigMap", "metadata", "name", ref.name, "labels", "kafkaretention.io/report",
+        "true", "annotations", REPORT_SERVED_ANNOTATION, request, "ownerReferences", "apiVersion",
+        POLICY_API_VERSION, "kind", POLICY_KIND, "name", json_at(metadata, "name"), "uid",
+        json_at(metadata, "uid"), "data", REPORT_DATA_KEY, text);
+    AUTO_JSON *stored = k8s_update(pass->reconciler->k8s, ref, config_map, deadline, error);
+    if (!stored && error->kind == ERROR_NOT_FOUND)
+        stored = k8s_create(pass->reconciler->k8s, ref, config_map, deadline, error);
+    return stored != NULL;
+}
+
+static bool serve(Pass *pass, const char *request, bool has_news, Error *error) {
+    AUTO_FREE char *name = report_name(json_text_at(pass->object, "metadata", "name"));
+    K8sRef ref =
+        K8S_REF(&K8S_CONFIG_MAPS, json_text_at(pass->object, "metadata", "namespace"), name);
+    Deadline deadline = deadline_after(STORE_LIMIT_MS, pass->deadline.cancel);
+    AUTO_JSON *stored = NULL;
+    if (!has_news) {
+        stored = k8s_get(pass->reconciler->k8s, ref, deadline, error);
+        if (!stored && error->kind != ERROR_NOT_FOUND)
+            return false;
+        /* By the controller before this one. */
+        if (text_equal(json_text_at(stored, "metadata", "annotations", REPORT_SERVED_ANNOTATION),
+                       request))
+            return true;
+    }
+    /* A pass that made no plan still answers, with the old figures, to show that it runs. */
+    AUTO_FREE char *text = pass->plan ? figures_text(pass, request)
+                                      : text_copy(json_text_at(stored, "data", REPORT_DATA_KEY));
+    return store(pass, ref, text, request, deadline, error);
+}
+
+void report_store(Pass *pass) {
+    Reconciler *reconciler = pass->reconciler;
+    const char *request =
+        json_text_at(pass->object, "metadata", "annotations", REPORT_REQUEST_ANNOTATION);
+    bool asked = request && !text_equal(request, reconciler->report_request);
+    bool has_news = pass->plan && activity(reconciler) != reconciler->report_activity;
+    if (!asked && !has_news)
+        return;
+    AUTO_ERROR(error);
+    if (!serve(pass, request, has_news, &error)) {
+        if (error.kind != ERROR_CANCELLED)
+            log_warn("could not store the report", LOG_CAUSE(&error));
+        return;
+    }
+    text_replace(&reconciler->report_request, text_copy(request));
+    if (has_news)
+        reconciler->report_activity = activity(reconciler);
+}
