@@ -6,6 +6,8 @@
     X(explain_command) \
     X(plan_command) \
     X(snapshot_command) \
+    X(pause_command) \
+    X(release_command) \
     X(controller_command) \
     X(sidecar_command) \
     X(completion_command) \

@@ -117,17 +117,18 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
     const Topic *topic = plan->topic;
     const json_t *entry = entry_of(state_section(state, section), topic);
     Original originals[WRITTEN_KEY_COUNT];
+    bool released = text_equal(topic->block.reason, "Released");
     bool changed = false;
     bool any = false;
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         bool written = plan->changes[key].kind != CHANGE_NONE;
+        bool stored = json_at(entry, "keys", key_name(key)) != NULL;
         originals[key] = topic->originals[key];
         if (written && !originals[key].saved)
             originals[key] = (Original){true, topic->settings[key], .lent = false};
-        else if (!written && (plan->restored[key] || originals[key].lent))
+        else if (!written && (plan->restored[key] || originals[key].lent || (released && !stored)))
             originals[key].saved = false;
-        changed |= originals[key].saved != (json_at(entry, "keys", key_name(key)) != NULL) ||
-                   (written && key_is_time(key));
+        changed |= originals[key].saved != stored || (written && key_is_time(key));
         any |= originals[key].saved;
     }
     if (!changed)

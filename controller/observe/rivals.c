@@ -1,6 +1,7 @@
 #include "controller/observe/rivals.h"
 
 #include "controller/observe/originals.h"
+#include "controller/observe/pauses.h"
 #include "controller/plan/scope.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     Policy *parsed;       /* NULL for our own */
     const json_t *holding;
     bool ours;
+    json_t *topic_pauses;
 } Contender;
 typedef VEC(Contender) Contenders;
 
@@ -17,6 +19,7 @@ static void contenders_clear(Contenders *contenders) {
     vec_foreach (contender, contenders) {
         free(contender->name);
         policy_free(contender->parsed);
+        json_decref(contender->topic_pauses);
     }
     vec_clear(contenders);
 }
@@ -79,12 +82,14 @@ static Contenders rank(const Contest *contest, const json_t *holdings, const cha
     Contenders contenders = {0};
     vec_push(&contenders, {.object = contest->object, .policy = contest->policy, .ours = true});
     json_foreach (object, contest->policies) {
-        if (!is_rival(contest, object, cluster_id))
+        const char *pause = json_text_at(object, "metadata", "annotations", PAUSE_ANNOTATION);
+        if (!is_rival(contest, object, cluster_id) || text_equal(pause, PAUSE_RELEASED))
             continue;
         char *name = text_format("%s/%s", metadata_text(object, "namespace", ""),
                                  metadata_text(object, "name", ""));
         Policy *parsed = policy_parse(object, NULL);
-        vec_push(&contenders, {name, object, parsed, parsed, json_at(holdings, name), false});
+        vec_push(&contenders, {name, object, parsed, parsed, json_at(holdings, name), false,
+                               pauses_of_topics(object)});
     }
     vec_sort(&contenders, compare_contenders);
     return contenders;
@@ -98,7 +103,8 @@ static bool is_passive(const Contender *contender, const Rule *rule) {
 }
 
 static const Rule *rule_of(const Contender *contender, const Topic *topic) {
-    return contender->policy ? scope_rule(contender->policy, topic) : NULL;
+    bool released = text_equal(json_text_at(contender->topic_pauses, topic->name), PAUSE_RELEASED);
+    return contender->policy && !released ? scope_rule(contender->policy, topic) : NULL;
 }
 
 static const Contender *find_timer(const Contenders *contenders, const Topic *topic) {

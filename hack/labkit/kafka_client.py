@@ -190,11 +190,12 @@ class KafkaClient:
         if wait:
             eventually(lambda: wanted == {key: self.overrides(name).get(key) for key in wanted})
 
-    def set_cluster_defaults(self, values: Mapping[str, object]) -> None:
+    def set_cluster_defaults(self, values: Mapping[str, object], *, wait: bool = True) -> None:
         """Sets cluster-wide broker configs; None removes one."""
         wanted = _as_text(values)
         kafka_wire.alter_cluster_defaults(self._addresses()[0], wanted)
-        eventually(lambda: wanted == {key: self.cluster_defaults().get(key) for key in wanted})
+        if wait:
+            eventually(lambda: wanted == {key: self.cluster_defaults().get(key) for key in wanted})
 
     # Records
 

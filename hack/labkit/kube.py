@@ -117,6 +117,12 @@ class Kube(KubeClient):
         kind = crd["spec"]["names"]["kind"]
         eventually(lambda: self.list(kind) is not None, what=f"{kind} to be served")
 
+    def uninstall_crd(self, crd: Json) -> None:
+        kind, name = "CustomResourceDefinition", crd["metadata"]["name"]
+        self.delete(kind, name)
+        eventually(lambda: all(item["metadata"]["name"] != name for item in self.list(kind)))
+        self._resources.clear()
+
     def write_kubeconfig(self, *, token: str = "", server: str = "") -> Path:
         """A kubeconfig for this namespace; by default the administrator's."""
         cluster = {

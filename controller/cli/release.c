@@ -1,0 +1,191 @@
+#include "common/suggest.h"
+#include "controller/cli/pausing.h"
+#include "controller/cli/table.h"
+#include "controller/cli/target.h"
+#include "controller/observe/originals.h"
+#include "controller/observe/pauses.h"
+#include "controller/reconcile/way_back.h"
+
+#define REQUEST_LIMIT_MS (30 * SECOND_MS)
+#define RELEASE_LIMIT_MS (10 * MINUTE_MS)
+
+typedef struct {
+    Target target;
+    char *name;
+    json_t *live; /* the policy, or NULL if it is gone */
+    State *state;
+    WayBack way;
+} Release;
+
+static void release_clear(Release *release) {
+    snapshot_free(release->way.last);
+    state_free(release->state);
+    json_decref(release->live);
+    free(release->name);
+    target_clear(&release->target);
+}
+
+/* Leaves the name NULL if no policy has changed anything. */
+static bool choose_policy(Release *release, const Call *call, Error *error) {
+    const Target *target = &release->target;
+    Deadline deadline = deadline_after(REQUEST_LIMIT_MS, NULL);
+    SCOPED(strings_clear) Strings names = {0};
+    if (!originals_list_policies(target->k8s, target->ns, deadline, &names, error))
+        return false;
+    AUTO_FREE char *list = suggest_list(&names);
+    const char *name = call_text(call, "policy");
+    if (!name && names.count > 1)
+        return error_set(error, ERROR_INVALID, "add --policy with %s", list);
+    if (!name && !names.count)
+        return true;
+    release->name = text_copy(name ?: names.items[0]);
+    AUTO_ERROR(cause);
+    release->live =
+        k8s_get(target->k8s, K8S_REF(&POLICIES, target->ns, release->name), deadline, &cause);
+    if (!release->live && cause.kind != ERROR_NOT_FOUND)
+        return error_copy(error, &cause);
+    if (!release->live && names.count && !strings_contain(&names, release->name))
+        return error_set(error, ERROR_INVALID, "policy %s has left nothing to put back; %s has",
+                         release->name, list);
+    release->state = state_load(target->k8s, target->ns, release->name, deadline, error);
+    return release->state != NULL;
+}
+
+/* The flags may lead to another cluster, and a topic's name may be mistyped. */
+static bool check_first_look(const Release *release, Error *error) {
+    const Snapshot *snapshot = release->way.last;
+    SCOPED(strings_clear) Strings clusters = originals_clusters(release->state);
+    AUTO_FREE char *list = suggest_list(&clusters);
+    if (clusters.count && !strings_contain(&clusters, snapshot->cluster_id ?: ""))
+        return error_set(
+            error, ERROR_INVALID,
+            "policy %s changed the cluster %s, and this is %s; use --bootstrap-servers",
+            release->name, list, snapshot->cluster_id ?: "one with no id");
+    const char *topic = release->way.topic;
+    return !topic || snapshot_topic(snapshot, topic) ||
+           error_set(error, ERROR_INVALID, "there is no topic %s, or it is hidden from us", topic);
+}
+
+static json_t *mark_released(const Release *release, Error *error) {
+    return pausing_set(release->target.k8s, K8S_REF(&POLICIES, release->target.ns, release->name),
+                       release->way.topic, PAUSE_RELEASED, error);
+}
+
+static bool stop_controller(const Release *release, const Call *call, Error *error) {
+    AUTO_JSON *paused = mark_released(release, error);
+    if (!paused)
+        return false;
+    progress_show("Waiting for the controller to let go");
+    if (!pausing_await(release->target.k8s, paused,
+                       deadline_after(call_duration_ms(call, "wait"), NULL)))
+        print_warning("no controller has confirmed; one that runs reads the release before its "
+                      "next write");
+    return true;
+}
+
+/* Returns how many are held or have failed. */
+static size_t show(const BackLines *lines) {
+    static const char *const words[] = {"put back", "planned", "left", "held", "failed"};
+    static const Style styles[] = {STYLE_GOOD, STYLE_PLAIN, STYLE_DIM, STYLE_WARN, STYLE_BAD};
+    Terminal terminal = terminal_open(stdout);
+    AUTO(Table) *table = TABLE("NAME", "RESULT", "DETAIL");
+    size_t unfinished = 0;
+    vec_foreach (line, lines) {
+        table_cell(table, STYLE_PLAIN, "%s", line->name);
+        table_cell(table, styles[line->result], "%s", words[line->result]);
+        table_cell(table, STYLE_PLAIN, "%s", line->text);
+        unfinished += line->result >= BACK_HELD;
+    }
+    progress_clear();
+    if (lines->count)
+        table_print(table, &terminal, 0);
+    return unfinished;
+}
+
+static void say_nothing_is_left(const char *ns) {
+    Terminal terminal = terminal_open(stdout);
+    terminal_line(&terminal, STYLE_PLAIN, "Nothing to put back in the namespace %s.", ns);
+}
+
+static bool put_back(Release *release, const Call *call, Error *error) {
+    bool holds_controller = release->live && !release->way.dry_run;
+    Deadline sampled = deadline_after(SECOND_MS, NULL);
+    if (holds_controller && !stop_controller(release, call, error))
+        return false;
+    deadline_wait(sampled, NULL);
+    progress_show("Putting settings back");
+    SCOPED(back_lines_clear) BackLines lines = {0};
+    release->way.observer.deadline = deadline_after(RELEASE_LIMIT_MS, NULL);
+    bool ended = way_back_take(&release->way, &lines, error);
+    size_t unfinished = show(&lines);
+    if (!ended)
+        return false;
+    if (!lines.count)
+        say_nothing_is_left(release->target.ns);
+    if (holds_controller) {
+        /* A new request makes the controller read the state again. */
+        AUTO_JSON *marked = mark_released(release, error);
+        if (!marked)
+            return false;
+        Terminal terminal = terminal_open(stdout);
+        const char *topic = release->way.topic;
+        terminal_paragraph(
+            &terminal, STYLE_PLAIN, "", "Policy %s leaves %s alone until `%s pause%s%s --resume`.",
+            release->name, topic ?: "the cluster", call->program, topic ? " " : "", topic ?: "");
+    }
+    return !unfinished ||
+           error_set(error, ERROR_FAILED, "%zu could not be put back yet; run this again later",
+                     unfinished);
+}
+
+static bool run(Call *call, Error *error) {
+    SCOPED(release_clear) Release release = {.way.dry_run = call_bool(call, "dry-run")};
+    Target *target = &release.target;
+    if (!pausing_topic(call, &release.way.topic, error))
+        return false;
+    target->config = call_k8s_config(call, error);
+    if (!target->config)
+        return false;
+    target->k8s = k8s_client_new(target->config);
+    target->ns = call_namespace(call, target->config);
+    if (!choose_policy(&release, call, error))
+        return false;
+    const json_t *spec = release.state
+                             ? json_at(release.live, "spec") ?: originals_policy_spec(release.state)
+                             : NULL;
+    if (!spec) {
+        say_nothing_is_left(target->ns);
+        return true;
+    }
+    target->policy = way_back_policy(target->ns, release.name, spec, error);
+    if (!target->policy || !target_connect(target, call, error))
+        return false;
+    release.way.observer = (Observer){target->policy, target->kafka, target->k8s, target->ns,
+                                      deadline_after(RELEASE_LIMIT_MS, NULL)};
+    progress_show("Reading the cluster");
+    release.way.last = observe_cluster(&release.way.observer, NULL, error);
+    return release.way.last && check_first_look(&release, error) && put_back(&release, call, error);
+}
+
+const Command release_command = {
+    .name = "release",
+    .summary = "Put back the settings that a policy found",
+    .description =
+        "Gives one topic, or all topics and the brokers' defaults, the settings that they had "
+        "before the policy's first write. A change that could delete unread records is held, and "
+        "the exit code is then 1.\n"
+        "It also works after the policy is deleted. A policy that still exists is marked, and "
+        "leaves alone what was released until `pause --resume`.",
+    .operands = "[TOPIC]",
+    .most_operands = 1,
+    .examples = EXAMPLES({"See what would change", "release --dry-run"},
+                         {"Give one topic its old settings", "release orders"},
+                         {"Undo a deleted policy through a forwarded port",
+                          "release --policy main --bootstrap-servers localhost:9092"}),
+    .options = OPTIONS(
+        {"policy", .placeholder = "NAME", .help = "The policy, if several have changed settings"},
+        {"dry-run", .type = OPTION_BOOL, .help = "Show the changes, and make none"},
+        PAUSING_WAIT_OPTION),
+    .shared = {&kubernetes_options, &kafka_options},
+    .run = run,
+};

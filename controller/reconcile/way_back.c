@@ -1,0 +1,174 @@
+#include "controller/reconcile/way_back.h"
+
+#include "controller/observe/originals.h"
+#include "controller/plan/defaults.h"
+#include "controller/reconcile/deliver.h"
+#include "controller/reconcile/kafka_topics.h"
+
+/* The cleaner's threads go back by halves. */
+#define MOST_DEFAULT_ROUNDS 8
+/* A live controller saves other parts of the state meanwhile. */
+#define MOST_SAVES 5
+
+Policy *way_back_policy(const char *ns, const char *name, const json_t *spec, Error *error) {
+    /* With storage, sizes are read for the guard. Its priority is below any real policy's. */
+    AUTO_JSON *object =
+        json_pack("{s:{s:s,s:s},s:{s:O*,s:O*,s:O*,s:{s:s,s:s,s:i},s:i,s:s}}", "metadata",
+                  "namespace", ns, "name", name, "spec", "kafka", json_at(spec, "kafka"),
+                  "consumers", json_at(spec, "consumers"), "strimzi", json_at(spec, "strimzi"),
+                  "storage", "capacity", "1Pi", "whenFull", "KeepUnread", "thresholdPercent", 80,
+                  "priority", INT32_MIN, "interval", "30s");
+    return policy_parse(object, error);
+}
+
+void back_lines_clear(BackLines *lines) {
+    vec_foreach (line, lines) {
+        free(line->name);
+        free(line->text);
+    }
+    vec_clear(lines);
+}
+
+/* Takes `text`. */
+static void add_line(BackLines *lines, const char *name, BackResult result, char *text) {
+    vec_push(lines, {text_copy(name), text, result});
+}
+
+static State *load_state(const WayBack *way, Error *error) {
+    const Observer *observer = &way->observer;
+    return state_load(observer->k8s, observer->ns, observer->policy->name, observer->deadline,
+                      error);
+}
+
+/* The plan borrows `way->last`. */
+static Plan *look(WayBack *way, Error *error) {
+    Snapshot *snapshot = observe_cluster(&way->observer, way->last, error);
+    if (!snapshot)
+        return NULL;
+    snapshot_free(way->last);
+    way->last = snapshot;
+    AUTO(State) *state = load_state(way, error);
+    if (!state || !owners_observe_as_given(&way->observer, state, snapshot, error) ||
+        !observe_answers(&way->observer, snapshot, error))
+        return NULL;
+    return plan_make(way->observer.policy, snapshot);
+}
+
+/* Returns whether a topic may inherit something else now. */
+static bool put_back_defaults(const WayBack *way, const Plan *plan, BackLines *lines,
+                              bool *failed) {
+    bool wrote = false;
+    vec_foreach (item, &plan->defaults) {
+        if (!item->kind || way->topic)
+            continue;
+        AUTO_ERROR(error);
+        if (way->dry_run) {
+            add_line(lines, item->key, BACK_PLANNED, default_plan_text(item));
+        } else if (deliver_default(way->observer.kafka, item, way->observer.deadline, &error)) {
+            add_line(lines, item->key, BACK_DONE, default_plan_text(item));
+            wrote = true;
+        } else {
+            add_line(lines, item->key, BACK_FAILED, text_copy(error.message));
+            *failed = true;
+        }
+    }
+    return wrote;
+}
+
+static bool is_chosen(const WayBack *way, const TopicPlan *topic) {
+    return !way->topic || text_equal(way->topic, topic->topic->name);
+}
+
+static void put_back_topics(const WayBack *way, const Plan *plan, BackLines *lines) {
+    SCOPED(deliveries_clear) Deliveries deliveries = {0};
+    vec_foreach (topic, &plan->topics) {
+        const Topic *found = topic->topic;
+        bool stale = found->kafka_topic && !found->error && kafka_topic_is_stale(topic);
+        if (is_chosen(way, topic) && (topic_plan_sets(topic) || stale))
+            vec_push(&deliveries, {.topic = topic});
+    }
+    if (!way->dry_run)
+        deliver_changes(way->observer.kafka, way->observer.k8s, &deliveries,
+                        way->observer.deadline);
+    vec_foreach (delivery, &deliveries) {
+        const char *name = delivery->topic->topic->name;
+        AUTO_FREE char *changes = topic_plan_changes_text(delivery->topic);
+        int64_t bytes = delivery->topic->deletes_bytes;
+        if (delivery->error.kind)
+            add_line(lines, name, BACK_FAILED, text_copy(delivery->error.message));
+        else if (!way->dry_run && !delivery->confirmed)
+            add_line(lines, name, BACK_HELD,
+                     text_format("sent, but not in force yet: %s", changes));
+        else if (*changes)
+            add_line(lines, name, way->dry_run ? BACK_PLANNED : BACK_DONE,
+                     text_format("%s%s%s", changes, bytes ? "; deletes about " : "",
+                                 bytes ? QUANTITY_TEXT(bytes) : ""));
+    }
+}
+
+static void add_what_stays(const WayBack *way, const Plan *plan, BackLines *lines) {
+    vec_foreach (item, &plan->defaults)
+        if (item->held.word && !way->topic)
+            add_line(lines, item->key,
+                     text_equal(item->held.word, "Superseded") ? BACK_LEFT : BACK_HELD,
+                     default_plan_text(item));
+    vec_foreach (topic, &plan->topics) {
+        const Topic *found = topic->topic;
+        const char *heir = NULL;
+        bool saved = false;
+        for (int key = 0; key < WRITTEN_KEY_COUNT && is_chosen(way, topic); key++) {
+            const char *setter = key_is_time(key) ? found->timed_by : found->sized_by;
+            saved |= found->originals[key].saved;
+            heir = found->originals[key].saved && setter ? setter : heir;
+        }
+        if (saved && found->error)
+            add_line(lines, found->name, BACK_FAILED, text_copy(found->error));
+        else if (saved && topic->held.word)
+            add_line(lines, found->name, BACK_HELD, text_copy(topic->held.text));
+        else if (heir)
+            add_line(lines, found->name, BACK_LEFT, text_format("policy %s sets it now", heir));
+    }
+    const char *unseen = plan->snapshot->topics_error;
+    if (unseen && !way->topic)
+        add_line(lines, "(hidden topics)", BACK_HELD, text_copy(unseen));
+    if (plan->snapshot->defaults_error && !way->topic)
+        add_line(lines, "(broker defaults)", BACK_FAILED,
+                 text_copy(plan->snapshot->defaults_error));
+}
+
+static bool forget_what_is_back(WayBack *way, Error *error) {
+    AUTO(Plan) *plan = look(way, error);
+    for (int saves = 1; plan; saves++) {
+        AUTO(State) *state = load_state(way, error);
+        if (!state)
+            return false;
+        originals_update(state, plan);
+        originals_note_policy(state, way->observer.policy);
+        AUTO_ERROR(cause);
+        if (state_save(state, way->observer.k8s, way->observer.deadline, &cause))
+            return true;
+        if (cause.kind != ERROR_CONFLICT || saves == MOST_SAVES)
+            return error_copy(error, &cause);
+    }
+    return false;
+}
+
+bool way_back_take(WayBack *way, BackLines *lines, Error *error) {
+    /* Defaults go first: a topic that lost its override before would inherit one of ours. */
+    for (int round = 1;; round++) {
+        AUTO(Plan) *plan = look(way, error);
+        if (!plan)
+            return false;
+        bool failed = false;
+        bool wrote = put_back_defaults(way, plan, lines, &failed);
+        if (failed || (wrote && round == MOST_DEFAULT_ROUNDS))
+            return error_set(error, ERROR_FAILED,
+                             "the topics stay as they are until the brokers' defaults are back");
+        if (wrote)
+            continue;
+        put_back_topics(way, plan, lines);
+        add_what_stays(way, plan, lines);
+        break;
+    }
+    return way->dry_run || forget_what_is_back(way, error);
+}
