@@ -8,6 +8,8 @@
     X(snapshot_command) \
     X(pause_command) \
     X(release_command) \
+    X(init_command) \
+    X(doctor_command) \
     X(controller_command) \
     X(sidecar_command) \
     X(completion_command) \

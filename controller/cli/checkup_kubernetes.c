@@ -1,0 +1,159 @@
+#include "controller/cli/checkup.h"
+#include "controller/cli/view.h"
+#include "k8s/objects.h"
+
+#define POLICY_GROUP "kafkaretention.io"
+
+typedef struct {
+    Checkup *checkup;
+    const char *account; /* NAMESPACE:NAME, or NULL for the user */
+    Error failure;       /* of a review itself, which ends them */
+} Reviewer;
+
+static void check_policy(Checkup *checkup) {
+    const Target *target = &checkup->target;
+    AUTO_ERROR(error);
+    AUTO_JSON *list = k8s_list(target->k8s, K8S_REF(&POLICIES, target->ns, NULL), (K8sFilter){0},
+                               checkup_deadline(checkup), &error);
+    if (error.kind == ERROR_NOT_FOUND) {
+        checkup_note(checkup, "CRD", VERDICT_FAILED, "install the chart or the manifests",
+                     "the cluster does not know " POLICY_KIND);
+        return;
+    }
+    if (!list) {
+        checkup_note(checkup, "CRD", error.kind == ERROR_DENIED ? VERDICT_SKIPPED : VERDICT_FAILED,
+                     "check --kubeconfig and --context", "%s", error.message);
+        return;
+    }
+    checkup_note(checkup, "CRD", VERDICT_OK, NULL, "installed at %s",
+                 k8s_config_server(target->config));
+    const json_t *applied = NULL;
+    json_foreach (policy, json_at(list, "items"))
+        if (text_equal(WORDS(policy, "metadata", "name"), target->policy->name))
+            applied = policy;
+    const json_t *ready = view_find(json_at(applied, "status", "conditions"), "type", "Ready");
+    if (!applied)
+        checkup_note(checkup, "Controller", VERDICT_SKIPPED, NULL, "the policy is not applied yet");
+    else if (FIGURE(applied, "status", "observedGeneration") !=
+             FIGURE(applied, "metadata", "generation"))
+        checkup_note(checkup, "Controller", VERDICT_WARNING,
+                     "see that a controller runs and watches this namespace",
+                     "none has reported on the policy as it is now");
+    else
+        checkup_note(checkup, "Controller",
+                     text_equal(WORDS(ready, "status"), "True") ? VERDICT_OK : VERDICT_WARNING,
+                     NULL, "its last report is %s: %s", WORDS(ready, "reason"),
+                     WORDS(ready, "message"));
+}
+
+/* The API server answers a review, and stores nothing. Takes `attributes`. */
+static bool is_allowed(Reviewer *reviewer, json_t *attributes) {
+    AUTO_JSON *spec = json_pack("{s:o}", "resourceAttributes", attributes);
+    const char *account = reviewer->account;
+    if (account)
+        json_object_update_new(spec,
+                               json_pack("{s:o,s:[s,s,o]}", "user",
+                                         json_textf("system:serviceaccount:%s", account), "groups",
+                                         "system:authenticated", "system:serviceaccounts",
+                                         json_textf("system:serviceaccounts:%.*s",
+                                                    (int)strcspn(account, ":"), account)));
+    AUTO_JSON *review = json_pack("{s:O}", "spec", spec);
+    K8sRequest request = {.method = "POST",
+                          .path = account
+                                      ? "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+                                      : "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+                          .body = review};
+    AUTO_JSON *answer = k8s_request_json(reviewer->checkup->target.k8s, &request,
+                                         checkup_deadline(reviewer->checkup), &reviewer->failure);
+    return IS_SET(answer, "status", "allowed");
+}
+
+/* `resource` may end in "/subresource". `name` may be NULL. */
+static void check_rule(Reviewer *reviewer, const char *ns, const char *group, const char *resource,
+                       const char *name, const char *const *verbs) {
+    SCOPED(strings_clear) Strings all = {0};
+    SCOPED(strings_clear) Strings denied = {0};
+    size_t length = strcspn(resource, "/");
+    for (; *verbs && !reviewer->failure.kind; verbs++) {
+        strings_add(&all, *verbs);
+        if (!is_allowed(reviewer,
+                        json_pack("{s:s,s:s,s:s,s:s%,s:s*,s:s*}", "namespace", ns, "verb", *verbs,
+                                  "group", group, "resource", resource, length, "subresource",
+                                  resource[length] ? resource + length + 1 : NULL, "name", name)))
+            strings_add(&denied, *verbs);
+    }
+    if (reviewer->failure.kind)
+        return;
+    AUTO_FREE char *listed = strings_join(denied.count ? &denied : &all, ", ");
+    AUTO_FREE char *fix =
+        text_format("bind a Role in %s with {apiGroups: [\"%s\"], resources: [%s], verbs: [%s]}",
+                    ns, group, resource, listed);
+    /* What the user may do says nothing about a controller that runs as someone else. */
+    Verdict verdict = reviewer->account ? VERDICT_FAILED : VERDICT_WARNING;
+    checkup_note(reviewer->checkup, "RBAC", denied.count ? verdict : VERDICT_OK, fix,
+                 "%s may %s%s %s%s%s", reviewer->account ? "it" : "you", denied.count ? "not " : "",
+                 listed, resource, name ? " " : "", name ?: "");
+}
+
+static void check_secrets(Reviewer *reviewer) {
+    const Target *target = &reviewer->checkup->target;
+    const json_t *kafka = target->policy->kafka;
+    const json_t *sections[] = {json_at(kafka, "tls"), json_at(kafka, "sasl"),
+                                json_at(kafka, "sasl", "oauth")};
+    AUTO_JSON *names = json_object();
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        json_foreach_member (key, reference, sections[i])
+            if (text_ends_with(key, "SecretRef"))
+                json_object_set_new(names, WORDS(reference, "name"), json_true());
+    json_foreach_member (name, unused, names)
+        check_rule(reviewer, target->ns, "", "secrets", name, CHOICES("get"));
+}
+
+static void check_strimzi(Reviewer *reviewer) {
+    const Target *target = &reviewer->checkup->target;
+    const Policy *policy = target->policy;
+    AUTO_JSON *group =
+        k8s_request_json(target->k8s, &(K8sRequest){.path = "/apis/kafka.strimzi.io"},
+                         checkup_deadline(reviewer->checkup), NULL);
+    if (!group || !policy->strimzi.detect)
+        return;
+    const char *const *verbs = policy->strimzi.write ? CHOICES("list", "patch") : CHOICES("list");
+    if (!policy->strimzi.namespaces.count)
+        check_rule(reviewer, target->ns, "kafka.strimzi.io", "kafkatopics", NULL, verbs);
+    vec_foreach (ns, &policy->strimzi.namespaces)
+        check_rule(reviewer, *ns, "kafka.strimzi.io", "kafkatopics", NULL, verbs);
+}
+
+static void check_rbac(Checkup *checkup) {
+    const char *ns = checkup->target.ns;
+    Reviewer reviewer = {checkup, .account = call_text(checkup->call, "service-account")};
+    check_rule(&reviewer, ns, POLICY_GROUP, POLICIES.plural, NULL, CHOICES("list", "watch"));
+    check_rule(&reviewer, ns, POLICY_GROUP, "kafkaretentionpolicies/status", NULL,
+               CHOICES("patch"));
+    check_rule(&reviewer, ns, "", "configmaps", NULL, CHOICES("get", "list", "create", "update"));
+    check_rule(&reviewer, ns, "events.k8s.io", "events", NULL, CHOICES("create", "patch"));
+    if (checkup->target.policy->storage.claims.count)
+        check_rule(&reviewer, ns, "", K8S_CLAIMS.plural, NULL, CHOICES("list"));
+    check_secrets(&reviewer);
+    check_strimzi(&reviewer);
+    if (reviewer.failure.kind)
+        checkup_note(checkup, "RBAC", VERDICT_FAILED,
+                     "run doctor as someone who may create subjectaccessreviews", "%s",
+                     reviewer.failure.message);
+    else if (!reviewer.account)
+        checkup_note(checkup, "RBAC", VERDICT_SKIPPED, NULL,
+                     "for the controller's own rights, add --service-account");
+    error_clear(&reviewer.failure);
+}
+
+void checkup_kubernetes(Checkup *checkup) {
+    if (!checkup->target.k8s) {
+        checkup_note(checkup, "Kubernetes", VERDICT_SKIPPED, NULL,
+                     "there is no way to it from here");
+        return;
+    }
+    size_t failures = checkup->failures;
+    check_policy(checkup);
+    if (checkup->failures == failures)
+        check_rbac(checkup);
+}

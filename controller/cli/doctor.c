@@ -1,0 +1,118 @@
+#include "controller/cli/acls.h"
+#include "controller/cli/checkup.h"
+#include "controller/cli/view.h"
+
+static const struct {
+    const char *name, *mark;
+    Style style;
+} VERDICTS[] = {
+    [VERDICT_OK] = {"OK", "ok", STYLE_GOOD},
+    [VERDICT_SKIPPED] = {"Skipped", "--", STYLE_DIM},
+    [VERDICT_WARNING] = {"Warning", "WARN", STYLE_WARN},
+    [VERDICT_FAILED] = {"Failed", "FAIL", STYLE_BAD},
+};
+
+void checkup_note(Checkup *checkup, const char *check, Verdict verdict, const char *fix,
+                  const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = text_vformat(format, arguments);
+    va_end(arguments);
+    fix = verdict >= VERDICT_WARNING ? fix : NULL;
+    checkup->failures += verdict == VERDICT_FAILED;
+    json_array_append_new(checkup->findings, json_pack("{s:s,s:s,s:o,s:o*}", "check", check,
+                                                       "verdict", VERDICTS[verdict].name, "message",
+                                                       json_text(message), "fix", json_text(fix)));
+    if (output_is_structured(checkup->call))
+        return;
+    progress_clear();
+    Terminal terminal = terminal_open(stdout);
+    AUTO_FREE char *lead = text_format("%-6s%-12s", VERDICTS[verdict].mark, check);
+    terminal_paragraph(&terminal, VERDICTS[verdict].style, lead, "%s", message);
+    if (fix)
+        terminal_paragraph(&terminal, STYLE_BOLD, "             Fix: ", "%s", fix);
+}
+
+Deadline checkup_deadline(const Checkup *checkup) {
+    progress_show("Checking");
+    return deadline_after(call_duration_ms(checkup->call, "timeout"), NULL);
+}
+
+static void print_acls(const Call *call, const Policy *policy) {
+    const char *user = call_text(call, "principal");
+    if (user && text_starts_with(user, "User:"))
+        user += strlen("User:");
+    if (output_is_structured(call)) {
+        AUTO_JSON *kafka_user = acls_as_kafka_user(policy, user);
+        output_print(call, kafka_user);
+        return;
+    }
+    AUTO_FREE char *script = acls_as_script(policy, user);
+    printf("%s", script);
+}
+
+static void check_all(Checkup *checkup) {
+    AUTO_ERROR(error);
+    bool connected = target_connect(&checkup->target, checkup->call, &error);
+    checkup_kubernetes(checkup);
+    if (connected)
+        checkup_kafka(checkup);
+    else
+        checkup_note(checkup, "Connection", VERDICT_FAILED,
+                     "mend that, or give the connection with the Kafka flags", "%s", error.message);
+    progress_clear();
+}
+
+static bool run(Call *call, Error *error) {
+    const char *account = call_text(call, "service-account");
+    if (account && !strchr(account, ':'))
+        return error_set(error, ERROR_INVALID, "--service-account: write NAMESPACE:NAME");
+    AUTO_JSON *findings = json_array();
+    Checkup checkup = {call, .findings = findings};
+    if (!target_load(&checkup.target, call, error)) {
+        target_clear(&checkup.target);
+        return false;
+    }
+    bool only_prints = call_bool(call, "print-acls");
+    if (only_prints)
+        print_acls(call, checkup.target.policy);
+    else
+        check_all(&checkup);
+    target_clear(&checkup.target);
+    call->check_failed = checkup.failures > 0;
+    if (only_prints)
+        return true;
+    AUTO_JSON *json = json_pack("{s:O}", "checks", findings);
+    if (output_is_structured(call))
+        output_print(call, json);
+    else if (checkup.failures)
+        printf("\n%zu check%s failed.\n", checkup.failures, PLURAL(checkup.failures));
+    else
+        printf("\nNo check failed.\n");
+    return true;
+}
+
+const Command doctor_command = {
+    .name = "doctor",
+    .summary = "Check the connection, each ACL and RBAC rule, and claims",
+    .description = "It changes nothing, and exits with 3 if a check fails. Without -f it takes the "
+                   "policy that is applied. The Kafka flags win over the policy's connection.",
+    .examples = EXAMPLES({"Check a policy before applying it", "doctor -f policy.yaml"},
+                         {"Check the controller's rights too",
+                          "doctor -n kafka --service-account ops:kafka-retention"},
+                         {"Make a Strimzi user with the ACLs that it needs",
+                          "doctor -f policy.yaml --print-acls -o yaml"}),
+    .options = OPTIONS(
+        TARGET_OPTIONS(false),
+        {"print-acls", .type = OPTION_BOOL,
+         .help =
+             "Print the ACLs as kafka-acls commands, or with -o as a KafkaUser, and check nothing"},
+        {"principal", .placeholder = "NAME",
+         .help = "The Kafka user for --print-acls, if not the policy's"},
+        {"service-account", .placeholder = "NS:NAME",
+         .help = "Check this account's RBAC rules, and not yours"},
+        {"timeout", .type = OPTION_DURATION, .fallback = "15s",
+         .help = "How long to wait for each answer"}),
+    .shared = {&output_options, &kubernetes_options, &kafka_options},
+    .run = run,
+};
