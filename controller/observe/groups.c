@@ -3,6 +3,8 @@
 #include "controller/kafka/groups.h"
 #include "controller/kafka/positions.h"
 
+#define OFFSETS_TOPIC "__consumer_offsets"
+
 static bool is_live(const KafkaMetadata *metadata, int32_t id) {
     vec_foreach (broker, &metadata->brokers)
         if (broker->id == id)
@@ -10,9 +12,19 @@ static bool is_live(const KafkaMetadata *metadata, int32_t id) {
     return false;
 }
 
+/* Until the first group appears there is no such topic, which is not the same as a hidden one. */
+static bool has_no_offsets_topic(Kafka *kafka, Deadline deadline) {
+    SCOPED(strings_clear) Strings names = {0};
+    SCOPED(kafka_metadata_clear) KafkaMetadata named = {0};
+    strings_add(&names, OFFSETS_TOPIC);
+    return kafka_metadata(kafka, &names, &named, deadline, NULL) && named.topics.count &&
+           named.topics.items[0].error.kind == ERROR_NOT_FOUND;
+}
+
 /* A group is listed by the leader of its partition of __consumer_offsets, or not at all. */
-static char *find_missing_coordinator(const KafkaMetadata *metadata) {
-    const KafkaTopic *offsets = kafka_metadata_topic(metadata, "__consumer_offsets");
+static char *find_missing_coordinator(const KafkaMetadata *metadata, Kafka *kafka,
+                                      Deadline deadline) {
+    const KafkaTopic *offsets = kafka_metadata_topic(metadata, OFFSETS_TOPIC);
     if (offsets) {
         vec_foreach (partition, &offsets->partitions)
             if (partition->leader == KAFKA_NO_BROKER)
@@ -24,9 +36,11 @@ static char *find_missing_coordinator(const KafkaMetadata *metadata) {
         vec_foreach (partition, &topic->partitions)
             vec_foreach (id, &partition->replicas)
                 if (!is_live(metadata, *id))
-                    return text_format("broker %d is down, and __consumer_offsets cannot be "
-                                       "described to see whether it had any",
-                                       *id);
+                    return has_no_offsets_topic(kafka, deadline)
+                               ? NULL
+                               : text_format("broker %d is down, and __consumer_offsets cannot be "
+                                             "described to see whether it had any",
+                                             *id);
     return NULL;
 }
 
@@ -36,7 +50,7 @@ static char *find_why_incomplete(const KafkaMetadata *metadata, const KafkaGroup
     if (list->failures.count)
         return text_format("broker %d does not list its own: %s", list->failures.items[0].broker,
                            list->failures.items[0].error.message);
-    return find_missing_coordinator(metadata);
+    return NULL;
 }
 
 static int64_t members_of(const KafkaGroup *group) {
@@ -80,7 +94,8 @@ bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, 
     SCOPED(kafka_groups_positions_clear) KafkaGroupsPositions answers = {0};
     if (!kafka_list_groups(kafka, &list, deadline, error))
         return false;
-    AUTO_FREE char *incomplete = find_why_incomplete(metadata, &list);
+    AUTO_FREE char *incomplete =
+        find_why_incomplete(metadata, &list) ?: find_missing_coordinator(metadata, kafka, deadline);
     if (incomplete)
         snapshot->groups_error = text_format("some groups may be hidden: %s", incomplete);
     vec_foreach (listed, &list.groups)

@@ -13,6 +13,7 @@ typedef struct {
     double stuck_bytes_per_ms;
     double stuck_growth_bytes; /* over the warning time */
     double backlog_bytes;      /* the part of the stuck bytes that is unread and growing */
+    double unyielding_bytes;   /* history that gives way to other files, but not to a backlog */
     const Load *fastest;       /* the replica that adds most to them */
     double fastest_bytes_per_ms;
     const TopicPlan *unenforced; /* a topic that should have a lower limit than it has */
@@ -60,6 +61,8 @@ static void add_load(Outlook *outlook, const Plan *plan, const Load *load) {
         usage_add(&usage, plan, load, COUNT_REAL);
         outlook->soon_bytes += usage.soon_bytes * INDEX_OVERHEAD;
         outlook->worst_bytes += bound * INDEX_OVERHEAD;
+        if (!topic->has_readers)
+            outlook->unyielding_bytes += fmin(load->bytes, topic->share.yield_bytes);
         if (topic->keeps_unread) {
             double rate = partition->bytes_per_ms;
             outlook->stuck_bytes += partition->unread_bytes;
@@ -87,8 +90,9 @@ static void blame_growth(Reason *unsafe, const VolumePlan *volume, const Outlook
         group ? text_format("group \"%s\" is behind on topic %s, which keeps unread records",
                             group->name, topic->topic->name)
               : text_format("topic %s grows and is not sized", topic->topic->name);
-    double enough = (outlook->stuck_bytes + outlook->stuck_growth_bytes) *
-                    (double)volume->capacity_bytes / (double)max64(volume->threshold_bytes, 1);
+    double enough =
+        (outlook->stuck_bytes + outlook->stuck_growth_bytes + outlook->unyielding_bytes) *
+        (double)volume->capacity_bytes / (double)max64(volume->threshold_bytes, 1);
     reason_give(unsafe, "Filling", "volume %s reaches its ceiling in %s: %s. %s would last a day",
                 volume->volume->id, DURATION_TEXT(volume->time_to_full_ms), cause,
                 QUANTITY_TEXT(number_from_double(enough)));
@@ -97,12 +101,14 @@ static void blame_growth(Reason *unsafe, const VolumePlan *volume, const Outlook
 static void judge(Reason *unsafe, VolumePlan *volume, const Outlook *outlook) {
     const char *id = volume->volume->id;
     double ceiling = (double)volume->ceiling_bytes;
-    double spare = fmax(ceiling - outlook->stuck_bytes, 0);
+    bool by_backlog = outlook->fastest && outlook->fastest->topic->keeps_unread;
+    double spare =
+        fmax(ceiling - outlook->stuck_bytes - (by_backlog ? outlook->unyielding_bytes : 0), 0);
     if (outlook->fastest)
         volume->time_to_full_ms = number_from_double(spare / outlook->stuck_bytes_per_ms);
     /* A reader that is only a moment behind is not yet a backlog. */
     bool filling = outlook->fastest && outlook->stuck_growth_bytes > spare &&
-                   (!outlook->fastest->topic->keeps_unread || outlook->backlog_bytes > spare / 10);
+                   (!by_backlog || outlook->backlog_bytes > spare / 10);
     if (filling)
         blame_growth(unsafe, volume, outlook);
     if (volume->out_of_reach && volume->sized_replicas)
@@ -140,6 +146,8 @@ void assess_disk(Plan *plan) {
     SCOPED(reason_clear) Reason safe = {0};
     find_unknowns(plan, &unknown);
     bool can_judge = !unknown.word;
+    if (plan->snapshot->topics_error)
+        reason_give(&unknown, "HiddenTopics", "%s", plan->snapshot->topics_error);
     if (plan->snapshot->broker_config_error)
         reason_give(&unknown, "SweepUnknown",
                     "Kafka's default times between sweeps are assumed: %s",

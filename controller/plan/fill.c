@@ -97,13 +97,18 @@ static void freeze(const Run *run, const VolumePlan *volume, double level) {
         double reach = usage_reach(load, run->fill->counting);
         if (run->fill->raises_backlog)
             reach = fmin(reach, with_cushion(load->partition->need_bytes));
-        if (*raised_field(run, load->topic) < reach || run->fill->counting == COUNT_ENTITLED)
+        if (*raised_field(run, load->topic) < reach)
             climber->rising = false;
     }
 }
 
 static Usage allowance(const Plan *plan, const VolumePlan *volume, const Fill *fill) {
     Usage allowed = usage_allowed(volume, fill->counting);
+    /* Limits that aimed at the ceiling itself would be written again with each change in traffic.
+     */
+    double margin = (double)(volume->ceiling_bytes - volume->threshold_bytes) / 8;
+    allowed.steady_bytes -= margin;
+    allowed.soon_bytes -= margin;
     if (fill->takes_half) {
         Usage used = usage_of_volume(plan, volume, fill->counting);
         allowed.kept_bytes = (allowed.kept_bytes + used.kept_bytes) / 2;

@@ -4,8 +4,10 @@
 #include "controller/plan/steps.h"
 #include "controller/plan/usage.h"
 
-/* A limit this near its share does the work of a trim by itself, and is not worth following. */
-#define NEAR 1.1
+/* A limit this near a partition's share does the work of a trim by itself. */
+#define NEAR_SHARE 1.01
+/* A limit follows the trims in steps of at least this factor. */
+#define FOLLOW_STEP 1.1
 
 /* The partition that needs the highest limit to be sure, if that is above `limit_bytes`. */
 static const PartitionPlan *find_blocker(const TopicPlan *topic, double limit_bytes) {
@@ -53,8 +55,9 @@ static void set_limit(TopicPlan *topic) {
             blocker = topic->partitions;
         if (blocker) {
             hold_for_unread(topic, blocker, key, limit);
-            bool follows = !topic->blind.word && !topic->keeps_unread && blocker->size_bytes > 0 &&
-                           limit_is_below(number_from_double(blocker->sure_bytes * NEAR), now);
+            bool follows =
+                !topic->blind.word && !topic->keeps_unread && blocker->size_bytes > 0 &&
+                limit_is_below(number_from_double(blocker->sure_bytes * FOLLOW_STEP), now);
             limit = follows ? number_from_double(ceil(blocker->sure_bytes)) : now;
         }
     }
@@ -78,13 +81,14 @@ static void set_segment(TopicPlan *topic) {
 }
 
 static void trim_what_was_read(const Plan *plan, TopicPlan *topic) {
-    double share = topic->share.limit_bytes;
     int64_t limit = topic_plan_value(topic, KEY_RETENTION_BYTES);
-    if (topic->topic->tiered || topic->blind.word ||
-        (limit >= 0 && (double)limit <= share * NEAR && !topic->keeps_unread))
+    if (topic->topic->tiered || topic->blind.word)
         return;
     partition_foreach (partition, topic) {
         const Partition *log = partition->partition;
+        double share = partition_allotted_bytes(&topic->share, partition);
+        if (limit >= 0 && (double)limit <= share * NEAR_SHARE && !topic->keeps_unread)
+            continue;
         /* The last trim's bytes stay until a sweep, and would be counted twice. */
         bool swept = log->trimmed_ms == UNKNOWN ||
                      (double)(plan->snapshot->now_ms - log->trimmed_ms) >= plan->sweep_ms;
@@ -104,7 +108,7 @@ static void trim_what_was_read(const Plan *plan, TopicPlan *topic) {
 }
 
 void guard_size(const Plan *plan, TopicPlan *topic) {
-    if (plan->snapshot->storage_owner)
+    if (topic->topic->sized_by)
         return;
     /* With tiering, retention.bytes bounds the remote log too, so ours must not stay there. */
     bool tiered = topic->topic->tiered;

@@ -17,6 +17,8 @@ static void bound_segments(const Plan *plan, TopicPlan *topic, double fraction) 
     int64_t least = max64(min64(2 * message, INT32_MAX), LEAST_SEGMENT_BYTES);
     if (topic->rule->segment_bytes)
         most = least = max64(least, topic->rule->segment_bytes);
+    if (topic->topic->pinned[KEY_SEGMENT_BYTES])
+        most = least = topic->topic->settings[KEY_SEGMENT_BYTES].value;
     topic->share.segment_fraction = fraction;
     topic->share.least_segment_bytes = (double)least;
     topic->share.most_segment_bytes = (double)min64(most, INT32_MAX);

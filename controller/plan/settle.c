@@ -3,14 +3,15 @@
 #include "controller/plan/usage.h"
 
 /* How far a limit may be above its share. A volume that cannot afford one step takes the next. */
-static const double SLACK[] = {0.25, 0.1, 0.04, 0.01, 0};
+static const double SLACK[] = {0.25, 0.1, 0.04, 0.015, 0.004};
 /* How far it may be below, if it is about to bite and if it is not. */
 #define BITING_SHORTFALL 0.05
 #define IDLE_SHORTFALL 0.25
+#define BACKLOG_SLACK 2.0
 /* Even is a formula that people check, and so is a limit just after they edited something. */
 #define EVEN_SLACK 0.01
 #define EDITED_SLACK 0.001
-/* What slack may add to a volume's budget, or to its worst case where that is already over. */
+/* What slack may add to a volume's budget. */
 #define VOLUME_SLACK 1.03
 
 typedef struct {
@@ -41,8 +42,11 @@ static bool is_near_enough(const Plan *plan, const TopicPlan *topic, const Candi
         most_slack = EDITED_SLACK;
     else if (plan->policy->storage.strategy == STRATEGY_EVEN && !for_backlog)
         most_slack = EVEN_SLACK;
+    /* A reader that hovers around its topic's share must not move the limit up and down. */
     if (now >= wanted)
-        return now <= wanted * (1 + fmin(SLACK[candidate->step], most_slack));
+        return now <= wanted * (1 + fmin(SLACK[candidate->step], most_slack)) ||
+               (candidate->step == 0 && !rule->max_bytes &&
+                now <= ideal->need_bytes * BACKLOG_SLACK);
     bool cuts_needlessly = now < ideal->want_bytes && wanted >= ideal->want_bytes &&
                            plan->policy->storage.strategy == STRATEGY_ADAPTIVE;
     if (cuts_needlessly || (now < ideal->need_bytes && (!ideal->dropping || wanted > now * 1.01)))
@@ -67,10 +71,11 @@ static void choose(const Plan *plan, TopicPlan *topic, const Candidate *candidat
 static Usage tolerated(const Plan *plan, const VolumePlan *volume, Counting counting) {
     Usage ideal = usage_of_volume(plan, volume, counting);
     Usage allowed = usage_allowed(volume, counting);
-    bool overcommitted = counting == COUNT_FULL && !usage_within(ideal, allowed);
-    double slack = overcommitted ? VOLUME_SLACK : 1;
+    /* Limits that add up to too much in any case are not worth trimming to add up to less. */
+    if (counting == COUNT_FULL && ideal.steady_bytes > volume->room_bytes)
+        return (Usage){INFINITY, INFINITY, INFINITY};
     return (Usage){fmax(allowed.kept_bytes, ideal.kept_bytes) * VOLUME_SLACK,
-                   fmax(allowed.steady_bytes, ideal.steady_bytes * slack),
+                   fmax(allowed.steady_bytes, ideal.steady_bytes),
                    fmax(allowed.soon_bytes, ideal.soon_bytes)};
 }
 

@@ -176,17 +176,19 @@ static void make_room_for_backlogs(Plan *plan, Fill strategy) {
     name_backlogs(plan);
 }
 
-/* On a full volume, a topic that is younger than the rest may grow towards their age unpaid: they
- * give way as it does. Otherwise its limit would be written at each pass. */
-static void let_young_topics_grow(Plan *plan, const double *levels) {
+/* A topic that still grows gets headroom even where none is left to pay for it, or its limit would
+ * be written at each pass. It may grow towards the age of the others, which give way as it does. */
+static void lend_headroom(Plan *plan, const double *levels) {
     counted_foreach (topic, plan) {
+        Share *share = &topic->share;
         double level = INFINITY;
         topic_volume_foreach (volume, plan, topic)
             level = fmin(level, levels[volume - plan->volumes.items]);
-        if (is_whole(topic) && !isinf(level))
-            topic->share.limit_bytes =
-                fmax(topic->share.limit_bytes,
-                     floor(fmin(level * age_slope(topic), grown_bytes(topic))));
+        double lent =
+            fmax(isinf(level) ? 0 : level * age_slope(topic),
+                 share->limit_bytes < share->want_bytes * 1.01 ? share->want_bytes * 1.05 : 0);
+        if (is_whole(topic))
+            share->limit_bytes = fmax(share->limit_bytes, floor(fmin(lent, grown_bytes(topic))));
     }
 }
 
@@ -194,7 +196,7 @@ static void spread_spare_room(Plan *plan, const double *levels) {
     fill_volumes(plan, (Fill){up_to_headroom, .counting = COUNT_GROWN});
     fill_volumes(plan, (Fill){by_rate, .counting = COUNT_FULL, .takes_half = true});
     fill_volumes(plan, (Fill){evenly, .counting = COUNT_FULL});
-    let_young_topics_grow(plan, levels);
+    lend_headroom(plan, levels);
 }
 
 static void allot(Plan *plan) {

@@ -29,26 +29,23 @@ double usage_reach(const Load *load, Counting counting) {
     return INFINITY;
 }
 
-static double limit_of(const Share *share, const PartitionPlan *partition, Counting counting) {
-    if (counting == COUNT_ENTITLED)
-        return share->history_bytes_per_ms > 0
-                   ? share->limit_bytes * partition->history_bytes_per_ms /
-                         share->history_bytes_per_ms
-                   : smaller(share->limit_bytes, partition->want_bytes);
-    if (counting < COUNT_REAL)
-        return share->limit_bytes;
-    double backlog = smaller(with_cushion(partition->need_bytes), share->backlog_bytes);
-    return larger(share->limit_bytes, larger(partition->pinned_bytes, backlog));
+double partition_allotted_bytes(const Share *share, const PartitionPlan *partition) {
+    return larger(share->limit_bytes,
+                  smaller(with_cushion(partition->need_bytes), share->backlog_bytes));
 }
 
 void usage_add(Usage *usage, const Plan *plan, const Load *load, Counting counting) {
     const PartitionPlan *partition = load->partition;
-    double limit = limit_of(&load->topic->share, partition, counting);
+    const Share *share = &load->topic->share;
+    double limit = counting < COUNT_REAL ? share->limit_bytes
+                                         : larger(partition_allotted_bytes(share, partition),
+                                                  partition->pinned_bytes);
     double reach = usage_reach(load, counting);
-    double segment = share_segment_bytes(&load->topic->share);
+    double segment = share_segment_bytes(share);
     double lingering = partition->bytes_per_ms * plan->delay_ms;
     /* A trim waits for a pass of ours, and its bytes then wait for Kafka's sweep. */
-    double wait_ms = load->topic->keeps_unread && counting != COUNT_EVEN
+    bool trimmed = load->topic->keeps_unread || partition->sure_bytes >= partition->want_bytes;
+    double wait_ms = trimmed && counting != COUNT_EVEN
                          ? plan->horizon_ms - (double)plan->policy->interval_ms
                          : plan->sweep_ms;
     double swept = limit + partition->bytes_per_ms * wait_ms;

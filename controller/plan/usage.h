@@ -11,7 +11,7 @@
 /* How large a replica is taken to become under a limit. */
 typedef enum {
     COUNT_EVEN,     /* each reaches the limit */
-    COUNT_ENTITLED, /* in the long run: in proportion to its traffic, up to its time limit */
+    COUNT_ENTITLED, /* in the long run: up to what its time limit allows */
     COUNT_FAIR,     /* up to what it wants */
     /* From here on, unread records beyond the limit count too. */
     COUNT_REAL,  /* up to what it wants */
@@ -61,5 +61,7 @@ static inline double with_cushion(double need_bytes) {
     return ceil(need_bytes * 1.2);
 }
 
+/* The topic's history, or more for the partition's own unread records. */
+double partition_allotted_bytes(const Share *share, const PartitionPlan *partition);
 /* What a partition wants, with the headroom that spares a write at each pass while it grows. */
 double partition_grown_bytes(const PartitionPlan *partition);

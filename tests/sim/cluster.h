@@ -1,0 +1,95 @@
+/* A simulated cluster with Kafka's default timings, and the real planner as its controller. It
+ * keeps its own account of what happened, from the model's bytes and never from the planner's
+ * figures. */
+#pragma once
+
+#include "controller/plan/plan.h"
+#include "tests/sim/log.h"
+#include "tests/support/random.h"
+
+#define SIM_TICK_MS (30 * SECOND_MS)
+#define SIM_SWEEP_MS (5 * MINUTE_MS)
+#define SIM_DELAY_MS MINUTE_MS
+enum { SIM_MOST_VOLUMES = 8, SIM_MOST_REPLICAS = 3 };
+
+typedef struct {
+    Log log;
+    size_t volumes[SIM_MOST_REPLICAS];
+    double traffic_part; /* of its topic's */
+    double owed_records;
+    int64_t commit;
+    int64_t lingering_bytes;
+    VEC(int64_t) ends; /* at each tick */
+} SimPartition;
+
+typedef struct {
+    char *name;
+    Setting settings[KEY_COUNT];
+    size_t replicas;
+    VEC(SimPartition) partitions;
+
+    /* A scenario may change these as it goes. */
+    double bytes_per_second;
+    int64_t record_bytes;
+    int64_t stamp_error_ms; /* added to each timestamp */
+    bool has_reader;        /* a group named after the topic */
+    bool stalled;
+    int64_t reader_delay_ms; /* how far behind the reader runs */
+} SimTopic;
+
+typedef struct {
+    int64_t capacity_bytes, used_bytes;
+    double recent_fill; /* the highest part of it that was used within the last two sweeps */
+    double fills[2];
+} SimVolume;
+
+/* A scenario may zero this to start counting afresh. */
+typedef struct {
+    double peak_fill;          /* of the fullest volume */
+    double peak_fill_unwarned; /* the same, while DiskSafe had not been False for two sweeps */
+    double least_fill_at_cut;  /* of a topic's fullest volume when it lost history to size; or 0 */
+    int64_t lost_records;      /* unread, to size or trims */
+    int64_t lost_to_time;      /* unread, to a time limit */
+    double least_unread_at_loss; /* as a part of the fullest volume's capacity; or 0 */
+    int64_t unwarned_losses;     /* sweeps that lost records with RecordsSafe True */
+    int64_t unreported_losses; /* passes whose plan did not list a loss that a group is stuck at */
+    int64_t config_writes, trims, questions;
+    double writes_per_topic_hour; /* in steady state */
+    bool needed_controller, never_shortened;
+} Account;
+
+typedef struct {
+    Random random;
+    Policy *policy;
+    int64_t now_ms, ticks;
+    VEC(SimVolume) volumes;
+    VEC(SimTopic) topics;
+    double traffic_noise; /* each tick's traffic is off by up to this part */
+    bool controller_down;
+    bool forgetful; /* snapshots have only the fields that a hand-written one needs */
+
+    Snapshot *last;
+    int64_t disk_warned_ms, records_warned_ms;
+    Account account;
+} Cluster;
+
+/* `spec` is the policy's spec in YAML, without `kafka`. */
+Cluster *cluster_new(uint64_t seed, const char *spec);
+void cluster_free(Cluster *cluster);
+DEFINE_AUTO(Cluster, cluster_free)
+
+void cluster_add_volume(Cluster *cluster, int64_t capacity_bytes);
+/* Traffic is spread over the partitions by Zipf's law with the exponent `key_skew`. The topic's
+ * address holds until the next is added. */
+SimTopic *cluster_add_topic(Cluster *cluster, size_t partitions, size_t replicas, double key_skew);
+/* Gives the topics traffic by Zipf's law, such that the busiest volume would reach 80% in that
+ * time.
+ */
+void cluster_spread_traffic(Cluster *cluster, double skew, int64_t fill_ms);
+void cluster_run(Cluster *cluster, int64_t duration_ms);
+/* The age of the oldest record of the partition with the least history, among those that have lost
+ * any to a limit. */
+int64_t cluster_shortest_history_ms(const Cluster *cluster);
+
+/* One pass of the controller. */
+void cluster_control(Cluster *cluster);

@@ -1,0 +1,118 @@
+/* The controller's pass over a simulated cluster: the real memory, questions and planner. */
+#include "common/number.h"
+#include "controller/observe/memory.h"
+#include "controller/plan/questions.h"
+#include "tests/sim/cluster.h"
+
+static void observe_topic(const SimTopic *source, Snapshot *snapshot) {
+    size_t index = snapshot->topics.count;
+    Topic *topic = snapshot_add_topic(snapshot, source->name);
+    memcpy(topic->settings, source->settings, sizeof(topic->settings));
+    Group *group = source->has_reader ? vec_push(&snapshot->groups,
+                                                 {.name = text_copy(source->name), .members = 1})
+                                      : NULL;
+    vec_foreach (model, &source->partitions) {
+        Partition *partition = topic_add_partition(topic, (int32_t)topic->partitions.count);
+        partition->start = model->log.start;
+        partition->end = model->log.end;
+        for (size_t i = 0; i < source->replicas; i++)
+            vec_push(&partition->replicas, {model->volumes[i], model->log.bytes});
+        if (group)
+            vec_push(&group->positions, {index, partition->index, model->commit});
+    }
+}
+
+static Snapshot *observe(const Cluster *cluster) {
+    Snapshot *snapshot = snapshot_new();
+    snapshot->now_ms = cluster->now_ms;
+    vec_foreach (model, &cluster->volumes) {
+        AUTO_FREE char *id = text_format("v%zu", snapshot->volumes.count);
+        snapshot_add_volume(snapshot, id, (int32_t)snapshot->volumes.count)->claim_bytes =
+            model->capacity_bytes;
+    }
+    vec_foreach (topic, &cluster->topics)
+        observe_topic(topic, snapshot);
+    return snapshot;
+}
+
+static void answer_questions(Cluster *cluster, Snapshot *snapshot) {
+    for (int round = 0; round < MOST_QUESTION_ROUNDS; round++) {
+        Questions questions = questions_for(cluster->policy, snapshot);
+        if (!questions.count)
+            return;
+        vec_foreach (question, &questions) {
+            const SimTopic *topic =
+                &cluster->topics.items[question->topic - snapshot->topics.items];
+            int64_t offset = UNKNOWN;
+            int64_t stamp_ms = UNKNOWN;
+            sim_log_find(&topic->partitions.items[question->partition->index].log, question->about,
+                         &offset, &stamp_ms);
+            if (question->kind == QUESTION_TAIL)
+                question_answer_tail(question, true);
+            else
+                question_answer(question, offset, stamp_ms);
+        }
+        cluster->account.questions += (int64_t)questions.count;
+        vec_clear(&questions);
+    }
+}
+
+static void forget(Snapshot *snapshot) {
+    vec_foreach (topic, &snapshot->topics) {
+        topic->lowered_ms = UNKNOWN;
+        vec_foreach (partition, &topic->partitions) {
+            partition->watched_bytes = partition->watched_ms = partition->old_segment_bytes = 0;
+            partition->lag_growth = UNKNOWN;
+            partition->marks[0].offset = partition->marks[1].offset = UNKNOWN;
+        }
+    }
+}
+
+static void apply(Cluster *cluster, const TopicPlan *plan, Topic *topic, SimTopic *model) {
+    for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
+        model->settings[key].value = topic_plan_value(plan, key);
+    cluster->account.config_writes += topic_plan_sets(plan);
+    memory_note_changes(topic, plan, cluster->now_ms);
+    vec_foreach (trim, &plan->trims) {
+        SimPartition *partition = &model->partitions.items[trim->partition];
+        if (model->has_reader)
+            cluster->account.lost_records +=
+                max64(trim->before - max64(partition->commit, partition->log.start), 0);
+        sim_log_trim(&partition->log, trim->before);
+        memory_note_trim(topic, trim->partition, cluster->now_ms);
+        cluster->account.trims++;
+    }
+}
+
+static void take_note(Cluster *cluster, const Plan *plan) {
+    vec_foreach (condition, &plan->conditions) {
+        cluster->account.needed_controller |= text_equal(condition->reason, "NeedsController");
+        if (condition->status == STATUS_FALSE && text_equal(condition->type, "DiskSafe"))
+            cluster->disk_warned_ms = cluster->now_ms;
+        if (condition->status == STATUS_FALSE && text_equal(condition->type, "RecordsSafe"))
+            cluster->records_warned_ms = cluster->now_ms;
+    }
+    size_t stuck = 0;
+    vec_foreach (topic, &cluster->topics)
+        vec_foreach (partition, &topic->partitions)
+            stuck += topic->has_reader && partition->commit < partition->log.start;
+    cluster->account.unreported_losses += plan->losses.count != stuck;
+}
+
+void cluster_control(Cluster *cluster) {
+    Snapshot *snapshot = observe(cluster);
+    memory_carry(cluster->last, snapshot, cluster->policy->interval_ms);
+    snapshot_free(cluster->last);
+    cluster->last = snapshot;
+    if (snapshot->previous_ms == UNKNOWN)
+        return;
+    if (cluster->forgetful)
+        forget(snapshot);
+    answer_questions(cluster, snapshot);
+    AUTO(Plan) *plan = plan_make(cluster->policy, snapshot);
+    memory_note_plan(snapshot, plan);
+    take_note(cluster, plan);
+    for (size_t i = 0; i < plan->topics.count; i++)
+        apply(cluster, &plan->topics.items[i], &snapshot->topics.items[i],
+              &cluster->topics.items[i]);
+}

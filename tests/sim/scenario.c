@@ -1,0 +1,231 @@
+#include "tests/sim/scenario.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "tests/support/policy.h"
+
+/* The time in which the busiest volume fills. Real ones take days, which is easier. */
+#define FILL_MS (4 * HOUR_MS)
+#define CEILING 0.95
+/* Other topics keep half of the 80%, and a backlog is sized with a margin. */
+#define FULL_OF_UNREAD 0.3
+
+const char *trouble_name(Trouble trouble) {
+    static const char *const names[] = {
+        "none",         "bursts",           "short stall",     "long stall",
+        "record sizes", "lying timestamps", "idle partitions", "adoption",
+        "outage",       "shorter retention"};
+    return names[trouble];
+}
+
+static char *spec_of(Scenario scenario, const char *retention) {
+    return text_format("storage: {claims: [{selector: {}}], whenFull: %s, strategy: %s}\n"
+                       "topics: [{match: ['*'], retention: %s}]\n"
+                       "interval: 1m\n",
+                       scenario.keep_unread ? "KeepUnread" : "DropUnread",
+                       scenario.even ? "Even" : "Adaptive", retention);
+}
+
+static Cluster *random_cluster(Scenario scenario) {
+    AUTO_FREE char *spec = spec_of(scenario, "7d");
+    Cluster *cluster = cluster_new(scenario.seed, spec);
+    Random *random = &cluster->random;
+    cluster->forgetful = scenario.forgetful;
+    cluster->traffic_noise = random_unit(random) / 2;
+    int64_t volumes = random_between(random, 1, 4);
+    for (int64_t i = 0; i < volumes; i++)
+        cluster_add_volume(cluster, random_between(random, 50, 150) * GIB);
+    for (int64_t topics = random_between(random, 3, 12); topics > 0; topics--) {
+        size_t partitions = (size_t)random_between(random, 1, 6);
+        size_t replicas = (size_t)random_between(random, 1, volumes < 3 ? volumes : 3);
+        double key_skew = random_chance(random, 0.4) ? 2 * random_unit(random) : 0;
+        SimTopic *topic = cluster_add_topic(cluster, partitions, replicas, key_skew);
+        topic->record_bytes = random_between(random, 100, 20000);
+        topic->has_reader = random_chance(random, 0.8);
+        topic->reader_delay_ms =
+            random_chance(random, 0.3) ? random_between(random, 1, 10) * MINUTE_MS : 0;
+    }
+    cluster_spread_traffic(cluster, 1.5 * random_unit(random), FILL_MS);
+    return cluster;
+}
+
+static SimTopic *any_topic(Cluster *cluster) {
+    return &cluster->topics.items[random_next(&cluster->random) % cluster->topics.count];
+}
+
+static SimTopic *any_read_topic(Cluster *cluster) {
+    SimTopic *topic = any_topic(cluster);
+    topic->has_reader = true;
+    return topic;
+}
+
+/* How long the topic takes to write that part of the volume that it fills fastest. */
+static int64_t time_to_write(const Cluster *cluster, const SimTopic *topic, double part) {
+    double rates[SIM_MOST_VOLUMES] = {0};
+    double fastest = 0;
+    vec_foreach (partition, &topic->partitions) {
+        for (size_t i = 0; i < topic->replicas; i++) {
+            size_t volume = partition->volumes[i];
+            rates[volume] += topic->bytes_per_second * partition->traffic_part /
+                             (double)cluster->volumes.items[volume].capacity_bytes;
+            fastest = fmax(fastest, rates[volume]);
+        }
+    }
+    return (int64_t)(part / fastest * SECOND_MS);
+}
+
+static void burst(Cluster *cluster) {
+    for (int i = 0; i < 4; i++) {
+        SimTopic *topic = any_topic(cluster);
+        double usual = topic->bytes_per_second;
+        /* Up to twice what its volume usually takes in, on top of that. */
+        double factor = (double)time_to_write(cluster, topic, 0.8) / FILL_MS * 2 *
+                        random_unit(&cluster->random);
+        topic->bytes_per_second *= 1 + factor;
+        cluster_run(cluster, random_between(&cluster->random, 2, 30) * MINUTE_MS);
+        topic->bytes_per_second = usual;
+        cluster_run(cluster, 30 * MINUTE_MS);
+    }
+}
+
+/* Stalls a reader until that part of a volume is unread, or for three fills at most. */
+static void stall(Cluster *cluster, SimTopic *topic, double part) {
+    topic->stalled = true;
+    cluster_run(cluster, (int64_t)fmin((double)time_to_write(cluster, topic, part), 3.0 * FILL_MS));
+    topic->stalled = false;
+    cluster_run(cluster, FILL_MS);
+}
+
+static void change_record_sizes(Cluster *cluster) {
+    vec_foreach (topic, &cluster->topics)
+        topic->record_bytes = random_chance(&cluster->random, 0.5) ? topic->record_bytes * 10
+                                                                   : topic->record_bytes / 10;
+    stall(cluster, any_read_topic(cluster), 0.1);
+}
+
+static void adopt(Cluster *cluster) {
+    cluster->controller_down = true;
+    while (cluster->account.peak_fill < 0.83)
+        cluster_run(cluster, SIM_TICK_MS);
+    cluster->controller_down = false;
+    cluster_run(cluster, 3 * FILL_MS / 2);
+}
+
+static void go_down(Cluster *cluster) {
+    cluster->account.needed_controller = false;
+    cluster_run(cluster, cluster->policy->interval_ms);
+    bool warned = cluster->account.needed_controller;
+    /* Where the limits alone do not hold the disk, the headroom has to last a short outage. */
+    cluster->controller_down = true;
+    cluster_run(cluster, warned ? 10 * MINUTE_MS : FILL_MS);
+    cluster->controller_down = false;
+    cluster_run(cluster, FILL_MS / 2);
+}
+
+/* The limit is not to drop before the reader is back, whatever the timestamps say. */
+static void shorten_retention(Cluster *cluster, Scenario scenario) {
+    SimTopic *topic = any_read_topic(cluster);
+    topic->stalled = true;
+    cluster_run(cluster, 40 * MINUTE_MS);
+    AUTO_FREE char *spec = spec_of(scenario, "30m");
+    policy_free(cluster->policy);
+    cluster->policy = policy_from_spec(spec);
+    cluster_run(cluster, 15 * MINUTE_MS);
+    topic->stalled = false;
+    cluster_run(cluster, HOUR_MS);
+    vec_foreach (each, &cluster->topics)
+        cluster->account.never_shortened |=
+            each->settings[KEY_RETENTION_MS].value != 30 * MINUTE_MS;
+}
+
+static bool still_fills(const Cluster *cluster) {
+    vec_foreach (topic, &cluster->topics)
+        vec_foreach (partition, &topic->partitions)
+            if (partition->log.start == 0)
+                return true;
+    return false;
+}
+
+static void prepare(Cluster *cluster, Trouble trouble) {
+    if (trouble == TROUBLE_LYING_TIMESTAMPS) {
+        any_topic(cluster)->stamp_error_ms = -3 * DAY_MS;
+        any_topic(cluster)->stamp_error_ms = 365 * DAY_MS;
+        any_topic(cluster)->stamp_error_ms = FILL_MS * 9 / 10;
+    }
+    for (int i = 0; trouble == TROUBLE_IDLE_PARTITIONS && i < 20; i++)
+        cluster_add_topic(cluster, 100, 1, 0);
+}
+
+Account scenario_run(Scenario scenario) {
+    AUTO(Cluster) *cluster = random_cluster(scenario);
+    prepare(cluster, scenario.trouble);
+    if (scenario.trouble == TROUBLE_ADOPTION) {
+        adopt(cluster);
+        return cluster->account;
+    }
+    /* Trouble comes while the disk still fills, or after. */
+    bool steady = scenario.trouble == TROUBLE_NONE ||
+                  scenario.trouble == TROUBLE_LYING_TIMESTAMPS ||
+                  scenario.trouble == TROUBLE_IDLE_PARTITIONS;
+    cluster_run(cluster, steady ? FILL_MS * 3 / 2
+                                : random_between(&cluster->random, FILL_MS / 2, FILL_MS * 3 / 2));
+    if (scenario.trouble == TROUBLE_NONE) {
+        /* While a quiet partition still fills up to its topic's limit, the shares keep moving. */
+        for (int fills = 0; fills < 4 && (!fills || still_fills(cluster)); fills++)
+            cluster_run(cluster, FILL_MS);
+        cluster->account.config_writes = cluster->account.trims = 0;
+        cluster_run(cluster, 2 * HOUR_MS);
+        cluster->account.writes_per_topic_hour =
+            (double)cluster->account.config_writes / 2 / (double)cluster->topics.count;
+    } else if (scenario.trouble == TROUBLE_BURSTS) {
+        burst(cluster);
+    } else if (scenario.trouble == TROUBLE_SHORT_STALL) {
+        stall(cluster, any_read_topic(cluster), 0.15);
+    } else if (scenario.trouble == TROUBLE_LONG_STALL) {
+        cluster->topics.items[0].has_reader = true;
+        stall(cluster, &cluster->topics.items[0], 1.1);
+    } else if (scenario.trouble == TROUBLE_RECORD_SIZES) {
+        change_record_sizes(cluster);
+    } else if (scenario.trouble == TROUBLE_OUTAGE) {
+        go_down(cluster);
+    } else if (scenario.trouble == TROUBLE_SHORTER_RETENTION) {
+        shorten_retention(cluster, scenario);
+    }
+    return cluster->account;
+}
+
+const char *scenario_judge(Scenario scenario, const Account *account) {
+    bool overflows = scenario.trouble == TROUBLE_LONG_STALL;
+    if (account->peak_fill_unwarned > CEILING)
+        return "the disk passed its ceiling with no warning";
+    if (account->peak_fill > CEILING && !(overflows && scenario.keep_unread))
+        return "the disk passed its ceiling";
+    if (!scenario.even && account->least_fill_at_cut > 0 && account->least_fill_at_cut < 0.65)
+        return "history was cut while the disk had room";
+    if (account->lost_to_time || (account->lost_records && scenario.keep_unread))
+        return "unread records were lost";
+    if (account->lost_records && account->least_unread_at_loss < FULL_OF_UNREAD)
+        return "unread records were lost though they fit";
+    if (account->unwarned_losses || account->unreported_losses)
+        return "a loss came with no warning, or was not reported";
+    if (account->never_shortened)
+        return "a time limit was held for good";
+    /* An even share can be less than a reader's usual lag, and then that is a backlog. */
+    bool may_trim = scenario.keep_unread || scenario.even;
+    if (scenario.trouble == TROUBLE_NONE && !scenario.forgetful &&
+        (account->writes_per_topic_hour > 1 || (account->trims && !may_trim)))
+        return "a steady cluster was written to";
+    return NULL;
+}
+
+char *scenario_describe(Scenario scenario, const Account *account) {
+    return text_format(
+        "%s, seed %" PRIu64 ", %s%s%s: peak %.3f (unwarned %.3f), cut at %.2f, lost %" PRId64
+        " with %.2f unread, %" PRId64 " writes, %" PRId64 " trims, %" PRId64 " questions",
+        trouble_name(scenario.trouble), scenario.seed, scenario.keep_unread ? "Keep" : "Drop",
+        scenario.even ? ", Even" : "", scenario.forgetful ? ", forgetful" : "", account->peak_fill,
+        account->peak_fill_unwarned, account->least_fill_at_cut,
+        account->lost_records + account->lost_to_time, account->least_unread_at_loss,
+        account->config_writes, account->trims, account->questions);
+}

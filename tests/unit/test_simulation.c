@@ -1,0 +1,59 @@
+/* The promises, on seeded random clusters. SIM_SEEDS=100 runs more of them, and SIM_VERBOSE=1
+ * prints each run. */
+#include "tests/support/unit.h"
+
+#include "common/number.h"
+#include "tests/sim/scenario.h"
+
+#define SEEDS_IN_CI 6
+
+static void keeps_the_promises(void **state) {
+    Trouble trouble = *(const Trouble *)*state;
+    int64_t seeds = trouble == TROUBLE_IDLE_PARTITIONS ? 2 : SEEDS_IN_CI;
+    number_parse(getenv("SIM_SEEDS"), &seeds);
+    int broken = 0;
+    for (int64_t i = 0; i < seeds; i++) {
+        Scenario scenario = {trouble, (uint64_t)(trouble * INT64_C(1000) + i), .keep_unread = i % 2,
+                             .even = i % 6 == 4 || i % 12 == 11,
+                             .forgetful = i % 6 == 2 || i % 12 == 9};
+        Account account = scenario_run(scenario);
+        const char *promise = scenario_judge(scenario, &account);
+        AUTO_FREE char *description = scenario_describe(scenario, &account);
+        if (promise || getenv("SIM_VERBOSE"))
+            print_message("%s: %s\n", promise ?: "kept", description);
+        broken += promise != NULL;
+    }
+    assert_int_equal(broken, 0);
+}
+
+static Account stall_a_reader(const char *spec) {
+    AUTO(Cluster) *cluster = cluster_new(1, spec);
+    cluster_add_volume(cluster, 100 * GIB);
+    for (int i = 0; i < 5; i++)
+        cluster_add_topic(cluster, 2, 1, 0)->has_reader = true;
+    cluster_spread_traffic(cluster, 0, 2 * HOUR_MS);
+    cluster->topics.items[0].stalled = true;
+    cluster_run(cluster, 4 * HOUR_MS);
+    return cluster->account;
+}
+
+static void the_simulator_finds_what_it_looks_for(UNUSED_STATE) {
+    assert_true(stall_a_reader("storage: {capacity: 100Gi, whenFull: DropUnread}").lost_records ==
+                0);
+    assert_true(stall_a_reader("storage: {capacity: 100Gi, whenFull: DropUnread}\n"
+                               "topics: [{match: ['*'], guard: false}]")
+                    .lost_records > 0);
+    assert_true(stall_a_reader("topics: [{match: ['*'], retention: 7d}]").peak_fill > 0.99);
+}
+
+int main(void) {
+    static Trouble troubles[TROUBLE_COUNT];
+    struct CMUnitTest tests[TROUBLE_COUNT + 1] = {
+        cmocka_unit_test(the_simulator_finds_what_it_looks_for)};
+    for (int i = 0; i < TROUBLE_COUNT; i++) {
+        troubles[i] = i;
+        tests[i + 1] =
+            (struct CMUnitTest){trouble_name(i), keeps_the_promises, .initial_state = &troubles[i]};
+    }
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
