@@ -1,0 +1,1 @@
+"""Benchmarks. Each module has `run(lab)`, which prints its table."""

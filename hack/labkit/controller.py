@@ -1,0 +1,62 @@
+"""The product's controller, as the demo and the benchmarks run it."""
+
+import os
+import urllib.request
+from pathlib import Path
+from typing import Any
+
+from labkit.kafka import Kafka
+from labkit.kube import Kube
+from labkit.kube_client import Json
+from labkit.lab import ROOT, Lab
+from labkit.ports import free_port
+from labkit.process import Process
+from labkit.wait import eventually
+
+BINARY = Path(os.environ.get("KAFKA_RETENTION_BIN", ROOT / "build/kafka-retention"))
+POLICY_KIND = "KafkaRetentionPolicy"
+
+
+def policy_manifest(kafka: Kafka, name: str = "main", **spec: Any) -> Json:
+    return {
+        "apiVersion": "kafkaretention.io/v1alpha1",
+        "kind": POLICY_KIND,
+        "metadata": {"name": name},
+        "spec": {"kafka": {"bootstrapServers": kafka.bootstrap.split(",")}} | spec,
+    }
+
+
+def wait_until_ready(kube: Kube, name: str = "main", timeout: float = 120) -> Any:
+    """Returns the policy's status once it is Ready for its current spec."""
+
+    def check() -> Any:
+        policy = kube.get(POLICY_KIND, name)
+        status = policy["status"]
+        ready = {item["type"]: item["status"] for item in status["conditions"]}["Ready"] == "True"
+        return ready and status["observedGeneration"] == policy["metadata"]["generation"] and status
+
+    return eventually(check, timeout)
+
+
+class Controller(Process):
+    """Watches the namespace of `kube`, and ends with the lab."""
+
+    def __init__(self, lab: Lab, kube: Kube) -> None:
+        self.port = free_port()
+        command: list[str | Path] = [BINARY, "controller", "--kubeconfig", kube.kubeconfig]
+        command += ["--namespace", kube.namespace, "--listen", f"127.0.0.1:{self.port}"]
+        super().__init__(command, lab.folder("controller") / "controller.log")
+        self.wait_until(lambda: self.get("/readyz"))
+
+    def get(self, path: str) -> str:
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(f"http://127.0.0.1:{self.port}{path}", timeout=10) as response:
+            return str(response.read().decode())
+
+    def samples(self, name: str, label: str) -> dict[str, float]:
+        """The metric kafka_retention_NAME, by the value of one label."""
+        return {
+            line.partition(f'{label}="')[2].partition('"')[0]: float(line.rpartition(" ")[2])
+            for line in self.get("/metrics").splitlines()
+            if line.startswith(f"kafka_retention_{name}{{")
+        }
