@@ -20,7 +20,10 @@ GAUGE(RETENTION, "topic_retention_seconds", "The time limit; absent if there is 
 GAUGE(SIZE, "topic_size_bytes", "What the topic takes over all its replicas.");
 GAUGE(HISTORY, "topic_history_seconds", "The age of the oldest record of the largest partition.");
 GAUGE(TOPICS, "topics", "Topics, by what became of them.");
-GAUGE(LAG_RECORDS, "group_lag_records", "Records that the group has not read.");
+GAUGE(UNKNOWN_LAGS, "group_unknown_partitions",
+      "Partitions on which the group's position is missing, past the end, or cannot be judged.");
+GAUGE(LAG_RECORDS, "group_lag_records",
+      "Records that the group has not read; absent while it has unknown partitions.");
 GAUGE(LAG_TIME, "group_lag_seconds", "The estimated age of the group's oldest unread record.");
 GAUGE(TIME_TO_LOSS, "group_time_to_loss_seconds",
       "Until a limit reaches the group's unread records; absent if none is closing in.");
@@ -86,13 +89,42 @@ static void export_topic(const Plan *plan, const TopicPlan *topic, Metrics *metr
         metrics_add_labelled(metrics, &SIZE, (double)topic_bytes(topic->topic), labels);
 }
 
-static void export_lag(const Lag *lag, Metrics *metrics) {
-    const char *const labels[] = {"group", lag->group->name, "topic", lag->topic->topic->name,
-                                  NULL};
-    metrics_add_labelled(metrics, &LAG_RECORDS, (double)lag->records, labels);
-    metrics_add_labelled(metrics, &LAG_TIME, seconds(lag->age_ms), labels);
-    if (lag->time_to_loss_ms != UNKNOWN)
-        metrics_add_labelled(metrics, &TIME_TO_LOSS, seconds(lag->time_to_loss_ms), labels);
+/* Takes the group's positions on the lag's topic, and moves `next` past them. */
+static size_t count_unknown_partitions(const Lag *lag, size_t topic_index, size_t *next) {
+    const Topic *topic = lag->topic->topic;
+    size_t unknown = 0;
+    vec_foreach (log, &topic->partitions)
+        unknown += log->unreadable || log->end > log->start;
+    for (; *next < lag->group->positions.count; ++*next) {
+        const Position *position = &lag->group->positions.items[*next];
+        if (position->topic != topic_index)
+            break;
+        const Partition *log = topic_partition(topic, position->partition);
+        if (log && !log->unreadable && log->end > log->start && position->offset <= log->end)
+            unknown--;
+    }
+    return unknown;
+}
+
+/* The guard takes a partition with no position as wholly unread. As lag, that would be a guess. */
+static void export_lags(const Plan *plan, Metrics *metrics) {
+    size_t next_position = 0;
+    vec_foreach (lag, &plan->lags) {
+        const char *const labels[] = {"group", lag->group->name, "topic", lag->topic->topic->name,
+                                      NULL};
+        if (lag > plan->lags.items && lag->group != lag[-1].group)
+            next_position = 0;
+        size_t unknown = count_unknown_partitions(lag, (size_t)(lag->topic - plan->topics.items),
+                                                  &next_position);
+        if (unknown) {
+            metrics_add_labelled(metrics, &UNKNOWN_LAGS, (double)unknown, labels);
+        } else {
+            metrics_add_labelled(metrics, &LAG_RECORDS, (double)lag->records, labels);
+            metrics_add_labelled(metrics, &LAG_TIME, seconds(lag->age_ms), labels);
+        }
+        if (lag->time_to_loss_ms != UNKNOWN)
+            metrics_add_labelled(metrics, &TIME_TO_LOSS, seconds(lag->time_to_loss_ms), labels);
+    }
 }
 
 void export_plan(const Pass *pass, Metrics *metrics) {
@@ -107,6 +139,5 @@ void export_plan(const Pass *pass, Metrics *metrics) {
     for (int state = 0; state < TOPIC_STATE_COUNT; state++)
         metrics_add(metrics, &TOPICS, counts[state], "state", topic_state_name(state));
     if (pass->reconciler->options.lag_metrics)
-        vec_foreach (lag, &plan->lags)
-            export_lag(lag, metrics);
+        export_lags(plan, metrics);
 }
