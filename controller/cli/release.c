@@ -13,13 +13,11 @@ typedef struct {
     Target target;
     char *name;
     json_t *live; /* the policy, or NULL if it is gone */
-    State *state;
     WayBack way;
 } Release;
 
 static void release_clear(Release *release) {
-    snapshot_free(release->way.last);
-    state_free(release->state);
+    way_back_clear(&release->way);
     json_decref(release->live);
     free(release->name);
     target_clear(&release->target);
@@ -47,14 +45,14 @@ static bool choose_policy(Release *release, const Call *call, Error *error) {
     if (!release->live && names.count && !strings_contain(&names, release->name))
         return error_set(error, ERROR_INVALID, "policy %s has left nothing to put back; %s has",
                          release->name, list);
-    release->state = state_load(target->k8s, target->ns, release->name, deadline, error);
-    return release->state != NULL;
+    release->way.state = state_load(target->k8s, target->ns, release->name, deadline, error);
+    return release->way.state != NULL;
 }
 
 /* The flags may lead to another cluster, and a topic's name may be mistyped. */
 static bool check_first_look(const Release *release, Error *error) {
     const Snapshot *snapshot = release->way.last;
-    SCOPED(strings_clear) Strings clusters = originals_clusters(release->state);
+    SCOPED(strings_clear) Strings clusters = originals_clusters(release->way.state);
     AUTO_FREE char *list = suggest_list(&clusters);
     if (clusters.count && !strings_contain(&clusters, snapshot->cluster_id ?: ""))
         return error_set(
@@ -150,9 +148,9 @@ static bool run(Call *call, Error *error) {
     target->ns = call_namespace(call, target->config);
     if (!choose_policy(&release, call, error))
         return false;
-    const json_t *spec = release.state
-                             ? json_at(release.live, "spec") ?: originals_policy_spec(release.state)
-                             : NULL;
+    const json_t *spec = release.way.state ? json_at(release.live, "spec")
+                                                 ?: originals_policy_spec(release.way.state)
+                                           : NULL;
     if (!spec) {
         say_nothing_is_left(target->ns);
         return true;

@@ -3,7 +3,8 @@
 #include "controller/observe/observe.h"
 #include "controller/plan/questions.h"
 
-static bool ask(const Observer *observer, const Questions *questions, Error *error) {
+static bool ask(const Observer *observer, Snapshot *snapshot, const Questions *questions,
+                Error *error) {
     SCOPED(kafka_offset_queries_clear) KafkaOffsetQueries times = {0};
     SCOPED(kafka_tails_clear) KafkaTails tails = {0};
     vec_foreach (question, questions) {
@@ -23,6 +24,8 @@ static bool ask(const Observer *observer, const Questions *questions, Error *err
         if (question->kind == QUESTION_TAIL) {
             const KafkaTail *tail = &tails.items[next_tail++];
             question_answer_tail(question, tail->error.kind || tail->has_records);
+            if (tail->error.kind == ERROR_DENIED)
+                snapshot_topic(snapshot, tail->topic)->read_denied = true;
             continue;
         }
         const KafkaOffsetQuery *time = &times.items[next_time++];
@@ -38,10 +41,16 @@ bool observe_answers(const Observer *observer, Snapshot *snapshot, Error *error)
     for (int round = 0; round < MOST_QUESTION_ROUNDS; round++) {
         Questions questions = questions_for(observer->policy, snapshot);
         bool none = !questions.count;
-        bool answered = none || ask(observer, &questions, error);
+        bool answered = none || ask(observer, snapshot, &questions, error);
         vec_clear(&questions);
-        if (none || !answered)
-            return answered;
+        if (!answered)
+            return false;
+        if (none)
+            break;
     }
+    /* A refusal is no answer to keep: the ACL may be there at the next pass. */
+    vec_foreach (topic, &snapshot->topics)
+        vec_foreach (partition, &topic->partitions)
+            partition->notes.tail_asked &= !topic->read_denied;
     return true;
 }

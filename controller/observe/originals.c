@@ -25,6 +25,11 @@ void originals_recall(const State *state, Snapshot *snapshot) {
                                 json_deep_copy(json_at(holding, DEFAULTS_ENTRY, key, "original")));
 }
 
+bool originals_have_topic(const State *state, const char *cluster_id, const Topic *topic) {
+    AUTO_FREE char *section = section_of(cluster_id);
+    return entry_of(state_section(state, section), topic) != NULL;
+}
+
 bool originals_have_defaults(const State *state, const char *cluster_id) {
     AUTO_FREE char *section = section_of(cluster_id);
     return state_get(state, section, DEFAULTS_ENTRY) != NULL;

@@ -11,6 +11,8 @@ void originals_recall(const State *state, Snapshot *snapshot);
  * keys that are back as they were and of topics that are gone. Save the state before writing to
  * Kafka. */
 void originals_update(State *state, const Plan *plan);
+/* Whether the state itself has any of that topic's. */
+bool originals_have_topic(const State *state, const char *cluster_id, const Topic *topic);
 /* Whether any default of that cluster has an original. */
 bool originals_have_defaults(const State *state, const char *cluster_id);
 /* The ids of the clusters that have originals. The caller clears the list. */

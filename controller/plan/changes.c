@@ -6,6 +6,13 @@ void change_set(TopicPlan *topic, Key key, int64_t value) {
         topic->changes[key] = (Change){CHANGE_SET, value};
 }
 
+static bool default_is_ours(const Snapshot *snapshot, Key key) {
+    AUTO_FREE char *name = text_format("log.%s", key_name(key));
+    const json_t *found = json_at(snapshot->defaults, name);
+    return json_at(found, "original") &&
+           !text_equal(json_text_at(found, "cluster"), json_text_at(found, "original"));
+}
+
 Change change_to_original(const Plan *plan, TopicPlan *topic, Key key) {
     const Setting *now = &topic->topic->settings[key];
     const Setting *original = &topic->topic->originals[key].setting;
@@ -22,6 +29,10 @@ Change change_to_original(const Plan *plan, TopicPlan *topic, Key key) {
         topic->restored[key] = now->value == original->value;
         change.kind = topic->restored[key] ? CHANGE_NONE : CHANGE_SET;
     }
+    /* A default of ours must not cut a topic that leaves. It inherits again once that is gone. */
+    if (change.kind == CHANGE_UNSET && key != KEY_SEGMENT_BYTES &&
+        limit_is_below(change.value, original->value) && default_is_ours(plan->snapshot, key))
+        return (Change){now->value == original->value ? CHANGE_NONE : CHANGE_SET, original->value};
     return change;
 }
 
@@ -75,9 +86,13 @@ void hold_for_unread(TopicPlan *topic, const PartitionPlan *partition, Key key, 
         reason_give(&topic->held, topic->blind.word, "%s does not drop to %s yet: %s",
                     key_name(key), limit, topic->blind.text);
     else if (partition->group && partition->slowest <= partition->keep_from)
-        reason_give(&topic->held, "Unread",
-                    "%s does not drop to %s yet: group \"%s\" has unread records in partition %d",
-                    key_name(key), limit, partition->group->name, index);
+        reason_give(
+            &topic->held, "Unread",
+            "%s does not drop to %s yet: group \"%s\" has unread records in partition %d%s",
+            key_name(key), limit, partition->group->name, index,
+            topic->topic->read_denied
+                ? "; grant Read on the topic to tell whether they are only transaction markers"
+                : "");
     else
         reason_give(&topic->held, "Unread",
                     "%s does not drop to %s yet: partition %d has records within minRetention",

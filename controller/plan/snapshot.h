@@ -102,6 +102,7 @@ typedef struct {
     char *timed_by;     /* the policy that owns its time limit, if it is another */
     bool write_failed;  /* the last write did not reach the broker */
     bool trim_denied;   /* the broker has refused DeleteRecords */
+    bool read_denied;   /* it has refused to show whether a tail is only transaction markers */
     bool size_edited;   /* its size limit was changed by someone else, or the policy was edited */
     int64_t lowered_ms; /* when its size limit may last have dropped, or UNKNOWN */
 } Topic;

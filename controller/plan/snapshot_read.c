@@ -216,6 +216,7 @@ static void read_topic(Reader *reader, const json_t *json) {
     topic->kafka_topic = copy_object(reader, json, "kafkaTopic");
     topic->write_failed = json_is_true(json_at(json, "writeFailed"));
     topic->trim_denied = json_is_true(json_at(json, "trimDenied"));
+    topic->read_denied = json_is_true(json_at(json, "readDenied"));
     topic->size_edited = json_is_true(json_at(json, "sizeEdited"));
     topic->lowered_ms = read_number(reader, json, "loweredMs");
     read_each (reader, json, "partitions", read_partition)

@@ -133,6 +133,7 @@ static json_t *topic_to_json(const Snapshot *snapshot, const Topic *topic) {
     put_if_any(json, "kafkaTopic", json_deep_copy(topic->kafka_topic));
     put_flag(json, "writeFailed", topic->write_failed);
     put_flag(json, "trimDenied", topic->trim_denied);
+    put_flag(json, "readDenied", topic->read_denied);
     put_flag(json, "sizeEdited", topic->size_edited);
     json_put_known(json, "loweredMs", topic->lowered_ms);
     json_t *partitions = json_array();

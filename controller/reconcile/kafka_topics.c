@@ -51,6 +51,12 @@ bool kafka_topic_write(K8sClient *client, const TopicPlan *topic, Deadline deadl
     K8sRef ref = K8S_REF(&resource, json_text_at(found, "namespace"), json_text_at(found, "name"));
     /* An apply would create a KafkaTopic that has gone meanwhile. With a uid it cannot. */
     json_object_set(json_at(fields, "metadata"), "uid", json_at(found, "uid"));
-    AUTO_JSON *stored = k8s_apply(client, ref, fields, FIELD_MANAGER, false, deadline, error);
-    return stored || error_prefix(error, "KafkaTopic %s/%s", ref.ns, ref.name);
+    AUTO_ERROR(cause);
+    AUTO_JSON *stored = k8s_apply(client, ref, fields, FIELD_MANAGER, false, deadline, &cause);
+    /* Whoever applied `config: {}` or `annotations: {}` owns the empty map. Our first write only
+     * adds keys that this version of the object lacks, so forcing it takes nobody's value. */
+    if (cause.kind == ERROR_CONFLICT && !json_object_size(json_at(found, "applied")))
+        stored = k8s_apply(client, ref, fields, FIELD_MANAGER, true, deadline, &cause);
+    return stored ||
+           error_set(error, cause.kind, "KafkaTopic %s/%s: %s", ref.ns, ref.name, cause.message);
 }

@@ -34,10 +34,17 @@ static void add_line(BackLines *lines, const char *name, BackResult result, char
     vec_push(lines, {text_copy(name), text, result});
 }
 
-static State *load_state(const WayBack *way, Error *error) {
+void way_back_clear(WayBack *way) {
+    snapshot_free(TAKE(way->last));
+    state_free(TAKE(way->state));
+}
+
+static bool load_state(WayBack *way, Error *error) {
     const Observer *observer = &way->observer;
-    return state_load(observer->k8s, observer->ns, observer->policy->name, observer->deadline,
-                      error);
+    state_free(way->state);
+    way->state =
+        state_load(observer->k8s, observer->ns, observer->policy->name, observer->deadline, error);
+    return way->state != NULL;
 }
 
 /* The plan borrows `way->last`. */
@@ -47,8 +54,8 @@ static Plan *look(WayBack *way, Error *error) {
         return NULL;
     snapshot_free(way->last);
     way->last = snapshot;
-    AUTO(State) *state = load_state(way, error);
-    if (!state || !owners_observe_as_given(&way->observer, state, snapshot, error) ||
+    if (!load_state(way, error) ||
+        !owners_observe_as_given(&way->observer, way->state, snapshot, error) ||
         !observe_answers(&way->observer, snapshot, error))
         return NULL;
     return plan_make(way->observer.policy, snapshot);
@@ -114,16 +121,17 @@ static void add_what_stays(const WayBack *way, const Plan *plan, BackLines *line
                      default_plan_text(item));
     vec_foreach (topic, &plan->topics) {
         const Topic *found = topic->topic;
+        if (!is_chosen(way, topic) ||
+            !originals_have_topic(way->state, plan->snapshot->cluster_id, found))
+            continue;
         const char *heir = NULL;
-        bool saved = false;
-        for (int key = 0; key < WRITTEN_KEY_COUNT && is_chosen(way, topic); key++) {
+        for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
             const char *setter = key_is_time(key) ? found->timed_by : found->sized_by;
-            saved |= found->originals[key].saved;
             heir = found->originals[key].saved && setter ? setter : heir;
         }
-        if (saved && found->error)
+        if (found->error)
             add_line(lines, found->name, BACK_FAILED, text_copy(found->error));
-        else if (saved && topic->held.word)
+        else if (topic->held.word)
             add_line(lines, found->name, BACK_HELD, text_copy(topic->held.text));
         else if (heir)
             add_line(lines, found->name, BACK_LEFT, text_format("policy %s sets it now", heir));
@@ -137,20 +145,18 @@ static void add_what_stays(const WayBack *way, const Plan *plan, BackLines *line
 }
 
 static bool forget_what_is_back(WayBack *way, Error *error) {
-    AUTO(Plan) *plan = look(way, error);
-    for (int saves = 1; plan; saves++) {
-        AUTO(State) *state = load_state(way, error);
-        if (!state)
+    for (int saves = 1;; saves++) {
+        AUTO(Plan) *plan = look(way, error);
+        if (!plan)
             return false;
-        originals_update(state, plan);
-        originals_note_policy(state, way->observer.policy);
+        originals_update(way->state, plan);
+        originals_note_policy(way->state, way->observer.policy);
         AUTO_ERROR(cause);
-        if (state_save(state, way->observer.k8s, way->observer.deadline, &cause))
+        if (state_save(way->state, way->observer.k8s, way->observer.deadline, &cause))
             return true;
         if (cause.kind != ERROR_CONFLICT || saves == MOST_SAVES)
             return error_copy(error, &cause);
     }
-    return false;
 }
 
 bool way_back_take(WayBack *way, BackLines *lines, Error *error) {

@@ -22,7 +22,9 @@ typedef struct {
     const char *topic; /* NULL for all, and the brokers' defaults too */
     bool dry_run;
     Snapshot *last; /* an earlier look, for rates; replaced by each later one */
+    State *state;   /* as last read */
 } WayBack;
+void way_back_clear(WayBack *way);
 
 /* Writes what the guard allows, and drops from the state what is back. It adds lines also when it
  * fails. No controller may be writing for this policy meanwhile. */

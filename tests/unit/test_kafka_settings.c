@@ -43,6 +43,8 @@ static void bad_settings_are_named_and_secrets_are_not(UNUSED_STATE) {
         {HOST "sasl.password=hunter2", "sasl.password would be ignored unless security.protocol"},
         {HOST "ssl.ca.location=/ca", "ssl.ca.location would be ignored"},
         {SASL, "sasl.mechanism is missing"},
+        {OAUTH "sasl.oauthbearer.token=hunter2\nsasl.oauthbearer.token.location=/t",
+         "would be ignored unless sasl.oauthbearer.token is removed"},
         {SASL "sasl.mechanism=GSSAPI", "\"GSSAPI\" is not supported"},
         {SASL "sasl.mechanism=PLAIN\nsasl.password=hunter2", "sasl.username is missing"},
         {SASL "sasl.mechanism=PLAIN\nsasl.username=me", "sasl.password is missing"},

@@ -1,0 +1,18 @@
+# Redpanda's chart, installed as the release `redpanda`, with its default TLS. Redpanda's operator
+# erases settings of topics that have one of its Topic resources, so list those under excludeTopics.
+apiVersion: kafkaretention.io/v1alpha1
+kind: KafkaRetentionPolicy
+metadata:
+  name: redpanda
+spec:
+  kafka:
+    bootstrapServers: ["redpanda.redpanda.svc:9093"]
+    securityProtocol: SSL
+    tls:
+      caSecretRef: {name: redpanda-default-cert, key: ca.crt}
+  storage:
+    claims:
+      # datadir-redpanda-N belongs to broker N, unless a broker was replaced and got a new id.
+      # Then label each claim with its id, and name that label in brokerIdLabel.
+      - selector: {matchLabels: {app.kubernetes.io/instance: redpanda}}
+    whenFull: DropUnread

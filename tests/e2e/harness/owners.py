@@ -1,0 +1,48 @@
+"""What the tests of shared clusters have in common."""
+
+import base64
+import json
+import time
+
+from harness.policies import DAY_MS, KIND
+
+
+def keep(retention, *topics):
+    """The rules of a policy that gives those topics, or all, one time limit."""
+    return [{"match": list(topics) or ["*"], "retention": retention}]
+
+
+def days(kafka, topic):
+    return int(kafka.config(topic)["retention.ms"]) / DAY_MS
+
+
+def leave_unread(kafka, topic, group, age_days):
+    """Ten records of that age, of which the group has read one."""
+    kafka.produce(topic, 10, timestamp_ms=int(time.time() * 1000 - age_days * DAY_MS))
+    kafka.commit(group, topic, 1)
+
+
+def topic_id(kafka, topic):
+    """As Kafka's tools and Strimzi print it."""
+    uuid = kafka.describe_topic(topic).topic_id
+    halves = uuid.get_most_significant_bits(), uuid.get_least_significant_bits()
+    raw = b"".join((half % 2**64).to_bytes(8) for half in halves)
+    return base64.urlsafe_b64encode(raw).decode().rstrip("=")
+
+
+def annotate(policy, **annotations):
+    named = {f"kafkaretention.io/{k.replace('_', '-')}": v for k, v in annotations.items()}
+    policy.kube.patch(KIND, policy.name, {"metadata": {"annotations": named}})
+
+
+def originals(kube, policy="main"):
+    """What a policy's state holds, from each topic to its keys."""
+    name = f"kafka-retention-{policy}-state-0"
+    stored = [item for item in kube.list("ConfigMap") if item["metadata"]["name"] == name]
+    sections = json.loads(stored[0]["data"]["state.json"])["sections"] if stored else {}
+    return {
+        topic: entry.get("keys", entry)
+        for section, entries in sections.items()
+        if section.startswith("originals/")
+        for topic, entry in entries.items()
+    }
