@@ -52,7 +52,13 @@ static void match_segments(const Plan *plan, TopicPlan *topic, int64_t retention
     Change back = change_to_original(plan, topic, KEY_SEGMENT_MS);
     if (limit_is_below(retention_ms, back.kind ? back.value : segment_ms)) {
         topic->restored[KEY_SEGMENT_MS] = false;
-        change_set(topic, KEY_SEGMENT_MS, retention_ms);
+        /* Shorter segments bring forward the end of records that are past the limit already. */
+        const PartitionPlan *blocker =
+            retention_ms < segment_ms ? find_blocker(plan, topic, retention_ms) : NULL;
+        if (blocker)
+            hold_for_unread(topic, blocker, KEY_SEGMENT_MS, retention_ms);
+        else
+            change_set(topic, KEY_SEGMENT_MS, retention_ms);
     } else {
         topic->changes[KEY_SEGMENT_MS] = back;
     }

@@ -33,6 +33,15 @@ static void r1_a_time_limit_waits_for_the_reader(UNUSED_STATE) {
     assert_condition(&scene, "RecordsSafe", STATUS_TRUE, "Protected");
 }
 
+static void shorter_segments_wait_for_the_reader_too(UNUSED_STATE) {
+    SCENE(scene, 1, 100 * GIB);
+    add_day(&scene, "a")->settings[KEY_RETENTION_MS].value = 6 * HOUR_MS;
+    scene_add_group(&scene, "billing", "a", 0.5);
+    scene_plan(&scene, RULE("retention: 6h"));
+    assert_untouched(&scene, "a");
+    assert_contains(scene_topic(&scene, "a")->held.text, "segment.ms");
+}
+
 static void the_guard_can_be_turned_off_and_groups_excluded(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
     add_day(&scene, "a");
@@ -276,6 +285,7 @@ static void originals_come_back_through_the_guard(UNUSED_STATE) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(r1_a_time_limit_waits_for_the_reader),
+        cmocka_unit_test(shorter_segments_wait_for_the_reader_too),
         cmocka_unit_test(the_guard_can_be_turned_off_and_groups_excluded),
         cmocka_unit_test(a_partition_with_no_commit_or_one_past_the_end_is_unread),
         cmocka_unit_test(r2_old_timestamps_are_at_risk_at_once),

@@ -119,6 +119,21 @@ static void space_goes_where_the_data_is(UNUSED_STATE) {
     assert_near(LIMIT(&scene, "busy"), 6 * LIMIT(&scene, "quiet"));
 }
 
+static void the_example_in_the_manual_is_right(UNUSED_STATE) {
+    SCENE(scene, 1, 100 * GIB);
+    scene_add_topic(&scene, "clicks",
+                    (TopicShape){.partitions = 2, .bytes = 42 * GIB, .age_ms = 3 * DAY_MS});
+    scene_add_topic(&scene, "orders",
+                    (TopicShape){.partitions = 2, .bytes = 21 * GIB / 2, .age_ms = 3 * DAY_MS});
+    scene_add_topic(&scene, "state", (TopicShape){.bytes = 10 * GIB})->compacted = true;
+    vec_foreach (topic, &scene.snapshot->topics)
+        topic->settings[KEY_SEGMENT_BYTES].value = 512 * MIB;
+    const Plan *plan = scene_plan(&scene, ADAPTIVE);
+    assert_near(LIMIT(&scene, "clicks"), 28 * GIB);
+    assert_near(scene_value(&scene, "orders", KEY_SEGMENT_BYTES), 896 * MIB);
+    assert_between(plan->volumes.items[0].worst_case_bytes, 84.2 * GIB, 84.35 * GIB);
+}
+
 static void one_hot_partition_is_not_cut_while_there_is_room(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
     Topic *topic = scene_add_topic(&scene, "a",
@@ -248,6 +263,7 @@ int main(void) {
         cmocka_unit_test(d8_a_replica_that_is_down_counts_as_its_live_copy),
         cmocka_unit_test(d9_old_segments_lower_the_limit_before_the_ceiling),
         cmocka_unit_test(space_goes_where_the_data_is),
+        cmocka_unit_test(the_example_in_the_manual_is_right),
         cmocka_unit_test(one_hot_partition_is_not_cut_while_there_is_room),
         cmocka_unit_test(lying_timestamps_win_little),
         cmocka_unit_test(a_tiered_topic_is_sized_locally_and_never_trimmed),
