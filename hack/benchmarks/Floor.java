@@ -12,16 +12,16 @@ import org.apache.kafka.common.config.ConfigResource;
 
 /**
  * A warm, batched AdminClient. Arguments: the bootstrap servers, then the topics. For each line
- * "set MS" it describes, alters and verifies them; for "await MS" it only verifies. Then it answers.
+ * "set KEY VALUE" it describes, alters and verifies them; for "await KEY VALUE" it only verifies.
  */
 public class Floor {
-    static final String KEY = "retention.ms";
+    static String key;
 
     static List<ConfigResource> lacking(Admin admin, List<ConfigResource> topics, String value)
             throws Exception {
         var lacking = new ArrayList<ConfigResource>();
         admin.describeConfigs(topics).all().get().forEach((topic, config) -> {
-            if (!config.get(KEY).value().equals(value)) lacking.add(topic);
+            if (!config.get(key).value().equals(value)) lacking.add(topic);
         });
         return lacking;
     }
@@ -40,9 +40,10 @@ public class Floor {
         var input = new BufferedReader(new InputStreamReader(System.in));
         try (var admin = Admin.create(Map.<String, Object>of("bootstrap.servers", arguments[0]))) {
             for (String line; (line = input.readLine()) != null;) {
-                var value = line.split(" ")[1];
+                key = line.split(" ")[1];
+                var value = line.split(" ")[2];
                 if (line.startsWith("set")) {
-                    var set = new AlterConfigOp(new ConfigEntry(KEY, value), AlterConfigOp.OpType.SET);
+                    var set = new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET);
                     var changes = new HashMap<ConfigResource, Collection<AlterConfigOp>>();
                     for (var topic : lacking(admin, topics, value)) changes.put(topic, List.of(set));
                     admin.incrementalAlterConfigs(changes).all().get();

@@ -1,7 +1,6 @@
 """From a stored policy edit until an independent client has read the new retention.ms on every
 topic. The floor is that same warm Java AdminClient describing, altering and verifying."""
 
-import itertools
 import subprocess
 import time
 from pathlib import Path
@@ -27,10 +26,10 @@ class Floor:
             text=True,
         )
 
-    def time(self, verb: str, days: int) -> float:
+    def time(self, verb: str, key: str, days: int) -> float:
         assert self.process.stdin and self.process.stdout
         started = time.perf_counter()
-        print(verb, days * DAY_MS, file=self.process.stdin, flush=True)
+        print(verb, key, days * DAY_MS, file=self.process.stdin, flush=True)
         if self.process.stdout.readline() != "done\n":
             raise RuntimeError("the Java client has failed")
         return time.perf_counter() - started
@@ -49,20 +48,16 @@ def measure(lab: Lab, kube: Kube, count: int) -> None:
     kube.create(policy_manifest(kafka, storage=storage, interval="1h"))
     wait_until_ready(kube)
     floor = Floor(kafka, topics)
-    days = itertools.count(10)
     ours, theirs = [], []
-    for _ in range(WARM_UP_ROUNDS + ROUNDS):
+    for days in range(10, 10 + WARM_UP_ROUNDS + ROUNDS):
         time.sleep(REST_SECONDS)
-        theirs.append(floor.time("set", next(days)))
-        # To the controller the floor's change is another tool's, and it would stop fighting that.
-        for _ in range(2):
-            time.sleep(REST_SECONDS)
-            wanted = next(days)
-            rules = [{"match": ["*"], "retention": f"{wanted}d"}]
-            kube.patch(POLICY_KIND, "main", {"spec": {"topics": rules}})
-            seconds = floor.time("await", wanted)
-            wait_until_ready(kube)
-        ours.append(seconds)
+        # A key of its own, or the controller would take the change for drift.
+        theirs.append(floor.time("set", "delete.retention.ms", days))
+        time.sleep(REST_SECONDS)
+        rules = [{"match": ["*"], "retention": f"{days}d"}]
+        kube.patch(POLICY_KIND, "main", {"spec": {"topics": rules}})
+        ours.append(floor.time("await", "retention.ms", days))
+        wait_until_ready(kube)
     ours, theirs = ours[WARM_UP_ROUNDS:], theirs[WARM_UP_ROUNDS:]
     memory = f"{peak_rss_mb(controller.pid):.1f} MB"
     row(f"{count:,}", spread(ours), spread(theirs), ratio(ours, theirs), memory)
