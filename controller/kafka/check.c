@@ -30,8 +30,8 @@ typedef struct {
     const char *choices; /* between ", "; NULL for any value */
 } Known;
 
-/* All that decides whom we trust and who we are. Our own connections and librdkafka's both obey
- * each of these, so any other property of that kind is refused. */
+/* All that decides whom we trust and who we are. Connections obey each of these, and any other
+ * property of that kind is refused. */
 static const Known known[] = {
     {"bootstrap.servers", ALWAYS, NULL},
     {"client.id", ALWAYS, NULL},

@@ -5,15 +5,12 @@
 #include "controller/kafka/wire/exchange.h"
 #include "controller/kafka/wire/messages.h"
 
-typedef struct Admin Admin;
-
 struct Kafka {
     KafkaSettings settings;
     Pool pool;
     Gate gate;
     Map leaders;      /* topic to KafkaBrokerIds, by partition */
     Map coordinators; /* group to Node */
-    Admin *admin;     /* librdkafka; NULL until a call needs it */
 };
 
 typedef struct {

@@ -16,8 +16,7 @@ typedef enum {
 typedef struct {
     const char *key; /* the caller's own pointer, from the list of keys */
     char *value;
-    /* For a topic's override, if asked for: what would apply without it. For a broker: what would
-     * without any dynamic value. NULL if unknown. */
+    /* For a broker: what would apply without any dynamic value. NULL if unknown. */
     char *inherited;
     KafkaConfigSource source;
     bool read_only;
@@ -39,9 +38,8 @@ typedef struct {
 } KafkaTopicConfig;
 typedef VEC(KafkaTopicConfig) KafkaTopicConfigs;
 
-/* Each topic may be named once. */
 bool kafka_topic_configs(Kafka *kafka, KafkaTopicConfigs *topics, const char *const *keys,
-                         bool with_inherited, Deadline deadline, Error *error);
+                         Deadline deadline, Error *error);
 void kafka_topic_configs_clear(KafkaTopicConfigs *topics);
 
 typedef struct {
@@ -57,7 +55,7 @@ typedef struct {
 } KafkaTopicChange;
 typedef VEC(KafkaTopicChange) KafkaTopicChanges;
 
-/* Leaves every other key alone. Each topic may be named once. A read may lag behind the write. */
+/* Leaves every other key alone. A read may lag behind the write. */
 bool kafka_alter_topics(Kafka *kafka, KafkaTopicChanges *changes, Deadline deadline, Error *error);
 void kafka_topic_changes_clear(KafkaTopicChanges *changes);
 

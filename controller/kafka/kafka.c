@@ -1,4 +1,4 @@
-#include "controller/kafka/admin.h"
+#include "controller/kafka/client.h"
 
 /* A moved leader or a loading coordinator usually settles within these pauses. One that does not is
  * left to the caller's next pass. */
@@ -16,7 +16,6 @@ Kafka *kafka_new(const KafkaSettings *settings, Error *error) {
 void kafka_free(Kafka *kafka) {
     if (!kafka)
         return;
-    admin_free(kafka->admin);
     routes_clear(kafka);
     pool_clear(&kafka->pool);
     kafka_settings_clear(&kafka->settings);

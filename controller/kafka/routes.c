@@ -130,7 +130,7 @@ static bool find_brokers(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *e
 const Route route_broker = {find_brokers, NULL};
 
 static bool find_any(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *error) {
-    Node *node = pool_any(&kafka->pool, false, deadline, error);
+    Node *node = pool_any(&kafka->pool, deadline, error);
     vec_foreach (task, tasks)
         task->node = node;
     return node;

@@ -79,8 +79,8 @@ static bool add_topic_configs(const Observer *observer, Snapshot *snapshot, Erro
     SCOPED(kafka_topic_configs_clear) KafkaTopicConfigs answers = {0};
     vec_foreach (topic, &snapshot->topics)
         vec_push(&answers, {.topic = topic->name});
-    if (!kafka_topic_configs(observer->kafka, &answers, snapshot_topic_keys(), false,
-                             observer->deadline, error))
+    if (!kafka_topic_configs(observer->kafka, &answers, snapshot_topic_keys(), observer->deadline,
+                             error))
         return false;
     for (size_t i = 0; i < answers.count; i++)
         take_config(&snapshot->topics.items[i], &answers.items[i]);

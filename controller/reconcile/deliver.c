@@ -76,7 +76,7 @@ static bool read_back(Kafka *kafka, Deliveries *deliveries, size_t most, Deadlin
     for (int key = 0, count = 0; key < WRITTEN_KEY_COUNT; key++)
         if (changed[key])
             keys[count++] = key_name(key);
-    kafka_topic_configs(kafka, &answers, keys, false, deadline, NULL);
+    kafka_topic_configs(kafka, &answers, keys, deadline, NULL);
     bool all = true;
     for (size_t i = 0; i < asked.count; i++) {
         asked.items[i]->confirmed = shows_changes(asked.items[i]->topic, &answers.items[i]);

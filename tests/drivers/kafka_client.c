@@ -94,9 +94,7 @@ static void call_topic_configs(Call *call) {
     SCOPED(kafka_topic_configs_clear) KafkaTopicConfigs topics = {0};
     json_foreach (name, call->items)
         vec_push(&topics, (KafkaTopicConfig){.topic = json_string_value(name)});
-    kafka_topic_configs(call->kafka, &topics, call->keys,
-                        json_is_true(json_at(call->input, "inherited")), call->deadline,
-                        &call->error);
+    kafka_topic_configs(call->kafka, &topics, call->keys, call->deadline, &call->error);
     vec_foreach (topic, &topics)
         add(call->results, &topic->error, configs_json(&topic->configs));
 }

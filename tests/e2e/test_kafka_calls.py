@@ -48,8 +48,8 @@ def test_topic_configs_tell_overrides_from_what_is_inherited(kafka, client):
     kafka.create_topic("set", config=overrides)
     inherited = kafka.config(kafka.create_topic("plain"))
     keys = [*overrides, "no.such.key"]
-    own, plain, typo = client("topic_configs", ["set", "plain", "typo"], keys=keys, inherited=True)
-    assert own == {k: [str(v), "topic", inherited[k], False] for k, v in overrides.items()}
+    own, plain, typo = client("topic_configs", ["set", "plain", "typo"], keys=keys)
+    assert own == {k: [str(v), "topic", None, False] for k, v in overrides.items()}
     assert plain == {k: [inherited[k], "default", None, False] for k in overrides}
     assert typo.startswith("not found")
 
@@ -91,8 +91,8 @@ def test_broker_configs_and_cluster_defaults(kafka, client):
     client("alter_cluster", {"log.retention.ms": "777000"})
     eventually(lambda: kafka.cluster_defaults() == {"log.retention.ms": "777000"})
     assert client("cluster_configs", keys=keys)[0][keys[1]][:2] == ["777000", "cluster"]
-    [orders] = client("topic_configs", ["orders"], keys=["retention.ms"], inherited=True)
-    assert orders["retention.ms"][2] == "777000"
+    [orders] = client("topic_configs", ["orders"], keys=["retention.ms"])
+    assert orders["retention.ms"][:2] == ["5", "topic"]
 
     refused = client.attempt("alter_cluster", {keys[0]: "5"})["error"]
     assert refused.startswith("invalid") and keys[0] in refused

@@ -55,7 +55,6 @@ def login(kafka, mechanism, name="SASL_SSL", user="alice", password=PASSWORD):
 
 
 def assert_is_alice(client):
-    """The first call goes through wire/, and the second through librdkafka."""
     assert list(client("metadata")[0]["topics"]) == ["open"]
     allowed, denied = client("topic_configs", ["open", "hidden"], keys=["retention.ms"])
     assert "retention.ms" in allowed
@@ -72,16 +71,14 @@ def failure(settings):
     with KafkaDriver(settings) as client:
         error = client.attempt("metadata")["error"]
         reply = client.attempt("topic_configs", ["open"], keys=["retention.ms"])
-        assert reply["results"] == [reply["error"]]
-        assert reply["error"].split(":")[0] == error.split(":")[0]
+        assert reply["results"][0].split(":")[0] == error.split(":")[0]
         return error
 
 
 @pytest.mark.parametrize("mechanism", MECHANISMS)
 @pytest.mark.parametrize("name", ["SASL_SSL", "SASL_PLAINTEXT"])
 def test_passwords(kafka, name, mechanism):
-    log = assert_logs_in(login(kafka, mechanism, name) | {"debug": "all"})
-    assert '"librdkafka"' in log
+    log = assert_logs_in(login(kafka, mechanism, name))
     assert PASSWORD not in log
     error = failure(login(kafka, mechanism, name, password="not-hers"))
     assert error.startswith("denied") and f"SASL {mechanism}: Authentication failed" in error

@@ -1,24 +1,31 @@
-/* DescribeConfigs and IncrementalAlterConfigs, for brokers and their cluster-wide defaults. */
+/* DescribeConfigs and IncrementalAlterConfigs, for topics, brokers and cluster-wide defaults. */
 #include "controller/kafka/configs.h"
 #include "controller/kafka/wire/messages.h"
 
+#define RESOURCE_TOPIC 2
 #define RESOURCE_BROKER 4
 #define OPERATION_SET 0
 #define OPERATION_DELETE 1
+/* An answer of about 150 kB, which we read while the broker prepares the next. */
+#define TOPICS_PER_DESCRIBE 500
 
-static void write_resource(Writer *writer, const Batch *batch) {
-    write_count(writer, 1);
-    write_i8(writer, RESOURCE_BROKER);
-    write_text(writer, batch->tasks->name);
+static bool is_about_topics(const Batch *batch) {
+    return batch->request->batch_limit > 0;
 }
 
-/* Both answers start each resource this way. */
-static void read_resource(Reader *reader, const Batch *batch) {
+static void write_resource(Writer *writer, const Batch *batch, const Task *task) {
+    write_i8(writer, is_about_topics(batch) ? RESOURCE_TOPIC : RESOURCE_BROKER);
+    write_text(writer, task->name);
+}
+
+/* Both answers start each resource this way. Returns its task if that succeeded. */
+static Task *read_resource(Reader *reader, const Batch *batch) {
     int code = read_i16(reader);
     AUTO_FREE char *message = read_text(reader);
     read_i8(reader);
     AUTO_FREE char *name = read_text(reader);
-    batch_finish(batch, batch_find(batch, name, batch->tasks->number), code, message);
+    Task *task = batch_find(batch, name, batch->tasks->number);
+    return batch_finish(batch, task, code, message) ? task : NULL;
 }
 
 static void encode_describe(Writer *writer, const Batch *batch) {
@@ -26,11 +33,14 @@ static void encode_describe(Writer *writer, const Batch *batch) {
     size_t count = 0;
     while (keys[count])
         count++;
-    write_resource(writer, batch);
-    write_count(writer, count);
-    for (size_t i = 0; i < count; i++)
-        write_text(writer, keys[i]);
-    write_i8(writer, true); /* synonyms */
+    write_count(writer, batch->count);
+    batch_foreach (task, batch) {
+        write_resource(writer, batch, task);
+        write_count(writer, count);
+        for (size_t i = 0; i < count; i++)
+            write_text(writer, keys[i]);
+    }
+    write_i8(writer, is_about_topics(batch) ? 0 : 1); /* synonyms */
 }
 
 /* Synonyms come in the order in which they apply. Those of another name have another unit. */
@@ -47,7 +57,7 @@ static char *read_static_synonym(Reader *reader, const char *key) {
 
 static void decode_describe(Reader *reader, const Batch *batch) {
     read_each (resources, reader) {
-        read_resource(reader, batch);
+        const Task *task = read_resource(reader, batch);
         read_each (entries, reader) {
             AUTO_FREE char *key = read_text(reader);
             AUTO_FREE char *value = read_optional_text(reader);
@@ -56,7 +66,7 @@ static void decode_describe(Reader *reader, const Batch *batch) {
             read_i8(reader); /* sensitive */
             AUTO_FREE char *own = read_static_synonym(reader, key);
             KafkaConfig *config =
-                kafka_configs_add(batch->tasks->item, batch->context, key, value, source);
+                task ? kafka_configs_add(task->item, batch->context, key, value, source) : NULL;
             if (config) {
                 config->read_only = read_only;
                 config->inherited = TAKE(own);
@@ -65,25 +75,26 @@ static void decode_describe(Reader *reader, const Batch *batch) {
     }
 }
 
-const Request request_describe_configs = {
-    .name = "DescribeConfigs",
-    .operation = "DescribeConfigs",
-    .key = 32,
-    .oldest = 1,
-    .newest = 2,
-    .flexible_since = NEVER_FLEXIBLE,
-    .encode = encode_describe,
-    .decode = decode_describe,
-};
+#define DESCRIBE_CONFIGS \
+    .name = "DescribeConfigs", .operation = "DescribeConfigs", .key = 32, .oldest = 1, \
+    .newest = 2, .flexible_since = NEVER_FLEXIBLE, .encode = encode_describe, \
+    .decode = decode_describe
+
+const Request request_describe_configs = {DESCRIBE_CONFIGS};
+const Request request_describe_topic_configs = {DESCRIBE_CONFIGS,
+                                                .batch_limit = TOPICS_PER_DESCRIBE};
 
 static void encode_alter(Writer *writer, const Batch *batch) {
-    const KafkaConfigEdits *edits = batch->tasks->item;
-    write_resource(writer, batch);
-    write_count(writer, edits->count);
-    vec_foreach (edit, edits) {
-        write_text(writer, edit->key);
-        write_i8(writer, edit->value ? OPERATION_SET : OPERATION_DELETE);
-        write_text(writer, edit->value);
+    write_count(writer, batch->count);
+    batch_foreach (task, batch) {
+        const KafkaConfigEdits *edits = task->item;
+        write_resource(writer, batch, task);
+        write_count(writer, edits->count);
+        vec_foreach (edit, edits) {
+            write_text(writer, edit->key);
+            write_i8(writer, edit->value ? OPERATION_SET : OPERATION_DELETE);
+            write_text(writer, edit->value);
+        }
     }
     write_i8(writer, false); /* validate only */
 }
@@ -93,6 +104,7 @@ static void decode_alter(Reader *reader, const Batch *batch) {
         read_resource(reader, batch);
 }
 
+/* For the cluster. With a batch limit, it is for topics. */
 const Request request_alter_configs = {
     .name = "IncrementalAlterConfigs",
     .operation = "AlterConfigs",

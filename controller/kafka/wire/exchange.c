@@ -17,7 +17,7 @@ typedef struct {
 } Lane;
 typedef VEC(Lane) Lanes;
 
-bool gate_pass(Gate *gate, bool writes, Deadline deadline, Error *error) {
+static bool gate_pass(Gate *gate, bool writes, Deadline deadline, Error *error) {
     if (!deadline_check(deadline, error))
         return false;
     AUTO_ERROR(refusal);

@@ -3,15 +3,12 @@
 
 #include "controller/kafka/wire/pool.h"
 
-/* Every request passes here, librdkafka's too. */
+/* Every request passes here. */
 typedef struct {
     KafkaWriteHook *hook;
     void *context;
     KafkaRequestCounts counts;
 } Gate;
-
-/* Call it right before sending. */
-bool gate_pass(Gate *gate, bool writes, Deadline deadline, Error *error);
 
 /* Each pending task must have a node. Afterwards none is pending, and their order has changed. */
 void exchange_run(Pool *pool, Gate *gate, const Batch *all, Deadline deadline);

@@ -10,7 +10,7 @@ extern const Request request_metadata;
 extern const Request request_log_dirs;
 
 /* KafkaConfigs. The name is a broker's id, or "" for the cluster. The context is the keys. */
-extern const Request request_describe_configs;
+extern const Request request_describe_configs, request_describe_topic_configs;
 /* KafkaConfigEdits, for the cluster. */
 extern const Request request_alter_configs;
 

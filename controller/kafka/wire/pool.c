@@ -210,7 +210,7 @@ static Node *first_to_connect(Pool *pool, const Nodes *nodes, Deadline deadline,
     return NULL;
 }
 
-Node *pool_any(Pool *pool, bool live_only, Deadline deadline, Error *error) {
+Node *pool_any(Pool *pool, Deadline deadline, Error *error) {
     /* The user's own addresses come first: an old broker's may belong to someone else by now.
      * Those that kept us waiting come last. */
     enum { BOOTSTRAP, LEARNED, SILENT, RANKS };
@@ -218,7 +218,7 @@ Node *pool_any(Pool *pool, bool live_only, Deadline deadline, Error *error) {
     Node *found = NULL;
     vec_foreach (item, &pool->nodes) {
         Node *node = *item;
-        if (found || (live_only && node->id == KAFKA_NO_BROKER))
+        if (found)
             continue;
         if (node_connected(node))
             found = node;

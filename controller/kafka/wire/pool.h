@@ -34,8 +34,8 @@ Node *pool_broker(const Pool *pool, int32_t id);
 
 /* Connects to all of them at the same time. Each then has a connection or a failure. */
 void pool_connect(Pool *pool, const Nodes *nodes, Deadline deadline);
-/* A connected node, whichever answers first. With `live_only`, one whose broker id is known. */
-Node *pool_any(Pool *pool, bool live_only, Deadline deadline, Error *error);
+/* A connected node, whichever answers first. */
+Node *pool_any(Pool *pool, Deadline deadline, Error *error);
 
 /* Closes the connection, and puts the error, with the node's address, into `failure`. */
 void node_fail(Node *node, const Error *error);

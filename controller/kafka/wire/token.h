@@ -1,4 +1,4 @@
-/* The OAUTHBEARER token that every connection of a client uses, librdkafka's too. */
+/* The OAUTHBEARER token that every connection of a client uses. */
 #pragma once
 
 #include "common/deadline.h"

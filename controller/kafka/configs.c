@@ -1,6 +1,9 @@
-/* Lists of settings, and those of brokers. topic_configs.c has the rest of configs.h. */
-#include "controller/kafka/client.h"
 #include "controller/kafka/configs.h"
+
+#include "controller/kafka/client.h"
+
+/* Kafka fails a whole request that changes more keys than this. */
+#define MOST_KEYS_PER_REQUEST 10000
 
 const KafkaConfig *kafka_config_find(const KafkaConfigs *configs, const char *key) {
     vec_foreach (config, configs)
@@ -28,6 +31,52 @@ void kafka_configs_clear(KafkaConfigs *configs) {
         free(config->inherited);
     }
     vec_clear(configs);
+}
+
+bool kafka_topic_configs(Kafka *kafka, KafkaTopicConfigs *topics, const char *const *keys,
+                         Deadline deadline, Error *error) {
+    Tasks tasks = {0};
+    vec_foreach (topic, topics) {
+        kafka_configs_clear(&topic->configs);
+        tasks_add(&tasks, topic->topic, 0, &topic->configs, &topic->error);
+    }
+    bool ok = client_run(kafka, &route_any, &request_describe_topic_configs, &tasks, keys, deadline,
+                         error);
+    vec_foreach (topic, topics)
+        if (topic->error.kind)
+            kafka_configs_clear(&topic->configs);
+    return ok;
+}
+
+void kafka_topic_configs_clear(KafkaTopicConfigs *topics) {
+    vec_foreach (topic, topics) {
+        kafka_configs_clear(&topic->configs);
+        error_clear(&topic->error);
+    }
+    vec_clear(topics);
+}
+
+bool kafka_alter_topics(Kafka *kafka, KafkaTopicChanges *changes, Deadline deadline, Error *error) {
+    Tasks tasks = {0};
+    size_t most_keys = 1;
+    vec_foreach (change, changes) {
+        error_clear(&change->error);
+        if (change->edits.count > 0)
+            tasks_add(&tasks, change->topic, 0, &change->edits, &change->error);
+        most_keys = change->edits.count > most_keys ? change->edits.count : most_keys;
+    }
+    /* Each request waits for a commit of the metadata log, so they are as large as Kafka allows. */
+    Request request = request_alter_configs;
+    request.batch_limit = MOST_KEYS_PER_REQUEST / most_keys ?: 1;
+    return client_run(kafka, &route_any, &request, &tasks, NULL, deadline, error);
+}
+
+void kafka_topic_changes_clear(KafkaTopicChanges *changes) {
+    vec_foreach (change, changes) {
+        vec_clear(&change->edits);
+        error_clear(&change->error);
+    }
+    vec_clear(changes);
 }
 
 bool kafka_broker_configs(Kafka *kafka, const char *const *keys, KafkaBrokerConfigs *brokers,
