@@ -90,12 +90,12 @@ static void blame_growth(Reason *unsafe, const VolumePlan *volume, const Outlook
         group ? text_format("group \"%s\" is behind on topic %s, which keeps unread records",
                             group->name, topic->topic->name)
               : text_format("topic %s grows and is not sized", topic->topic->name);
+    AUTO_FREE char *when = describe_wait((double)volume->time_to_full_ms);
     double enough =
         (outlook->stuck_bytes + outlook->stuck_growth_bytes + outlook->unyielding_bytes) *
         (double)volume->capacity_bytes / (double)max64(volume->threshold_bytes, 1);
-    reason_give(unsafe, "Filling", "volume %s reaches its ceiling in %s: %s. %s would last a day",
-                volume->volume->id, DURATION_TEXT(volume->time_to_full_ms), cause,
-                QUANTITY_TEXT(number_from_double(enough)));
+    reason_give(unsafe, "Filling", "volume %s reaches its ceiling %s: %s. %s would last a day",
+                volume->volume->id, when, cause, QUANTITY_TEXT(number_from_double(enough)));
 }
 
 static void judge(Reason *unsafe, VolumePlan *volume, const Outlook *outlook) {
@@ -117,11 +117,13 @@ static void judge(Reason *unsafe, VolumePlan *volume, const Outlook *outlook) {
                     "sweeps or is not sized. Enlarge it, or lower log.retention.check.interval.ms",
                     id, QUANTITY_TEXT(volume->ceiling_bytes));
     const TopicPlan *topic = outlook->unenforced;
+    const char *cause = topic ? topic->topic->block.message ?: topic->held.text : NULL;
     if (topic && outlook->worst_bytes > ceiling)
-        reason_give(
-            unsafe, text_equal(topic->held.word, "NothingFits") ? "NothingFits" : "NotEnforced",
-            "volume %s can pass its ceiling, since topic %s does not have its size limit%s%s", id,
-            topic->topic->name, topic->held.word ? ": " : "", topic->held.text ?: "");
+        reason_give(unsafe,
+                    text_equal(topic->held.word, "NothingFits") ? "NothingFits" : "NotEnforced",
+                    "volume %s can pass its ceiling, since topic %s %s%s%s", id, topic->topic->name,
+                    topic->keeps_unread ? "is not being trimmed" : "does not have its size limit",
+                    cause ? ": " : "", cause ?: "");
     if (volume->used_bytes > volume->ceiling_bytes || outlook->soon_bytes > ceiling * 1.001)
         reason_give(unsafe, "OverCeiling",
                     "volume %s passes its ceiling of %s before enough can be deleted", id,

@@ -135,12 +135,13 @@ void assess_records(Plan *plan) {
                     "before group \"%s\" read them",
                     loss->first, loss->end - 1, loss->partition, loss->topic->name,
                     loss->group->name);
+    AUTO_FREE char *when = describe_wait(alarm.left_ms);
     if (alarm.topic)
         reason_give(&unsafe, alarm.topic->share.dropping ? "DiskFull" : "AtRisk",
                     "%s reaches records that group \"%s\" has not read, in partition %d of topic "
-                    "%s, with %s left",
+                    "%s, %s",
                     alarm.limit, alarm.partition->group->name, alarm.partition->partition->index,
-                    alarm.topic->topic->name, DURATION_TEXT(number_from_double(alarm.left_ms)));
+                    alarm.topic->topic->name, when);
     reason_give(&safe, "Protected", "no limit is near an unread record");
     conclude(plan, "RecordsSafe", &unsafe, &unknown, &safe);
 }

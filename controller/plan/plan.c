@@ -156,6 +156,11 @@ void reason_clear(Reason *reason) {
     *reason = (Reason){0};
 }
 
+char *describe_wait(double wait_ms) {
+    return wait_ms < SECOND_MS ? text_copy("now")
+                               : text_format("in %s", DURATION_TEXT(number_from_double(wait_ms)));
+}
+
 void conclude(Plan *plan, const char *type, const Reason *unsafe, const Reason *unknown,
               const Reason *safe) {
     ConditionStatus status = STATUS_TRUE;

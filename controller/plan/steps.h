@@ -32,6 +32,8 @@ void reason_give(Reason *reason, const char *word, const char *format, ...) PRIN
 void conclude(Plan *plan, const char *type, const Reason *unsafe, const Reason *unknown,
               const Reason *safe);
 void reason_clear(Reason *reason);
+/* "in 2h", or "now". The caller frees it. */
+char *describe_wait(double wait_ms);
 
 /* Plans to set a key, unless it has that value. */
 void change_set(TopicPlan *topic, Key key, int64_t value);

@@ -57,7 +57,7 @@ def test_r2_unread_records_with_old_timestamps_raise_the_alarm(kube, kafka):
     policy = Policy(kube, kafka, topics=[{"match": ["*"], "retention": "7d"}])
     message = policy.wait("RecordsSafe", "False", "AtRisk")["message"]
     assert '"billing"' in message
-    assert "partition 0 of topic orders, with 0s left" in message
+    assert "partition 0 of topic orders, now" in message
     assert eventually(lambda: policy.events("AtRisk"))
 
 

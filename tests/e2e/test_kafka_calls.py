@@ -84,7 +84,7 @@ def test_more_changed_keys_than_one_request_may_hold(kafka, client):
 
 def test_broker_configs_and_cluster_defaults(kafka, client):
     keys = ["offsets.retention.minutes", "log.retention.ms"]
-    assert client("broker_configs", keys=keys) == [{keys[0]: ["1", "static", None, True]}]
+    assert client("broker_configs", keys=keys) == [{keys[0]: ["1", "static", "1", True]}]
     assert client("cluster_configs", keys=keys) == [{}]
 
     kafka.create_topic("orders", config={"retention.ms": 5})

@@ -19,7 +19,7 @@ static void r1_a_time_limit_waits_for_the_reader(UNUSED_STATE) {
     assert_untouched(&scene, "a");
     assert_contains(scene_topic(&scene, "a")->held.text,
                     "\"billing\" has unread records in partition 1");
-    assert_contains(scene_condition(&scene, "RecordsSafe")->message, "with 3h59m left");
+    assert_contains(scene_condition(&scene, "RecordsSafe")->message, ", in 3h59m");
 
     /* Five minutes inside the new limit is no margin. */
     group->positions.items[1].offset = SCENE_RECORDS * (18 * 60 + 5) / 1440;
@@ -73,7 +73,7 @@ static void r2_old_timestamps_are_at_risk_at_once(UNUSED_STATE) {
     scene_add_group(&scene, "billing", "a", 0);
     scene_plan(&scene, RULE("retention: 7d"));
     assert_condition(&scene, "RecordsSafe", STATUS_FALSE, "AtRisk");
-    assert_contains(scene_condition(&scene, "RecordsSafe")->message, "with 0s left");
+    assert_contains(scene_condition(&scene, "RecordsSafe")->message, "of topic a, now");
 }
 
 static void unknown_timestamps_prove_nothing(UNUSED_STATE) {
