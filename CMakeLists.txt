@@ -12,6 +12,8 @@ set(SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefine
 
 add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla
                     -fstack-protector-strong)
+# Unlike gcc, clang warns when a table's row leaves out its last fields.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-missing-field-initializers>)
 add_compile_definitions(_GNU_SOURCE KAFKA_RETENTION_VERSION="${PROJECT_VERSION}")
 if(SANITIZE)
   add_compile_options(-fsanitize=${SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

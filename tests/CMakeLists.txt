@@ -20,3 +20,5 @@ foreach(source ${DRIVERS})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
 endforeach()
+
+add_subdirectory(fuzz)

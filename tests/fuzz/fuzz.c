@@ -1,0 +1,60 @@
+#include "tests/fuzz/fuzz.h"
+
+#include "controller/cli/explain_screen.h"
+#include "controller/cli/plan_screen.h"
+#include "controller/observe/memory.h"
+#include "controller/plan/questions.h"
+#include "controller/reconcile/report.h"
+
+bool fuzz_refused(const Error *error) {
+    require(error->kind && error->message && *error->message);
+    return false;
+}
+
+static void check_trim(const TopicPlan *topic, const Trim *trim) {
+    const Partition *partition = topic_partition(topic->topic, trim->partition);
+    require(partition && !partition->unreadable && !topic->topic->tiered);
+    require(trim->before > partition->start && trim->before <= partition->end);
+    const PartitionPlan *readers = &topic->partitions[partition - topic->topic->partitions.items];
+    require(trim->before <= readers->slowest);
+}
+
+static void check_topic(const TopicPlan *topic) {
+    for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
+        const Change *change = &topic->changes[key];
+        const Original *original = &topic->topic->originals[key];
+        if (change->kind != CHANGE_SET ||
+            (original->saved && original->setting.value == change->value))
+            continue;
+        require(change->value > 0 || change->value == UNLIMITED);
+    }
+    if (topic->topic->internal || topic->topic->error || topic->topic->block.reason)
+        require(!topic_plan_sets(topic) && !topic->trims.count);
+    vec_foreach (trim, &topic->trims)
+        check_trim(topic, trim);
+}
+
+static void print_plan(const Plan *plan) {
+    AUTO_JSON *json = plan_to_json(plan);
+    AUTO_JSON *report = report_figures(plan, NULL, false);
+    require(json && report);
+    AUTO_FREE char *screen = NULL;
+    size_t length = 0;
+    Terminal terminal = {open_memstream(&screen, &length), .columns = 80, .fit_tables = true};
+    plan_screen_print(&terminal, plan);
+    const json_t *topic = json_array_get(json_at(report, "topics"), 0);
+    if (topic)
+        explain_screen_print(&terminal, "x", json_at(plan->policy->object, "spec"), report, topic);
+    require(fclose(terminal.stream) == 0);
+    require(strcspn(screen, "\x1b\r\a\b") == length);
+}
+
+void fuzz_plan(const Policy *policy, Snapshot *snapshot) {
+    Questions questions = questions_for(policy, snapshot);
+    vec_clear(&questions);
+    AUTO(Plan) *plan = plan_make(policy, snapshot);
+    vec_foreach (topic, &plan->topics)
+        check_topic(topic);
+    print_plan(plan);
+    memory_note_plan(snapshot, plan);
+}

@@ -1,0 +1,1 @@
+../../../data/policies/good/anchors.yaml

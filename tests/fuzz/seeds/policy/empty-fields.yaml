@@ -1,0 +1,1 @@
+../../../data/policies/good/empty-fields.yaml

@@ -1,0 +1,60 @@
+/* What we store and read back: a ledger file, or the data of a ConfigMap of the controller's state.
+ */
+#include "controller/ledger/ledger.h"
+
+#include "controller/observe/originals.h"
+#include "controller/reconcile/pass.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/support/policy.h"
+
+static const char *state_text;
+
+/* The linker sends state.c's requests here. The state has the same text in two ConfigMaps. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+json_t *__wrap_k8s_get(K8sClient *client, K8sRef ref, Deadline deadline, Error *error);
+json_t *__wrap_k8s_get(K8sClient *client, K8sRef ref, Deadline deadline, Error *error) {
+    (void)client, (void)deadline;
+    if (!text_ends_with(ref.name, "-2"))
+        return json_pack("{s:{s:o}}", "data", "state.json", json_text(state_text));
+    error_store(error, ERROR_NOT_FOUND, "not found");
+    return NULL;
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+
+static bool fuzz_state(const char *input) {
+    AUTO_ERROR(error);
+    state_text = input;
+    AUTO(State) *state = state_load(NULL, "kafka", "main", deadline_never(NULL), &error);
+    if (!state)
+        return fuzz_refused(&error);
+    static json_t *cluster;
+    static Policy *policy;
+    cluster = cluster ?: json_load_file("tests/data/stored/snapshot-minimal.json", 0, NULL);
+    policy = policy ?: policy_from_spec("topics: [{match: ['*'], retention: 30d}]");
+    AUTO(Snapshot) *snapshot = snapshot_from_json(cluster, NULL);
+    originals_recall(state, snapshot);
+    AUTO(Plan) *plan = plan_make(policy, snapshot);
+    originals_update(state, plan);
+    originals_note_policy(state, policy);
+    json_decref(losses_latest(state));
+    return true;
+}
+
+static bool fuzz_ledgers(const json_t *json) {
+    SCOPED(ledgers_clear) Ledgers ledgers = {0};
+    SCOPED(ledgers_clear) Ledgers again = {0};
+    AUTO_ERROR(error);
+    if (!ledgers_from_json(json, &ledgers, &error))
+        return fuzz_refused(&error);
+    AUTO_JSON *written = ledgers_to_json(&ledgers);
+    require(ledgers_from_json(written, &again, NULL) && again.count == ledgers.count);
+    for (size_t i = 0; i < again.count; i++)
+        require(ledger_same_positions(ledgers.items[i], again.items[i]) &&
+                text_equal(ledgers.items[i]->key.group, again.items[i]->key.group));
+    return true;
+}
+
+bool fuzz_one(const char *input, size_t length) {
+    AUTO_JSON *json = json_parse(input, length, NULL);
+    return json_at(json, "version") ? fuzz_state(input) : fuzz_ledgers(json);
+}
