@@ -7,6 +7,7 @@
 typedef struct {
     Checkup *checkup;
     const char *account; /* NAMESPACE:NAME, or NULL for the user */
+    bool is_controller;  /* a service account, whose missing rights are failures */
     Error failure;       /* of a review itself, which ends them */
 } Reviewer;
 
@@ -42,7 +43,7 @@ static void check_policy(Checkup *checkup) {
     else
         checkup_note(checkup, "Controller",
                      text_equal(WORDS(ready, "status"), "True") ? VERDICT_OK : VERDICT_WARNING,
-                     NULL, "its last report is %s: %s", WORDS(ready, "reason"),
+                     NULL, "it last reported %s (%s)", WORDS(ready, "reason"),
                      WORDS(ready, "message"));
 }
 
@@ -89,9 +90,9 @@ static void check_rule(Reviewer *reviewer, const char *ns, const char *group, co
         text_format("bind a Role in %s with {apiGroups: [\"%s\"], resources: [%s], verbs: [%s]}",
                     ns, group, resource, listed);
     /* What the user may do says nothing about a controller that runs as someone else. */
-    Verdict verdict = reviewer->account ? VERDICT_FAILED : VERDICT_WARNING;
+    Verdict verdict = reviewer->is_controller ? VERDICT_FAILED : VERDICT_WARNING;
     checkup_note(reviewer->checkup, "RBAC", denied.count ? verdict : VERDICT_OK, fix,
-                 "%s may %s%s %s%s%s", reviewer->account ? "it" : "you", denied.count ? "not " : "",
+                 "%s may %s%s %s%s%s", reviewer->account ? "the account" : "you", denied.count ? "not " : "",
                  listed, resource, name ? " " : "", name ?: "");
 }
 
@@ -124,9 +125,20 @@ static void check_strimzi(Reviewer *reviewer) {
         check_rule(reviewer, *ns, "kafka.strimzi.io", "kafkatopics", NULL, verbs);
 }
 
+static bool runs_as_service_account(const Checkup *checkup) {
+    AUTO_JSON *question = json_object();
+    K8sRequest request = {"POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews",
+                          .body = question};
+    AUTO_JSON *answer =
+        k8s_request_json(checkup->target.k8s, &request, checkup_deadline(checkup), NULL);
+    return text_starts_with(WORDS(answer, "status", "userInfo", "username"),
+                            "system:serviceaccount:");
+}
+
 static void check_rbac(Checkup *checkup) {
     const char *ns = checkup->target.ns;
     Reviewer reviewer = {checkup, .account = call_text(checkup->call, "service-account")};
+    reviewer.is_controller = reviewer.account || runs_as_service_account(checkup);
     check_rule(&reviewer, ns, POLICY_GROUP, POLICIES.plural, NULL, CHOICES("list", "watch"));
     check_rule(&reviewer, ns, POLICY_GROUP, "kafkaretentionpolicies/status", NULL,
                CHOICES("patch"));
@@ -134,13 +146,16 @@ static void check_rbac(Checkup *checkup) {
     check_rule(&reviewer, ns, "events.k8s.io", "events", NULL, CHOICES("create", "patch"));
     if (checkup->target.policy->storage.claims.count)
         check_rule(&reviewer, ns, "", K8S_CLAIMS.plural, NULL, CHOICES("list"));
+    if (checkup->target.policy->keep_offsets)
+        check_rule(&reviewer, ns, POLICY_GROUP, "kafkaoffsetledgers", NULL,
+                   CHOICES("get", "list", "create", "patch", "delete"));
     check_secrets(&reviewer);
     check_strimzi(&reviewer);
     if (reviewer.failure.kind)
         checkup_note(checkup, "RBAC", VERDICT_FAILED,
                      "run doctor as someone who may create subjectaccessreviews", "%s",
                      reviewer.failure.message);
-    else if (!reviewer.account)
+    else if (!reviewer.is_controller)
         checkup_note(checkup, "RBAC", VERDICT_SKIPPED, NULL,
                      "for the controller's own rights, add --service-account");
     error_clear(&reviewer.failure);

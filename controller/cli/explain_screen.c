@@ -76,8 +76,8 @@ static void print_budget(const Screen *screen) {
         view_find(json_at(screen->report, "volumes"), "id", WORDS(screen->share, "volume"));
     if (!volume)
         return;
-    AUTO_FREE char *heading = text_format("ITS TIGHTEST VOLUME: %s, on broker %" PRId64,
-                                          view_volume_name(volume), AMOUNT(volume, "broker"));
+    AUTO_FREE char *name = view_volume_name(volume);
+    AUTO_FREE char *heading = text_format("ITS TIGHTEST VOLUME: %s", name);
     view_heading(screen->terminal, heading);
     print_capacity(screen, volume);
     step(screen, "threshold", SIZE_AT(volume, "thresholdBytes"),
@@ -116,16 +116,16 @@ static void print_allotment(const Screen *screen) {
              ROUGH_TIME_TEXT(AMOUNT(screen->report, "horizonMs")));
         step(screen, "fair share", QUANTITY_TEXT(fair), "%s",
              fair >= AMOUNT(share, "wantBytes")
-                 ? "all that it wants, or a tenth of the even share if that is more"
+                 ? (fair > AMOUNT(share, "wantBytes") + 1 ? "a tenth of the even share, or minBytes, at least" : "all that it wants")
                  : "the same hours of history as other topics, by weight and within its bounds");
     }
     const char *why = "its fair share";
     if (limit > fair + fair / 100)
-        why = "with a part of the room that is left";
+        why = "with spare room";
     else if (limit < fair - fair / 100)
         why = "less, to leave room for unread records or to spare a write";
     if (AMOUNT(share, "historyMs") && AMOUNT(share, "historyMs") < LONGEST_DURATION_MS)
-        step(screen, "= share", QUANTITY_TEXT(limit), "%s; about %s of history", why,
+        step(screen, "= share", QUANTITY_TEXT(limit), "%s; %s at today's traffic", why,
              ROUGH_TIME_TEXT(AMOUNT(share, "historyMs")));
     else
         step(screen, "= share", QUANTITY_TEXT(limit), "%s", why);
@@ -138,7 +138,7 @@ static void print_share(const Screen *screen) {
     view_heading(screen->terminal, heading);
     AUTO_FREE char *weight = rule_field(screen, "weight");
     step(screen, "even share", SIZE_AT(share, "evenBytes"),
-         "budget / replicas at weight %s, less what overshoot needs", weight ?: "1");
+         "budget / replicas, with overshoot paid; weight %s", weight ?: "1");
     static const char *const bounds[] = {"minBytes", "maxBytes"};
     for (size_t i = 0; i < COUNT_OF(bounds); i++) {
         AUTO_FREE char *bound = rule_field(screen, bounds[i]);

@@ -175,14 +175,15 @@ bool inquiries_ask(Inquiries *inquiries, const Call *call, K8sClient *client, co
 
 static void print_caveat(const Inquiry *inquiry, const Terminal *terminal) {
     bool ever_seen = FIGURE(inquiry->policy, "status", "observedGeneration") > 0;
-    if (inquiry->answer == ANSWER_SILENT)
-        terminal_paragraph(
-            terminal, STYLE_BAD, "No controller answered. ",
-            "None is running for this policy, or its pass takes over %s. %s",
-            DURATION_TEXT(inquiry->waited_ms),
-            ever_seen ? "The limits in Kafka stay as they are, and what follows may be out of date."
-                      : "None has ever seen it.");
-    else if (!ever_seen)
+    if (inquiry->answer == ANSWER_SILENT) {
+        terminal_line(terminal, STYLE_BAD, "No controller answered within %s.",
+                      DURATION_TEXT(inquiry->waited_ms));
+        terminal_paragraph(terminal, STYLE_PLAIN, "", "%s",
+                           ever_seen ? "None is running for this policy, or its pass is stuck or "
+                                       "slow. What follows is what it last reported."
+                                     : "None has ever seen this policy: is one running, and does "
+                                       "it watch this namespace?");
+    } else if (!ever_seen)
         terminal_line(terminal, STYLE_BAD, "No controller has seen this policy yet.");
     else if (inquiry->answer == ANSWER_NO_PLAN)
         terminal_line(terminal, STYLE_WARN, "The controller runs, but its pass failed.");

@@ -45,9 +45,9 @@ static void print_topic(const Terminal *terminal, const Plan *plan, const TopicP
         terminal_line(terminal, STYLE_PLAIN, INDENT "%-16s %9s, all kept", "history",
                       ROUGH_TIME_TEXT(before_ms));
     if (topic->deletes_bytes)
-        terminal_line(terminal, STYLE_BAD, INDENT "%-16s %9s of %s", "deletes",
+        terminal_line(terminal, STYLE_BAD, INDENT "%-16s %9s of %s%s", "deletes",
                       QUANTITY_TEXT(topic->deletes_bytes),
-                      QUANTITY_TEXT(topic_bytes(topic->topic)));
+                      QUANTITY_TEXT(topic_bytes(topic->topic)), topic->share.dropping ? ", with records that are unread" : "");
     AUTO_FREE char *why = topic_plan_why(plan, topic);
     terminal_paragraph(terminal, STYLE_DIM, INDENT "why: ", "%s", why);
     terminal_end_line(terminal);
@@ -100,7 +100,7 @@ static void print_volumes(const Terminal *terminal, const Plan *plan) {
     int64_t enough = UNKNOWN;
     vec_foreach (volume, &plan->volumes) {
         bool known = volume->capacity_bytes != UNKNOWN;
-        table_cell(table, STYLE_PLAIN, "%s", volume->volume->claim ?: volume->volume->id);
+        table_cell(table, STYLE_PLAIN, "%s", volume->volume->id);
         table_cell(table, STYLE_PLAIN, "%s", BYTES_OR(volume->capacity_bytes, "?"));
         table_cell(table, STYLE_PLAIN, "%s", QUANTITY_TEXT(volume->used_bytes));
         table_cell(table, STYLE_PLAIN, "%s", known ? QUANTITY_TEXT(volume->budget_bytes) : "?");

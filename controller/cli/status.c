@@ -7,7 +7,6 @@ typedef struct {
     K8sClient *client;
     const char *ns;
     const Flag *stop; /* NULL unless it watches */
-    Terminal terminal;
 } Viewer;
 
 static void print_structured(const Viewer *viewer, const Inquiries *inquiries) {
@@ -24,6 +23,32 @@ static void print_structured(const Viewer *viewer, const Inquiries *inquiries) {
     output_print(viewer->call, list);
 }
 
+static void print_screens(const Call *call, const Inquiries *inquiries, const Terminal *terminal) {
+    vec_foreach (inquiry, inquiries) {
+        if (inquiry > inquiries->items)
+            terminal_end_line(terminal);
+        status_screen_print(inquiry, call, terminal);
+    }
+}
+
+/* Drawn aside and cut to the terminal's height, so that the top, which matters most, stays. */
+static void print_frame(const Call *call, const Inquiries *inquiries) {
+    Terminal terminal = terminal_open(stdout);
+    AUTO_FREE char *frame = NULL;
+    size_t length = 0;
+    Terminal aside = terminal;
+    aside.stream = memory_check(open_memstream(&frame, &length));
+    print_screens(call, inquiries, &aside);
+    (void)fclose(aside.stream);
+    size_t shown = 0;
+    for (size_t row = 2; shown < length && row != terminal.rows; row++)
+        shown += strcspn(frame + shown, "\n") + 1;
+    terminal_clear_screen(&terminal);
+    printf("%.*s", (int)shown, frame);
+    if (shown < length)
+        terminal_line(&terminal, STYLE_DIM, "... more in a taller window, or without --watch");
+}
+
 static bool show(const Viewer *viewer, Error *error) {
     const Call *call = viewer->call;
     SCOPED(inquiries_clear) Inquiries inquiries = {0};
@@ -31,17 +56,13 @@ static bool show(const Viewer *viewer, Error *error) {
                         deadline_never(viewer->stop), error) ||
         !inquiries_ask(&inquiries, call, viewer->client, NULL, viewer->stop, error))
         return false;
-    if (output_is_structured(call)) {
+    Terminal terminal = terminal_open(stdout);
+    if (output_is_structured(call))
         print_structured(viewer, &inquiries);
-        return true;
-    }
-    if (viewer->stop)
-        terminal_clear_screen(&viewer->terminal);
-    vec_foreach (inquiry, &inquiries) {
-        if (inquiry > inquiries.items)
-            terminal_end_line(&viewer->terminal);
-        status_screen_print(inquiry, call, &viewer->terminal);
-    }
+    else if (viewer->stop)
+        print_frame(call, &inquiries);
+    else
+        print_screens(call, &inquiries, &terminal);
     return true;
 }
 
@@ -68,7 +89,7 @@ static bool run(Call *call, Error *error) {
     if (!config)
         return false;
     AUTO(K8sClient) *client = k8s_client_new(config);
-    Viewer viewer = {call, client, call_namespace(call, config), .terminal = terminal_open(stdout)};
+    Viewer viewer = {call, client, call_namespace(call, config), NULL};
     return call_bool(call, "watch") ? watch(&viewer, error) : show(&viewer, error);
 }
 

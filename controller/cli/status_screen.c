@@ -6,6 +6,7 @@
 #include "controller/cli/layout.h"
 #include "controller/cli/table.h"
 #include "controller/cli/view.h"
+#include "controller/observe/pauses.h"
 
 enum { VOLUME_ROWS = 9, TABLE_ROWS = 5, PARAGRAPH_ROWS = 3, WIDEST_NAME = 28, WIDEST_BAR = 42 };
 
@@ -20,17 +21,21 @@ static size_t rows(const Screen *screen, size_t usual) {
     return screen->all_rows ? SIZE_MAX : usual;
 }
 
-static void print_rest(const Screen *screen, int64_t total, size_t shown, const char *what) {
+static void print_rest(const Screen *screen, int64_t total, size_t shown) {
     if (total > (int64_t)shown)
-        terminal_line(screen->terminal, STYLE_DIM, "and %" PRId64 " more %s%s",
-                      total - (int64_t)shown, what, screen->all_rows ? "" : " (--long)");
+        terminal_line(screen->terminal, STYLE_DIM, "... and %" PRId64 " more%s",
+                      total - (int64_t)shown, screen->all_rows ? "" : " (--long)");
 }
 
-static void print_conditions(const Screen *screen) {
+static void print_conditions(const Screen *screen, Answer answer) {
     static const char *const types[] = {"Ready", "DiskSafe", "RecordsSafe", "OffsetsSafe"};
     const json_t *conditions = json_at(screen->status, "conditions");
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         const json_t *condition = view_find(conditions, "type", types[i]);
+        /* The status is not written for figures alone, so a fresh report has later ones. */
+        const json_t *later = view_find(json_at(screen->report, "conditions"), "type", types[i]);
+        if (later && answer == ANSWER_FRESH)
+            condition = later;
         if (condition)
             view_condition(screen->terminal, condition);
     }
@@ -38,9 +43,9 @@ static void print_conditions(const Screen *screen) {
 
 static void print_volume(const Screen *screen, const json_t *volume, int name_width, size_t bar) {
     const Terminal *terminal = screen->terminal;
-    AUTO_FREE char *name = text_printable(view_volume_name(volume));
+    AUTO_FREE char *name = text_printable(WORDS(volume, "id"));
     int padding = name_width - (int)layout_width(name);
-    terminal_print(terminal, STYLE_PLAIN, "%s", view_volume_name(volume));
+    terminal_print(terminal, STYLE_PLAIN, "%s", WORDS(volume, "id"));
     if (padding < 0)
         terminal_end_line(terminal);
     terminal_print(terminal, STYLE_PLAIN, "%*s", 2 + (padding < 0 ? name_width : padding), "");
@@ -76,7 +81,7 @@ static void print_volumes(const Screen *screen) {
     int64_t name_width = (int64_t)strlen("VOLUME");
     for (size_t i = 0; i < shown; i++)
         name_width =
-            max64(name_width, (int64_t)strlen(view_volume_name(json_array_get(volumes, i))));
+            max64(name_width, (int64_t)strlen(WORDS(json_array_get(volumes, i), "id")));
     name_width = min64(name_width, WIDEST_NAME);
     static const char legend[] = "| threshold  ! ceiling";
     static const char figures[] = " USED    SIZE  CEILING IN";
@@ -88,17 +93,20 @@ static void print_volumes(const Screen *screen) {
     terminal_line(screen->terminal, STYLE_BOLD, "%s", figures);
     for (size_t i = 0; i < shown; i++)
         print_volume(screen, json_array_get(volumes, i), (int)name_width, (size_t)bar);
-    print_rest(screen, AMOUNT(screen->report, "counts", "volumes"), shown, "emptier volumes");
+    print_rest(screen, AMOUNT(screen->report, "counts", "volumes"), shown);
 
     const json_t *fullest = json_array_get(volumes, 0);
-    if (!json_at(fullest, "largestTopic"))
-        return;
-    terminal_paragraph(
-        screen->terminal, STYLE_PLAIN, "",
-        "On %s: %s of %s, %s of topics not sized, %s of other files.", view_volume_name(fullest),
-        QUANTITY_TEXT(AMOUNT(fullest, "largestTopicBytes")), WORDS(fullest, "largestTopic"),
-        QUANTITY_TEXT(AMOUNT(fullest, "unsizedBytes")),
-        QUANTITY_TEXT(AMOUNT(fullest, "otherBytes")));
+    SCOPED(buffer_clear) Buffer parts = {0};
+    if (json_at(fullest, "largestTopic"))
+        buffer_printf(&parts, ", %s of %s", QUANTITY_TEXT(AMOUNT(fullest, "largestTopicBytes")),
+                      WORDS(fullest, "largestTopic"));
+    if (AMOUNT(fullest, "unsizedBytes"))
+        buffer_printf(&parts, ", %s not sized", QUANTITY_TEXT(AMOUNT(fullest, "unsizedBytes")));
+    if (AMOUNT(fullest, "otherBytes"))
+        buffer_printf(&parts, ", %s of other files", QUANTITY_TEXT(AMOUNT(fullest, "otherBytes")));
+    AUTO_FREE char *name = view_volume_name(fullest);
+    if (parts.length)
+        terminal_paragraph(screen->terminal, STYLE_PLAIN, "", "%s holds%s.", name, parts.data + 1);
 }
 
 static const char *topic_note(const json_t *topic) {
@@ -135,7 +143,7 @@ static void print_topics(const Screen *screen) {
         return;
     terminal_end_line(screen->terminal);
     table_print(table, screen->terminal, 0);
-    print_rest(screen, AMOUNT(screen->report, "counts", "topics"), shown, "smaller topics");
+    print_rest(screen, AMOUNT(screen->report, "counts", "topics"), shown);
 }
 
 static void print_lags(const Screen *screen) {
@@ -158,7 +166,7 @@ static void print_lags(const Screen *screen) {
         return;
     terminal_end_line(screen->terminal);
     table_print(table, screen->terminal, 0);
-    print_rest(screen, AMOUNT(screen->report, "counts", "lags"), shown, "with more time left");
+    print_rest(screen, AMOUNT(screen->report, "counts", "lags"), shown);
 }
 
 static void print_losses(const Screen *screen) {
@@ -175,7 +183,7 @@ static void print_losses(const Screen *screen) {
                            WORDS(loss, "lastOffset"), WORDS(loss, "topic"),
                            AMOUNT(loss, "partition"), WORDS(loss, "time"));
     }
-    print_rest(screen, (int64_t)json_array_size(losses), shown, "losses");
+    print_rest(screen, (int64_t)json_array_size(losses), shown);
 }
 
 /* From the status, which a user with no right to the report can read too. */
@@ -200,7 +208,7 @@ static void print_stuck(const Screen *screen, const char *state, const char *hea
             terminal_paragraph(screen->terminal, STYLE_GOOD, "    Fix: ", "%s", hint);
     }
     if (shown)
-        print_rest(screen, total, shown, "topics");
+        print_rest(screen, total, shown);
 }
 
 #define foretell(screen, ...) terminal_paragraph((screen)->terminal, STYLE_PLAIN, "  ", __VA_ARGS__)
@@ -236,47 +244,75 @@ static bool foretell_backlogs(const Screen *screen) {
     return told > 0;
 }
 
-static void foretell_changes(const Screen *screen) {
+static bool foretell_loss(const Screen *screen) {
+    const json_t *lag = json_array_get(json_at(screen->report, "lags"), 0);
+    int64_t left_ms = FIGURE(lag, "timeToLossMs");
+    const json_t *safe = view_find(json_at(screen->status, "conditions"), "type", "RecordsSafe");
+    if (left_ms <= 0 || left_ms >= DAY_MS || !text_equal(WORDS(safe, "status"), "False"))
+        return false;
+    foretell(screen, "In %s, \"%s\" starts to lose records of %s, unless it catches up.",
+             ROUGH_TIME_TEXT(left_ms), WORDS(lag, "group"), WORDS(lag, "topic"));
+    return true;
+}
+
+static void foretell_changes(const Screen *screen, bool stands_still) {
     const json_t *counts = json_at(screen->report, "counts");
     int64_t made = AMOUNT(counts, "made");
     int64_t planned = AMOUNT(counts, "planned");
-    bool told = foretell_backlogs(screen);
-    if (made && AMOUNT(counts, "madeDeletesBytes"))
+    bool told = foretell_loss(screen);
+    told |= !stands_still && foretell_backlogs(screen);
+    if (!stands_still && AMOUNT(counts, "madeDeletesBytes"))
         foretell(screen,
                  "Kafka's next sweep deletes about %s, after changes to %" PRId64 " topic%s.",
                  QUANTITY_TEXT(AMOUNT(counts, "madeDeletesBytes")), made, PLURAL(made));
     if (planned)
         foretell(screen, "%" PRId64 " topic%s would change, which would delete about %s.", planned,
                  PLURAL(planned), QUANTITY_TEXT(AMOUNT(counts, "plannedDeletesBytes")));
-    if (!told && !planned && !AMOUNT(counts, "madeDeletesBytes"))
+    if (!stands_still && !told && !planned && !AMOUNT(counts, "madeDeletesBytes"))
         foretell(screen, "No cut is planned. The controller looks again every %s.",
                  WORDS(screen->policy, "spec", "interval"));
 }
 
+/* What the controller waits for before it does anything, or NULL. The caller frees it. */
+static char *find_standstill(const Screen *screen, Answer answer, const char *pause) {
+    if (IS_SET(screen->policy, "spec", "suspend"))
+        return text_copy("spec.suspend is false");
+    if (answer == ANSWER_SILENT || answer == ANSWER_NO_PLAN)
+        return text_copy("a controller finishes a pass");
+    if (pause)
+        return text_equal(pause, PAUSE_RELEASED) ? text_copy("the released policy is resumed")
+                                                 : text_format("the pause ends at %s", pause);
+    return IS_SET(screen->policy, "spec", "dryRun") ? text_copy("spec.dryRun is false") : NULL;
+}
+
 static void print_next(const Screen *screen, Answer answer) {
-    const json_t *spec = json_at(screen->policy, "spec");
-    bool acts = !IS_SET(spec, "suspend") && !IS_SET(spec, "dryRun");
-    view_heading(screen->terminal, "NEXT");
-    if (IS_SET(spec, "suspend"))
-        foretell(screen, "Nothing, until spec.suspend is false. Kafka goes on deleting by the "
-                         "limits that it has.");
-    else if (answer == ANSWER_SILENT || answer == ANSWER_NO_PLAN)
-        foretell(screen, "Nothing, until a controller finishes a pass. Kafka goes on deleting by "
-                         "the limits that it has.");
-    else if (!acts)
-        foretell(screen, "Nothing, until spec.dryRun is false.");
-    if (screen->report && !IS_SET(spec, "suspend") && answer != ANSWER_SILENT &&
-        answer != ANSWER_NO_PLAN)
-        foretell_changes(screen);
-    const char *ns = WORDS(screen->policy, "metadata", "namespace");
-    const char *name = WORDS(screen->policy, "metadata", "name");
-    terminal_end_line(screen->terminal);
-    if (acts)
-        terminal_line(screen->terminal, STYLE_PLAIN, "Stop:  %s pause --for 2h -n %s --policy %s",
+    const Terminal *terminal = screen->terminal;
+    const json_t *metadata = json_at(screen->policy, "metadata");
+    const char *pause = json_text_at(metadata, "annotations", PAUSE_ANNOTATION);
+    if (pause && pause_is_over(pause, clock_wall_ms()))
+        pause = NULL;
+    AUTO_FREE char *standstill = find_standstill(screen, answer, pause);
+    view_heading(terminal, "NEXT");
+    if (standstill)
+        foretell(screen, "Nothing is changed until %s. Kafka goes on deleting by the limits that it has.",
+                 standstill);
+    if (!screen->report && !standstill)
+        foretell(screen, "Not known without the figures.");
+    else if (screen->report && (answer == ANSWER_FRESH || !standstill))
+        foretell_changes(screen, standstill != NULL);
+    const char *ns = WORDS(metadata, "namespace");
+    const char *name = WORDS(metadata, "name");
+    terminal_end_line(terminal);
+    if (pause)
+        terminal_line(terminal, STYLE_PLAIN, "Resume:       %s pause --resume -n %s --policy %s",
                       screen->program, ns, name);
-    terminal_line(screen->terminal, STYLE_PLAIN, "Edit:  kubectl edit krp %s -n %s", name, ns);
-    terminal_line(screen->terminal, STYLE_PLAIN, "Why:   %s explain TOPIC -n %s", screen->program,
-                  ns);
+    else if (!standstill)
+        terminal_line(terminal, STYLE_PLAIN, "Stop changes: %s pause --for 2h -n %s --policy %s",
+                      screen->program, ns, name);
+    terminal_line(terminal, STYLE_PLAIN, "Edit:         kubectl edit krp %s -n %s", name, ns);
+    if (screen->report)
+        terminal_line(terminal, STYLE_PLAIN, "Ask why:      %s explain TOPIC -n %s", screen->program,
+                      ns);
 }
 
 void status_screen_print(const Inquiry *inquiry, const Call *call, const Terminal *terminal) {
@@ -284,7 +320,7 @@ void status_screen_print(const Inquiry *inquiry, const Call *call, const Termina
                            inquiry->policy, json_at(inquiry->policy, "status"),
                            inquiry->report, call_bool(call, "long")};
     inquiry_print_header(inquiry, terminal);
-    print_conditions(&screen);
+    print_conditions(&screen, inquiry->answer);
     print_volumes(&screen);
     print_topics(&screen);
     print_lags(&screen);

@@ -27,6 +27,7 @@ Terminal terminal_open(FILE *stream) {
     bool interactive = is_terminal && !text_equal(getenv("TERM"), "dumb");
     return (Terminal){.stream = stream,
                       .columns = (size_t)min64(max64(columns, FEWEST_COLUMNS), MOST_COLUMNS),
+                      .rows = size.ws_row,
                       .fit_tables = is_terminal || chosen,
                       .interactive = interactive,
                       .colour = interactive && !is_set("NO_COLOR")};

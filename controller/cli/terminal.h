@@ -13,6 +13,7 @@ typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARN, STYLE
 typedef struct {
     FILE *stream;
     size_t columns;   /* COLUMNS, or else the terminal's width, or else 80 */
+    size_t rows;      /* the terminal's height, or 0 */
     bool fit_tables;  /* false in a pipe without COLUMNS, so that grep finds each row on one line */
     bool interactive; /* a terminal that can move its cursor */
     bool colour;      /* interactive, and NO_COLOR is not set */

@@ -49,8 +49,10 @@ void view_condition(const Terminal *terminal, const json_t *condition) {
                        WORDS(condition, "message"));
 }
 
-const char *view_volume_name(const json_t *volume) {
-    return json_text_at(volume, "claim") ?: WORDS(volume, "id");
+char *view_volume_name(const json_t *volume) {
+    const char *claim = json_text_at(volume, "claim");
+    return claim ? text_format("%s (claim %s)", WORDS(volume, "id"), claim)
+                 : text_copy(WORDS(volume, "id"));
 }
 
 static char *unread_hint(const json_t *topic) {

@@ -28,8 +28,8 @@ json_t *view_largest_first(const json_t *list, const char *key);
 void view_heading(const Terminal *terminal, const char *heading);
 /* One of `conditions`, in a paragraph that starts with its name and its status. */
 void view_condition(const Terminal *terminal, const json_t *condition);
-/* Its claim, or else its id. */
-const char *view_volume_name(const json_t *volume);
+/* Its id, and its claim if it has one. The caller frees it. */
+char *view_volume_name(const json_t *volume);
 /* What lets a report's held topic go ahead, or NULL if its reason says so. The caller frees it. */
 char *view_release_hint(const char *program, const json_t *topic);
 /* One word of a shell command. The caller frees it. */

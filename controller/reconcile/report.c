@@ -9,6 +9,7 @@
 #define LAGS_LIMIT_BYTES ((size_t)32 << 10)
 #define TOPICS_LIMIT_BYTES ((size_t)200 << 10)
 #define LONGEST_TEXT_BYTES 500
+#define LONGEST_MESSAGE_BYTES 1024
 /* This many of the largest topics come first, and then as many of those in trouble. */
 #define LARGEST_FIRST 50
 
@@ -267,6 +268,17 @@ static json_t *count_topics(const Reporter *reporter) {
                      planned_bytes);
 }
 
+static json_t *list_conditions(const Plan *plan) {
+    json_t *list = json_array();
+    vec_foreach (condition, &plan->conditions) {
+        AUTO_FREE char *message = text_valid_utf8(condition->message, LONGEST_MESSAGE_BYTES);
+        json_array_append_new(list, json_pack("{s:s,s:s,s:s}", "type", condition->type, "status",
+                                              condition_status_name(condition->status), "message",
+                                              message));
+    }
+    return list;
+}
+
 json_t *report_figures(const Plan *plan, const char *topic, bool carried_out) {
     const Reporter reporter = {plan, carried_out};
     const Topic *found = topic ? snapshot_topic(plan->snapshot, topic) : NULL;
@@ -285,9 +297,9 @@ json_t *report_figures(const Plan *plan, const char *topic, bool carried_out) {
     json_t *counts = count_topics(&reporter);
     json_put_known(counts, "volumes", (int64_t)volumes.count);
     json_put_known(counts, "lags", (int64_t)lags.count);
-    return json_pack("{s:i,s:I,s:I,s:o,s:o,s:o,s:o}", "version", REPORT_VERSION, "timeMs",
+    return json_pack("{s:i,s:I,s:I,s:o,s:o,s:o,s:o,s:o}", "version", REPORT_VERSION, "timeMs",
                      (json_int_t)plan->snapshot->now_ms, "horizonMs",
-                     (json_int_t)number_from_double(plan->horizon_ms), "counts", counts, "volumes",
+                     (json_int_t)number_from_double(plan->horizon_ms), "conditions", list_conditions(plan), "counts", counts, "volumes",
                      take_first(&reporter, &volumes, VOLUMES_LIMIT_BYTES, describe_volume), "lags",
                      take_first(&reporter, &lags, LAGS_LIMIT_BYTES, describe_lag), "topics",
                      list_topics(&reporter, asked));
