@@ -23,7 +23,7 @@ Acls acls_needed(const Policy *policy) {
         {true, {ON_MANAGED_TOPICS, KAFKA_MAY_ALTER_CONFIGS, "AlterConfigs", "set limits", true}},
         {policy->storage.managed,
          {ON_MANAGED_TOPICS, KAFKA_MAY_DELETE, "Delete", "trim records that were read", true}},
-        {policy->keep_offsets, {ON_ALL_TOPICS, KAFKA_MAY_READ, "Read", "extend offsets", true}},
+        {policy->keep_offsets, {ON_MANAGED_TOPICS, KAFKA_MAY_READ, "Read", "extend offsets", true}},
         {true, {ON_GROUPS, KAFKA_MAY_DESCRIBE, "Describe", "read their positions", false}},
         {policy->keep_offsets, {ON_GROUPS, KAFKA_MAY_READ, "Read", "extend offsets", true}},
     };

@@ -1,4 +1,4 @@
-"""The API server and the file loader accept the same policies, and give them the same defaults.
+"""The API server and `plan` accept the same policies, and give them the same defaults.
 
 The first line of each file in data/policies/bad/ is the start of the error that it must get.
 """
@@ -16,6 +16,7 @@ from labkit.lab import ROOT
 
 KIND = "KafkaRetentionPolicy"
 POLICIES = ROOT / "tests/data/policies"
+SNAPSHOT = ROOT / "tests/data/snapshots/minimal.json"
 CRD = ROOT / "crds/kafkaretentionpolicies.yaml"
 FULL = yaml.safe_load((POLICIES / "good/full.yaml").read_text())
 
@@ -64,13 +65,29 @@ VALUES = [*DURATIONS, *SIZES, *WORDS, *ADDRESSES, *NUMBERS, *SHAPES, REMOVED]
 
 @pytest.fixture
 def load(product):
-    """For each path, {"error": ..., "policies": [...]}."""
+    """For each path, {"error": ..., "policies": [...]}, from the loader that `plan` uses.
+
+    It takes hundreds of files in one process, and shows what is outside the spec.
+    """
 
     def run(*paths, stdin=""):
         printed = product.run(*paths, stdin=stdin, driver="policy_file").stdout
         return [json.loads(line) for line in printed.split("\n")[:-1]]
 
     return run
+
+
+@pytest.fixture
+def plan(product):
+    def run(path, *flags, **options):
+        arguments = ["plan", "-f", path, "--snapshot", SNAPSHOT, "-o", "json", *flags]
+        return product.run(*arguments, **options)
+
+    return run
+
+
+def spec_of(done):
+    return json.loads(done.stdout)["spec"]
 
 
 def submit_file(kube, path):
@@ -116,18 +133,19 @@ def paths_in(value, path=()):
             yield from paths_in(value[key], (*path, key))
 
 
-def test_good_files_get_the_same_defaults(kube, load):
-    paths = sorted(POLICIES.glob("good/*"))
-    for path, loaded in zip(paths, load(*paths), strict=True):
-        assert loaded["error"] is None
-        assert specs_of(loaded) == submit_file(kube, path), path.name
+def test_good_files_get_the_same_defaults(kube, plan):
+    for path in sorted(POLICIES.glob("good/*")):
+        names = ["main", "second"] if path.name == "several-documents.yaml" else [None]
+        specs = [spec_of(plan(path, *(["--policy", name] if name else []))) for name in names]
+        assert specs == submit_file(kube, path), path.name
 
 
-def test_bad_files_are_refused_by_both_with_line_and_fix(kube, load):
-    paths = sorted(POLICIES.glob("bad/*"))
-    for path, loaded in zip(paths, load(*paths), strict=True):
+def test_bad_files_are_refused_by_both_with_line_and_fix(kube, plan):
+    for path in sorted(POLICIES.glob("bad/*")):
         expected = path.read_text().splitlines()[0].removeprefix("# ")
-        assert loaded["error"].startswith(f"{path}:{expected}")
+        done = plan(path, check=False)
+        assert (done.returncode, done.stdout) == (2, "")
+        assert done.stderr.startswith(f"error: {path}:{expected}")
         assert submit_file(kube, path) is None, path.name
 
 
@@ -174,13 +192,13 @@ def test_scalars_get_the_types_that_kubectl_gives(kube, load):
 
 
 @pytest.mark.parametrize("form", ["yaml", "json"])
-def test_the_output_of_kubectl_get_loads(kube, load, form):
+def test_the_output_of_kubectl_get_loads(kube, plan, form):
     kube.kubectl("apply", "-f", POLICIES / "good/full.yaml")
     printed = kube.kubectl("get", "krp", "--show-managed-fields", "-o", form).stdout
-    assert specs_of(load("-", stdin=printed)[0]) == [kube.get(KIND, "main")["spec"]]
+    assert spec_of(plan("-", stdin=printed)) == kube.get(KIND, "main")["spec"]
 
 
-def test_g6_a_size_through_helm_values_keeps_its_digits(kube, load, workdir):
+def test_g6_a_size_through_helm_values_keeps_its_digits(kube, plan, workdir):
     chart = workdir / "chart"
     (chart / "templates").mkdir(parents=True)
     (chart / "Chart.yaml").write_text("apiVersion: v2\nname: example\nversion: 1.0.0\n")
@@ -194,15 +212,16 @@ def test_g6_a_size_through_helm_values_keeps_its_digits(kube, load, workdir):
         subprocess.run(helm, stdout=output, check=True)
 
     assert "1.07374182401e+11" in rendered.read_text()
-    specs = specs_of(load(rendered)[0])
+    specs = [spec_of(plan(rendered))]
     assert specs == submit_file(kube, rendered)
     assert repr(specs[0]["storage"]["capacity"]) == "107374182401"
 
 
 @pytest.mark.parametrize("size", ["100m", "25GB"])
-def test_g6_a_wrong_unit_is_refused_with_the_fix(kube, load, size):
+def test_g6_a_wrong_unit_is_refused_with_the_fix(kube, plan, size):
     policy = changed((("topics", 0, "maxBytes"), size))
-    for message in str(submit(kube, policy)), load("-", stdin=json.dumps(policy))[0]["error"]:
+    ours = plan("-", stdin=json.dumps(policy), check=False).stderr
+    for message in str(submit(kube, policy)), ours:
         assert "spec.topics[0].maxBytes" in message
         assert "such as 100Mi, 25Gi or 25G" in message
 
