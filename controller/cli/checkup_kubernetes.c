@@ -125,6 +125,17 @@ static void check_strimzi(Reviewer *reviewer) {
         check_rule(reviewer, *ns, "kafka.strimzi.io", "kafkatopics", NULL, verbs);
 }
 
+/* The chart grants the other verbs for one name, which is not known here. A controller that runs
+ * alone needs no Lease, so this only warns. */
+static void check_election(Reviewer *reviewer) {
+    if (!reviewer->account)
+        return;
+    AUTO_FREE char *ns = text_copy_n(reviewer->account, strcspn(reviewer->account, ":"));
+    reviewer->is_controller = false;
+    check_rule(reviewer, ns, "coordination.k8s.io", K8S_LEASES.plural, NULL, CHOICES("create"));
+    reviewer->is_controller = true;
+}
+
 static bool runs_as_service_account(const Checkup *checkup) {
     AUTO_JSON *question = json_object();
     K8sRequest request = {"POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews",
@@ -139,7 +150,7 @@ static void check_rbac(Checkup *checkup) {
     const char *ns = checkup->target.ns;
     Reviewer reviewer = {checkup, .account = call_text(checkup->call, "service-account")};
     reviewer.is_controller = reviewer.account || runs_as_service_account(checkup);
-    check_rule(&reviewer, ns, POLICY_GROUP, POLICIES.plural, NULL, CHOICES("list", "watch"));
+    check_rule(&reviewer, ns, POLICY_GROUP, POLICIES.plural, NULL, CHOICES("get", "list", "watch"));
     check_rule(&reviewer, ns, POLICY_GROUP, "kafkaretentionpolicies/status", NULL,
                CHOICES("patch"));
     check_rule(&reviewer, ns, "", "configmaps", NULL, CHOICES("get", "list", "create", "update"));
@@ -151,6 +162,7 @@ static void check_rbac(Checkup *checkup) {
                    CHOICES("get", "list", "create", "patch", "delete"));
     check_secrets(&reviewer);
     check_strimzi(&reviewer);
+    check_election(&reviewer);
     if (reviewer.failure.kind)
         checkup_note(checkup, "RBAC", VERDICT_FAILED,
                      "run doctor as someone who may create subjectaccessreviews", "%s",

@@ -26,7 +26,7 @@ struct Installer {
     const char *name_label;   /* has the cluster's name, where the pattern does not */
     const char *label, *glob; /* a label that a broker's claim has, or NULL */
     const char *const *selects; /* the labels that go into the selector */
-    const char *service_suffix;
+    const char *const *services; /* what may follow the cluster's name in its Service's */
     int64_t port;
     void (*refine)(const Scout *, Installation *);
 };
@@ -43,8 +43,7 @@ static json_t *look_up(const Scout *scout, K8sResource resource, const char *nam
 static void set_address(const Scout *scout, Installation *installation, int64_t port) {
     json_object_set_new(
         installation->kafka, "bootstrapServers",
-        json_pack("[o]", json_textf("%s%s.%s.svc:%" PRId64, installation->name,
-                                    installation->installer->service_suffix, scout->ns, port)));
+        json_pack("[o]", json_textf("%s.%s.svc:%" PRId64, installation->service, scout->ns, port)));
 }
 
 static void set_field(Installation *installation, const char *section, const char *key,
@@ -161,17 +160,17 @@ static void refine_redpanda(const Scout *scout, Installation *installation) {
 /* The first that fits a claim has it. */
 static const Installer INSTALLERS[] = {
     {"Strimzi", "^data-.+-[0-9]+$", STRIMZI_CLUSTER, "strimzi.io/name", "*-kafka",
-     CHOICES(STRIMZI_CLUSTER, "strimzi.io/name"), "-kafka-bootstrap", 9092, refine_strimzi},
+     CHOICES(STRIMZI_CLUSTER, "strimzi.io/name"), CHOICES("-kafka-bootstrap"), 9092, refine_strimzi},
     {"Bitnami", "^data-(.+)-(controller|broker)-[0-9]+$", NULL, APP_NAME, "*kafka*",
-     CHOICES(HELM_LABELS), "", 9092, refine_bitnami},
+     CHOICES(HELM_LABELS), CHOICES(""), 9092, refine_bitnami},
     {"Confluent", "^data0-(.+)-[0-9]+$", NULL, "type", "kafka", CHOICES("app", "clusterId", "type"),
-     "", 9071, refine_confluent},
+     CHOICES(""), 9071, refine_confluent},
     {"Koperator", "^(.+)-[0-9]+-storage-[0-9]+-.+$", NULL, "brokerId", "*",
-     CHOICES("app", "kafka_cr"), "-all-broker", 29092, refine_koperator},
-    {"Redpanda", "^datadir-(.+)-[0-9]+$", NULL, APP_NAME, "*redpanda*", CHOICES(HELM_LABELS), "",
+     CHOICES("app", "kafka_cr"), CHOICES("-all-broker", "-headless"), 29092, refine_koperator},
+    {"Redpanda", "^datadir-(.+)-[0-9]+$", NULL, APP_NAME, "*redpanda*", CHOICES(HELM_LABELS), CHOICES(""),
      9093, refine_redpanda},
     {"a StatefulSet", "^[^-]+-(.*kafka.*)-[0-9]+$", NULL, NULL, NULL, CHOICES("app", HELM_LABELS),
-     "", 9092, NULL},
+     CHOICES(""), 9092, NULL},
 };
 
 /* Other things that live beside Kafka, and have its name in theirs. */
@@ -264,12 +263,17 @@ static void describe(const Scout *scout, Installation *installation) {
     const Installer *installer = installation->installer;
     json_foreach_member (name, pool, installation->pools)
         select_pool(scout, installation, pool);
-    AUTO_FREE char *name = text_format("%s%s", installation->name, installer->service_suffix);
-    AUTO_JSON *service = look_up(scout, (K8sResource){"v1", "Service", "services"}, name);
+    AUTO_JSON *service = NULL;
+    for (const char *const *suffix = installer->services; *suffix && !service; suffix++) {
+        AUTO_FREE char *name = text_format("%s%s", installation->name, *suffix);
+        service = look_up(scout, (K8sResource){"v1", "Service", "services"}, name);
+        if (service || !installation->service)
+            text_replace(&installation->service, TAKE(name));
+    }
     set_address(scout, installation, client_port(service, installer->port));
     if (!service)
         note(installation,
-             text_format("The Service %s was not found, so check bootstrapServers.", name));
+             text_format("The Service %s was not found, so check bootstrapServers.", installation->service));
     if (installer->refine)
         installer->refine(scout, installation);
 }
@@ -296,6 +300,7 @@ bool installations_find(K8sClient *client, const char *ns, Deadline deadline,
 void installations_clear(Installations *installations) {
     vec_foreach (installation, installations) {
         free(installation->name);
+        free(installation->service);
         json_decref(installation->pools);
         json_decref(installation->sources);
         json_decref(installation->kafka);

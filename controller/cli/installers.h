@@ -12,6 +12,7 @@ typedef struct {
     json_t *pools;   /* the claims, by the part of their names that says which pool they are in */
     json_t *sources; /* for spec.storage.claims */
     json_t *kafka;   /* for spec.kafka */
+    char *service;
     Strings notes;   /* what the user should check */
 } Installation;
 typedef VEC(Installation) Installations;

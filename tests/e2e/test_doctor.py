@@ -144,7 +144,7 @@ def test_each_missing_acl_is_named(kube, kafka, spec, doctor):
 
 def test_each_missing_rbac_rule_is_named(kube, kafka, spec, doctor, proxy):
     create_claims(kube, "1Gi")
-    rights = {POLICIES: ["list", "watch"], CONFIG_MAPS: ["get", "list", "create"]}
+    rights = {POLICIES: ["get", "list", "watch"], CONFIG_MAPS: ["get", "list", "create"]}
     account = create_account(kube, "operator", rights)
     flags = ["-o", "json", "--service-account", f"{kube.namespace}:operator"]
     asked_about = doctor(spec, *flags, check=False, env=proxy.env)
@@ -152,7 +152,7 @@ def test_each_missing_rbac_rule_is_named(kube, kafka, spec, doctor, proxy):
         failed = "\n".join(findings(done))
         for rule in "update configmaps", "get secrets alice", "list persistentvolumeclaims":
             assert f"may not {rule}" in failed
-        assert "may not list, watch" not in failed
+        assert " kafkaretentionpolicies\n" not in failed
         assert PLAIN_USERS["alice"] not in done.stdout + done.stderr
     assert {write.path.endswith("reviews") for write in proxy.writes()} == {True}
 

@@ -154,6 +154,8 @@ def test_wrong_files_are_refused_with_the_cause(product, workdir):
     assert "absent.json" in complaint(minimal, workdir / "absent.json")
     assert "output of the snapshot command?" in complaint(minimal, minimal)
     assert "standard input" in complaint(minimal, "-", MINIMAL.read_text()[:200])
+    shouted = MINIMAL.read_text().replace('"delete"', '"DELETE"')
+    assert "cleanup.policy" in complaint(minimal, "-", shouted)
     assert "cannot both be standard input" in complaint("-", "-", minimal.read_text())
     assert "--policy main or second" in complaint(POLICIES / "several-documents.yaml", MINIMAL)
     policy = yaml.safe_load(minimal.read_text())
