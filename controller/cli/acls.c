@@ -131,7 +131,8 @@ json_t *acls_as_kafka_user(const Policy *policy, const char *user) {
 static void add_command(Buffer *script, const char *server, const char *principal,
                         const json_t *rule) {
     buffer_printf(script, "kafka-acls.sh --bootstrap-server %s \\\n", server);
-    buffer_printf(script, "  --command-config admin.properties \\\n  --add --allow-principal %s \\\n",
+    buffer_printf(script,
+                  "  --command-config admin.properties \\\n  --add --allow-principal %s \\\n",
                   principal);
     const char *name = json_text_at(rule, "resource", "name");
     AUTO_FREE char *word = view_shell_word(name ?: "");

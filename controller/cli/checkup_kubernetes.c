@@ -92,8 +92,8 @@ static void check_rule(Reviewer *reviewer, const char *ns, const char *group, co
     /* What the user may do says nothing about a controller that runs as someone else. */
     Verdict verdict = reviewer->is_controller ? VERDICT_FAILED : VERDICT_WARNING;
     checkup_note(reviewer->checkup, "RBAC", denied.count ? verdict : VERDICT_OK, fix,
-                 "%s may %s%s %s%s%s", reviewer->account ? "the account" : "you", denied.count ? "not " : "",
-                 listed, resource, name ? " " : "", name ?: "");
+                 "%s may %s%s %s%s%s", reviewer->account ? "the account" : "you",
+                 denied.count ? "not " : "", listed, resource, name ? " " : "", name ?: "");
 }
 
 static void check_secrets(Reviewer *reviewer) {

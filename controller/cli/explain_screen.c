@@ -116,7 +116,9 @@ static void print_allotment(const Screen *screen) {
              ROUGH_TIME_TEXT(AMOUNT(screen->report, "horizonMs")));
         step(screen, "fair share", QUANTITY_TEXT(fair), "%s",
              fair >= AMOUNT(share, "wantBytes")
-                 ? (fair > AMOUNT(share, "wantBytes") + 1 ? "a tenth of the even share, or minBytes, at least" : "all that it wants")
+                 ? (fair > AMOUNT(share, "wantBytes") + 1
+                        ? "a tenth of the even share, or minBytes, at least"
+                        : "all that it wants")
                  : "the same hours of history as other topics, by weight and within its bounds");
     }
     const char *why = "its fair share";

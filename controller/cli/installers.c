@@ -25,7 +25,7 @@ struct Installer {
     const char *pattern;      /* for a claim's name: the cluster's name, and then perhaps a pool */
     const char *name_label;   /* has the cluster's name, where the pattern does not */
     const char *label, *glob; /* a label that a broker's claim has, or NULL */
-    const char *const *selects; /* the labels that go into the selector */
+    const char *const *selects;  /* the labels that go into the selector */
     const char *const *services; /* what may follow the cluster's name in its Service's */
     int64_t port;
     void (*refine)(const Scout *, Installation *);
@@ -160,15 +160,16 @@ static void refine_redpanda(const Scout *scout, Installation *installation) {
 /* The first that fits a claim has it. */
 static const Installer INSTALLERS[] = {
     {"Strimzi", "^data-.+-[0-9]+$", STRIMZI_CLUSTER, "strimzi.io/name", "*-kafka",
-     CHOICES(STRIMZI_CLUSTER, "strimzi.io/name"), CHOICES("-kafka-bootstrap"), 9092, refine_strimzi},
+     CHOICES(STRIMZI_CLUSTER, "strimzi.io/name"), CHOICES("-kafka-bootstrap"), 9092,
+     refine_strimzi},
     {"Bitnami", "^data-(.+)-(controller|broker)-[0-9]+$", NULL, APP_NAME, "*kafka*",
      CHOICES(HELM_LABELS), CHOICES(""), 9092, refine_bitnami},
     {"Confluent", "^data0-(.+)-[0-9]+$", NULL, "type", "kafka", CHOICES("app", "clusterId", "type"),
      CHOICES(""), 9071, refine_confluent},
     {"Koperator", "^(.+)-[0-9]+-storage-[0-9]+-.+$", NULL, "brokerId", "*",
      CHOICES("app", "kafka_cr"), CHOICES("-all-broker", "-headless"), 29092, refine_koperator},
-    {"Redpanda", "^datadir-(.+)-[0-9]+$", NULL, APP_NAME, "*redpanda*", CHOICES(HELM_LABELS), CHOICES(""),
-     9093, refine_redpanda},
+    {"Redpanda", "^datadir-(.+)-[0-9]+$", NULL, APP_NAME, "*redpanda*", CHOICES(HELM_LABELS),
+     CHOICES(""), 9093, refine_redpanda},
     {"a StatefulSet", "^[^-]+-(.*kafka.*)-[0-9]+$", NULL, NULL, NULL, CHOICES("app", HELM_LABELS),
      CHOICES(""), 9092, NULL},
 };
@@ -272,8 +273,8 @@ static void describe(const Scout *scout, Installation *installation) {
     }
     set_address(scout, installation, client_port(service, installer->port));
     if (!service)
-        note(installation,
-             text_format("The Service %s was not found, so check bootstrapServers.", installation->service));
+        note(installation, text_format("The Service %s was not found, so check bootstrapServers.",
+                                       installation->service));
     if (installer->refine)
         installer->refine(scout, installation);
 }

@@ -13,7 +13,7 @@ typedef struct {
     json_t *sources; /* for spec.storage.claims */
     json_t *kafka;   /* for spec.kafka */
     char *service;
-    Strings notes;   /* what the user should check */
+    Strings notes; /* what the user should check */
 } Installation;
 typedef VEC(Installation) Installations;
 

@@ -46,8 +46,8 @@ static void print_topic(const Terminal *terminal, const Plan *plan, const TopicP
                       ROUGH_TIME_TEXT(before_ms));
     if (topic->deletes_bytes)
         terminal_line(terminal, STYLE_BAD, INDENT "%-16s %9s of %s%s", "deletes",
-                      QUANTITY_TEXT(topic->deletes_bytes),
-                      QUANTITY_TEXT(topic_bytes(topic->topic)), topic->share.dropping ? ", with records that are unread" : "");
+                      QUANTITY_TEXT(topic->deletes_bytes), QUANTITY_TEXT(topic_bytes(topic->topic)),
+                      topic->share.dropping ? ", with records that are unread" : "");
     AUTO_FREE char *why = topic_plan_why(plan, topic);
     terminal_paragraph(terminal, STYLE_DIM, INDENT "why: ", "%s", why);
     terminal_end_line(terminal);

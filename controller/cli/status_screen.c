@@ -80,8 +80,7 @@ static void print_volumes(const Screen *screen) {
         return;
     int64_t name_width = (int64_t)strlen("VOLUME");
     for (size_t i = 0; i < shown; i++)
-        name_width =
-            max64(name_width, (int64_t)strlen(WORDS(json_array_get(volumes, i), "id")));
+        name_width = max64(name_width, (int64_t)strlen(WORDS(json_array_get(volumes, i), "id")));
     name_width = min64(name_width, WIDEST_NAME);
     static const char legend[] = "| threshold  ! ceiling";
     static const char figures[] = " USED    SIZE  CEILING IN";
@@ -294,7 +293,8 @@ static void print_next(const Screen *screen, Answer answer) {
     AUTO_FREE char *standstill = find_standstill(screen, answer, pause);
     view_heading(terminal, "NEXT");
     if (standstill)
-        foretell(screen, "Nothing is changed until %s. Kafka goes on deleting by the limits that it has.",
+        foretell(screen,
+                 "Nothing is changed until %s. Kafka goes on deleting by the limits that it has.",
                  standstill);
     if (!screen->report && !standstill)
         foretell(screen, "Not known without the figures.");
@@ -311,8 +311,8 @@ static void print_next(const Screen *screen, Answer answer) {
                       screen->program, ns, name);
     terminal_line(terminal, STYLE_PLAIN, "Edit:         kubectl edit krp %s -n %s", name, ns);
     if (screen->report)
-        terminal_line(terminal, STYLE_PLAIN, "Ask why:      %s explain TOPIC -n %s", screen->program,
-                      ns);
+        terminal_line(terminal, STYLE_PLAIN, "Ask why:      %s explain TOPIC -n %s",
+                      screen->program, ns);
 }
 
 void status_screen_print(const Inquiry *inquiry, const Call *call, const Terminal *terminal) {

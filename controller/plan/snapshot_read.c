@@ -188,6 +188,8 @@ static void read_config(Reader *reader, const json_t *json, Topic *topic) {
         if (!topic_set_config(topic, key, printed ?: json_string_value(value), false))
             fail(reader, "config: %s must be a whole number", key);
     }
+    if (*(json_text_at(config, "cleanup.policy") ?: "") && !topic->deletes && !topic->compacted)
+        fail(reader, "config: cleanup.policy must have delete or compact");
     json_foreach (name, read_typed(reader, json, "overrides", JSON_ARRAY)) {
         topic->cleanup_overridden |= text_equal(json_string_value(name), "cleanup.policy");
         for (int key = 0; key < KEY_COUNT; key++)

@@ -299,7 +299,8 @@ json_t *report_figures(const Plan *plan, const char *topic, bool carried_out) {
     json_put_known(counts, "lags", (int64_t)lags.count);
     return json_pack("{s:i,s:I,s:I,s:o,s:o,s:o,s:o,s:o}", "version", REPORT_VERSION, "timeMs",
                      (json_int_t)plan->snapshot->now_ms, "horizonMs",
-                     (json_int_t)number_from_double(plan->horizon_ms), "conditions", list_conditions(plan), "counts", counts, "volumes",
+                     (json_int_t)number_from_double(plan->horizon_ms), "conditions",
+                     list_conditions(plan), "counts", counts, "volumes",
                      take_first(&reporter, &volumes, VOLUMES_LIMIT_BYTES, describe_volume), "lags",
                      take_first(&reporter, &lags, LAGS_LIMIT_BYTES, describe_lag), "topics",
                      list_topics(&reporter, asked));

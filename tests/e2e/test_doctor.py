@@ -6,7 +6,13 @@ import subprocess
 
 import pytest
 import yaml
-from confluent_kafka.admin import AclBindingFilter, AclOperation, AclPermissionType, ResourcePatternType, ResourceType
+from confluent_kafka.admin import (
+    AclBindingFilter,
+    AclOperation,
+    AclPermissionType,
+    ResourcePatternType,
+    ResourceType,
+)
 
 from harness.accounts import CONFIG_MAPS, POLICIES, create_account
 from harness.policies import CLAIM_LABELS, DAY_MS, MIB, Policy, create_claims, manifest, storage

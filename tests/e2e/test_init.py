@@ -119,7 +119,9 @@ def test_each_cluster_gets_a_policy_with_its_port_and_secret(kube, product):
     ports = [{"name": "admin", "port": 9644}, {"name": "kafka", "port": 19093}]
     kube.create({"kind": "Service", "metadata": {"name": "panda"}, "spec": {"ports": ports}})
     kube.create_claim("prod-0-storage-0-x7k21", "1Gi", {"kafka_cr": "prod", "brokerId": "0"})
-    kube.create({"kind": "Service", "metadata": {"name": "prod-headless"}, "spec": {"ports": ports}})
+    kube.create(
+        {"kind": "Service", "metadata": {"name": "prod-headless"}, "spec": {"ports": ports}}
+    )
     printed = product.run("init", "--when-full", "DropUnread").stdout
     assert "hunter2" not in printed
     assert "prod-headless." in printed
