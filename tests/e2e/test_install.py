@@ -76,7 +76,8 @@ def test_install_upgrade_and_uninstall(kube, kafka, release, pods, product):
         return {"crds": {"install": True}, "policies": {"main": {"spec": spec}}} | more
 
     with ThreadPoolExecutor() as background:
-        helm = background.submit(release.apply, "--wait", "--timeout=2m", **values("30d"))
+        helm = background.submit(release.apply, "--timeout=90s", **values("30d"))
+        assert pods.run_pending("job-name")[0].wait_finished() == "Succeeded"
         first = [pod.wait_ready() for pod in pods.run_pending(release.selector, 2)]
         helm.result()
     wait_ready(kube)

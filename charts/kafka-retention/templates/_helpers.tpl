@@ -29,3 +29,27 @@ labels:
 {{- .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}
 {{- end }}
 {{- end }}
+
+{{- define "kafka-retention.pod" -}}
+serviceAccountName: {{ include "kafka-retention.serviceAccount" . | quote }}
+automountServiceAccountToken: true
+# A Service's variables could be taken for KAFKA_RETENTION_* flags.
+enableServiceLinks: false
+securityContext:
+  {{- toYaml .Values.podSecurityContext | nindent 2 }}
+{{- range $field := list "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" "topologySpreadConstraints" }}
+{{- with get $.Values $field }}
+{{- dict $field . | toYaml | nindent 0 }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "kafka-retention.container" -}}
+image: {{ include "kafka-retention.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+resources:
+  {{- toYaml .Values.resources | nindent 2 }}
+securityContext:
+  {{- toYaml .Values.securityContext | nindent 2 }}
+terminationMessagePolicy: FallbackToLogsOnError
+{{- end }}

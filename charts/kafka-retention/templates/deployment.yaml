@@ -16,16 +16,10 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      serviceAccountName: {{ include "kafka-retention.serviceAccount" . | quote }}
-      automountServiceAccountToken: true
-      # A Service's variables could be taken for KAFKA_RETENTION_* flags.
-      enableServiceLinks: false
-      securityContext:
-        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      {{- include "kafka-retention.pod" . | nindent 6 }}
       containers:
         - name: controller
-          image: {{ include "kafka-retention.image" . | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- include "kafka-retention.container" . | nindent 10 }}
           args:
             - controller
             - --listen=:8080
@@ -57,11 +51,6 @@ spec:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 5
             timeoutSeconds: 5
-          resources:
-            {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            {{- toYaml .Values.securityContext | nindent 12 }}
-          terminationMessagePolicy: FallbackToLogsOnError
       affinity:
         {{- if .Values.affinity }}
         {{- toYaml .Values.affinity | nindent 8 }}
@@ -75,8 +64,3 @@ spec:
                   matchLabels:
                     {{- include "kafka-retention.selector" . | nindent 20 }}
         {{- end }}
-      {{- range $field := list "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" "topologySpreadConstraints" }}
-      {{- with get $.Values $field }}
-      {{- dict $field . | toYaml | nindent 6 }}
-      {{- end }}
-      {{- end }}

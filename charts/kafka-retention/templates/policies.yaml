@@ -6,6 +6,42 @@ without a cluster, as Argo CD's is, looks nothing up and is always the same. */}
 {{- $hook := dict }}
 {{- if and .Values.policies .Values.crds.install (not $served) (lookup "v1" "Namespace" "" "kube-system") }}
 {{- $hook = dict "helm.sh/hook" "post-install,post-upgrade" "meta.helm.sh/release-name" .Release.Name "meta.helm.sh/release-namespace" .Release.Namespace }}
+---
+# Holds the policies back until the API server serves the new CRD.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  {{- include "kafka-retention.metadata" . | nindent 2 }}
+  annotations:
+    helm.sh/hook: post-install,post-upgrade
+    helm.sh/hook-weight: "-1"
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+spec:
+  template:
+    metadata:
+      labels: {{ toJson .Values.podLabels }}
+      annotations: {{ toJson .Values.podAnnotations }}
+    spec:
+      {{- include "kafka-retention.pod" . | nindent 6 }}
+      restartPolicy: OnFailure
+      initContainers:
+        # A controller that selects no policy. It is ready once it can list them.
+        - name: await-crd
+          {{- include "kafka-retention.container" . | nindent 10 }}
+          restartPolicy: Always
+          args:
+            - controller
+            - --listen=:8080
+            - --selector=none,!none
+            - --namespace={{ first .Values.watch.namespaces | default .Release.Namespace }}
+          startupProbe:
+            httpGet: {path: /readyz, port: 8080}
+            periodSeconds: 1
+            failureThreshold: 300
+      containers:
+        - name: done
+          {{- include "kafka-retention.container" . | nindent 10 }}
+          args: [version]
 {{- end }}
 
 {{- $wanted := dict }}
