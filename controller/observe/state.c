@@ -25,6 +25,7 @@ struct State {
     char *ns, *policy, *stem;
     json_t *sections; /* of all shards; the values are shared with them */
     VEC(Shard) shards;
+    json_t *alike; /* objects within the values, by their text; emptied at each save */
 };
 
 /* The stem, and then 16 hex digits that stand for the text. */
@@ -86,6 +87,17 @@ static void shard_put(Shard *shard, const char *section, const char *key, json_t
     set_member(shard->sections, section, key, value);
 }
 
+/* Thousands of topics have the same originals, which would otherwise be most of our memory. */
+static void share_what_is_alike(State *state, json_t *value) {
+    json_foreach_member (key, member, value) {
+        if (!json_is_object(member))
+            continue;
+        AUTO_FREE char *text = json_print(member);
+        json_t *known = json_object_get(state->alike, text);
+        json_object_set(known ? value : state->alike, known ? key : text, known ?: member);
+    }
+}
+
 static Shard *shard_with(const State *state, const char *section, const char *key) {
     vec_foreach (shard, &state->shards)
         if (json_at(shard->sections, section, key))
@@ -106,6 +118,7 @@ static bool add_shard(State *state, const json_t *config_map, Error *error) {
         return error_set(error, ERROR_INVALID, "it has no version or no sections");
     json_foreach_member (section, members, sections) {
         json_foreach_member (key, value, members) {
+            share_what_is_alike(state, value);
             /* A move to a later shard was cut short before the old copy was removed. */
             Shard *stale = shard_with(state, section, key);
             if (stale)
@@ -125,7 +138,8 @@ State *state_load(K8sClient *client, const char *ns, const char *policy, Deadlin
     *state = (State){.ns = text_copy(ns),
                      .policy = text_copy(policy),
                      .stem = stem_of(policy),
-                     .sections = json_object()};
+                     .sections = json_object(),
+                     .alike = json_object()};
     for (size_t index = 0; index < MOST_SHARDS; index++) {
         AUTO_FREE char *name = shard_name(state, index);
         AUTO_ERROR(failure);
@@ -150,6 +164,7 @@ void state_free(State *state) {
     }
     vec_clear(&state->shards);
     json_decref(state->sections);
+    json_decref(state->alike);
     free(state->ns);
     free(state->policy);
     free(state->stem);
@@ -173,6 +188,7 @@ void state_put(State *state, const char *section, const char *key, json_t *value
     const json_t *known = state_get(state, section, key);
     if (value ? json_equal(known, value) : !known)
         return;
+    share_what_is_alike(state, value);
     Shard *home = shard_with(state, section, key);
     size_t index = home ? (size_t)(home - state->shards.items) : 0;
     size_t most_bytes = home ? SHARD_MOST_BYTES : SHARD_NEW_BYTES;
@@ -226,6 +242,7 @@ static bool save_shard(State *state, size_t index, K8sClient *client, Deadline d
 }
 
 bool state_save(State *state, K8sClient *client, Deadline deadline, Error *error) {
+    json_object_clear(state->alike);
     if (state->shards.count > MOST_SHARDS)
         return error_set(error, ERROR_INVALID, "the state needs more than %d ConfigMaps",
                          MOST_SHARDS);
