@@ -195,7 +195,7 @@ void originals_update(State *state, const Plan *plan) {
             json_object_del(copy, "goneMs");
             json_put_known(copy, "goneMs", present ? UNKNOWN : now_ms);
             json_object_set_new(updates, name, copy);
-        } else if (!present && now_ms - gone_ms > 7 * DAY_MS) {
+        } else if (!present && gone_ms < now_ms - 7 * DAY_MS) {
             json_object_set_new(updates, name, json_null());
         }
     }
