@@ -51,7 +51,22 @@ json_t *json_textf(const char *format, ...) {
     return json_text(text);
 }
 
+bool json_check_values(const char *text, size_t length, Error *error) {
+    if (length <= JSON_LIMIT_VALUES)
+        return true;
+    size_t values = 1;
+    bool quoted = false;
+    for (size_t i = 0; i < length; i += text[i] == '\\' ? 2 : 1) {
+        quoted ^= text[i] == '"';
+        values += !quoted && (text[i] == ',' || text[i] == '[' || text[i] == '{');
+    }
+    return values <= JSON_LIMIT_VALUES ||
+           error_set(error, ERROR_INVALID, "more than the limit of %zu values", JSON_LIMIT_VALUES);
+}
+
 json_t *json_parse(const char *text, size_t length, Error *error) {
+    if (!json_check_values(text, length, error))
+        return NULL;
     static const char mark[] = "\xef\xbb\xbf";
     size_t skip = length >= strlen(mark) && !memcmp(text, mark, strlen(mark)) ? strlen(mark) : 0;
     json_error_t failure;

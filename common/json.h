@@ -8,6 +8,9 @@
 
 #define AUTO_JSON json_auto_t
 
+/* Three bytes of JSON can take 200 once parsed, so a limit on a text's size is not enough. */
+#define JSON_LIMIT_VALUES ((size_t)10000000)
+
 /* The value at a path of keys, or NULL: `json_at(pod, "metadata", "name")`. */
 #define json_at(root, ...) json_at_path((root), (const char *const[]){__VA_ARGS__, NULL})
 /* The string at a path of keys, or NULL. */
@@ -38,6 +41,8 @@ json_t *json_ensure_object(json_t *parent, const char *key);
 json_t *json_text(const char *text);
 json_t *json_textf(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Counts without parsing. Too many is ERROR_INVALID. */
+bool json_check_values(const char *text, size_t length, Error *error);
 /* Skips a byte order mark, and refuses duplicate keys and trailing junk with ERROR_INVALID. */
 json_t *json_parse(const char *text, size_t length, Error *error);
 /* The caller frees the text. */

@@ -41,11 +41,11 @@ static void append(Buffer *text, const char *more) {
 }
 
 /* Bytes that are not UTF-8 would fail the whole scrape, and replacing them could make two series
- * one. So they are spelled out. */
+ * one. So they are spelled out, and so is a backslash that would look like such a spelling. */
 static void append_escaped(Buffer *text, const char *value, const char *special) {
     AUTO_FREE char *valid = text_valid_utf8(value, SIZE_MAX);
     for (size_t i = 0; value[i]; i++) {
-        if (valid[i] != value[i])
+        if (valid[i] != value[i] || text_starts_with(&value[i], "\\x"))
             buffer_printf(text, "\\\\x%02x", (unsigned char)value[i]);
         else if (strchr(special, value[i]))
             buffer_printf(text, "\\%c", value[i] == '\n' ? 'n' : value[i]);

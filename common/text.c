@@ -1,5 +1,6 @@
 #include "common/text.h"
 
+#include <openssl/sha.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -79,6 +80,24 @@ char *text_valid_utf8(const char *text, size_t limit_bytes) {
     if (cut && limit_bytes >= strlen(ellipsis))
         buffer_append(&valid, ellipsis, strlen(ellipsis));
     return buffer_take(&valid);
+}
+
+char *text_digest(const char *text, size_t bytes) {
+    unsigned char hash[SHA256_DIGEST_LENGTH];
+    SHA256((const unsigned char *)text, strlen(text), hash);
+    Buffer digest = {0};
+    for (size_t i = 0; i < bytes; i++)
+        buffer_printf(&digest, "%02x", hash[i]);
+    return buffer_take(&digest);
+}
+
+char *text_distinct_utf8(const char *text, size_t limit_bytes) {
+    AUTO_FREE char *valid = text_valid_utf8(text, limit_bytes);
+    if (text_equal(valid, text))
+        return TAKE(valid);
+    AUTO_FREE char *digest = text_digest(text, 8);
+    AUTO_FREE char *start = text_valid_utf8(text, limit_bytes - strlen(digest) - 1);
+    return text_format("%s~%s", start, digest);
 }
 
 static bool moves_the_cursor(uint32_t code) {

@@ -19,6 +19,11 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* Valid UTF-8 of at most `limit_bytes`: bad bytes become "?", and a cut ends in "...". */
 char *text_valid_utf8(const char *text, size_t limit_bytes);
+/* The start of its SHA-256, in hex: twice as many digits as `bytes`, which is 32 at most. */
+char *text_digest(const char *text, size_t bytes);
+/* A name that must stay apart from all others, as valid UTF-8 of at most `limit_bytes` (32 or
+ * more). One that had to be changed ends in "~" and a digest. */
+char *text_distinct_utf8(const char *text, size_t limit_bytes);
 /* Safe to show on a terminal: control characters and bad bytes are written as escapes. */
 char *text_printable(const char *text);
 

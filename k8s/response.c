@@ -7,6 +7,11 @@
 json_t *response_parse(Buffer *text, Error *error) {
     static const char nul[5] = {'u', '0', '0', '0', '0'};
     static const char replacement[5] = {'u', 'f', 'f', 'f', 'd'};
+    if (!json_check_values(text->data, text->length, NULL)) {
+        error_store(error, ERROR_FAILED,
+                    "the API server's response is over the limit of %zu values", JSON_LIMIT_VALUES);
+        return NULL;
+    }
     for (size_t i = 0; i + sizeof(nul) < text->length; i += text->data[i] == '\\' ? 2 : 1)
         if (text->data[i] == '\\' && !memcmp(&text->data[i + 1], nul, sizeof(nul)))
             memcpy(&text->data[i + 1], replacement, sizeof(replacement));

@@ -92,7 +92,8 @@ bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, 
                 const KafkaMetadata *metadata, Deadline deadline, Error *error) {
     SCOPED(kafka_group_list_clear) KafkaGroupList list = {0};
     SCOPED(kafka_groups_positions_clear) KafkaGroupsPositions answers = {0};
-    if (!kafka_list_groups(kafka, &list, deadline, error))
+    if (!kafka_list_groups(kafka, &list, deadline, error) ||
+        !snapshot_check_count(list.groups.count, SNAPSHOT_LIMIT_GROUPS, "groups", error))
         return false;
     AUTO_FREE char *incomplete =
         find_why_incomplete(metadata, &list) ?: find_missing_coordinator(metadata, kafka, deadline);

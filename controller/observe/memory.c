@@ -50,10 +50,11 @@ static int64_t bytes_written(const Partition *last, Partition *fresh) {
 
 static void measure_rate(const Partition *last, Partition *fresh, int64_t written, Span span) {
     fresh->previous_end = span.was_sample ? last->end : last->previous_end;
-    fresh->notes.unsampled_bytes = written + (span.was_sample ? 0 : last->notes.unsampled_bytes);
+    fresh->notes.unsampled_bytes =
+        add_saturating(written, span.was_sample ? 0 : last->notes.unsampled_bytes);
     fresh->notes.smooth_bytes_per_second = last->notes.smooth_bytes_per_second;
     fresh->bytes_per_second = last->bytes_per_second;
-    fresh->watched_bytes = last->watched_bytes + written;
+    fresh->watched_bytes = add_saturating(last->watched_bytes, written);
     fresh->watched_ms = last->watched_ms + span.pass_ms;
     if (fresh->watched_bytes > 2 * max64(partition_bytes(fresh), 0) &&
         (double)fresh->watched_ms > 2 * span.smooth_ms) {
@@ -106,7 +107,8 @@ static void carry_partition(Partition *last, Partition *fresh, Span span) {
     fresh->lag_growth = last->lag_growth;
     fresh->notes.slowest = last->notes.slowest;
     for (size_t i = 0; i < COUNT_OF(fresh->marks) && partition_bytes(fresh) != UNKNOWN; i++)
-        fresh->marks[i] = (Mark){last->marks[i].offset, last->marks[i].bytes_since + written};
+        fresh->marks[i] =
+            (Mark){last->marks[i].offset, add_saturating(last->marks[i].bytes_since, written)};
 }
 
 /* All that a partition holds was written since the last pass, if it was not there then. */

@@ -48,6 +48,14 @@ static bool add_broker_config(const Observer *observer, Snapshot *snapshot, Erro
     return true;
 }
 
+static bool check_counts(const KafkaMetadata *metadata, Error *error) {
+    size_t partitions = 0;
+    vec_foreach (topic, &metadata->topics)
+        partitions += topic->partitions.count;
+    return snapshot_check_count(metadata->topics.count, SNAPSHOT_LIMIT_TOPICS, "topics", error) &&
+           snapshot_check_count(partitions, SNAPSHOT_LIMIT_PARTITIONS, "partitions", error);
+}
+
 static void add_topics(Snapshot *snapshot, const KafkaMetadata *metadata) {
     vec_foreach (listed, &metadata->topics) {
         Topic *topic = snapshot_add_topic(snapshot, listed->name);
@@ -153,7 +161,8 @@ Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error
     SCOPED(claims_clear) Claims claims = {0};
     SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
     if (!claims_list(policy, observer->k8s, observer->ns, observer->deadline, &claims, error) ||
-        !kafka_metadata(observer->kafka, NULL, &metadata, observer->deadline, error))
+        !kafka_metadata(observer->kafka, NULL, &metadata, observer->deadline, error) ||
+        !check_counts(&metadata, error))
         return NULL;
     if (last && !text_equal(last->cluster_id, metadata.cluster_id))
         last = NULL;

@@ -110,6 +110,8 @@ void question_answer(const Question *question, int64_t offset, int64_t timestamp
     Partition *partition = question->partition;
     if (question->kind == QUESTION_OLDEST) {
         partition->notes.oldest_asked = true;
+        /* A producer may stamp a record with any number, such as the time in nanoseconds. */
+        timestamp_ms = min64(timestamp_ms, SNAPSHOT_LARGEST_NUMBER);
         partition->oldest_ms = offset < 0 ? UNKNOWN : max64(timestamp_ms, UNKNOWN);
         return;
     }

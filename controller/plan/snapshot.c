@@ -70,6 +70,12 @@ void snapshot_free(Snapshot *snapshot) {
     free(snapshot);
 }
 
+bool snapshot_check_count(size_t count, size_t limit, const char *things, Error *error) {
+    return count <= limit ||
+           error_set(error, ERROR_UNSUPPORTED, "the cluster has %zu %s, and the limit is %zu",
+                     count, things, limit);
+}
+
 Volume *snapshot_add_volume(Snapshot *snapshot, const char *id, int32_t broker) {
     return vec_push(&snapshot->volumes, {.id = text_copy(id),
                                          .broker = broker,

@@ -7,6 +7,12 @@
 #include "controller/plan/keys.h"
 
 #define SNAPSHOT_VERSION 1
+/* Far above any real size, offset or time, and low enough that sums of a few cannot overflow. */
+#define SNAPSHOT_LARGEST_NUMBER (INT64_C(1) << 60)
+#define SNAPSHOT_LIMIT_TOPICS 500000
+#define SNAPSHOT_LIMIT_PARTITIONS 2000000
+#define SNAPSHOT_LIMIT_GROUPS 1000000
+#define SNAPSHOT_LIMIT_VOLUMES 100000
 /* For a size or a time that could not be read. */
 #define UNKNOWN INT64_C(-1)
 
@@ -142,6 +148,9 @@ typedef struct {
 Snapshot *snapshot_new(void);
 void snapshot_free(Snapshot *snapshot);
 DEFINE_AUTO(Snapshot, snapshot_free)
+
+/* Before a cluster's `things` are added. Too many is ERROR_UNSUPPORTED. */
+bool snapshot_check_count(size_t count, size_t limit, const char *things, Error *error);
 
 /* Each adds an item with its defaults and unknowns. The next addition may move it. */
 Volume *snapshot_add_volume(Snapshot *snapshot, const char *id, int32_t broker);

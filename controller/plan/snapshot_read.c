@@ -5,9 +5,6 @@
 #include "common/number.h"
 #include "controller/plan/snapshot.h"
 
-/* Far above any real size, offset or time, and low enough that sums of a few cannot overflow. */
-#define LARGEST_NUMBER (INT64_C(1) << 60)
-
 /* Keeps the first failure, so that fields can be read one after another and checked once. */
 typedef struct {
     Snapshot *snapshot;
@@ -28,7 +25,7 @@ static int64_t to_number(Reader *reader, const json_t *value, const char *name) 
         return UNKNOWN;
     int64_t number = json_is_real(value) ? number_from_double(json_real_value(value))
                                          : json_integer_or(value, INT64_MAX);
-    if (number <= LARGEST_NUMBER)
+    if (number <= SNAPSHOT_LARGEST_NUMBER)
         return max64(number, UNKNOWN);
     fail(reader, "%s must be a number below 2^60", name);
     return UNKNOWN;
@@ -272,7 +269,7 @@ static void read_snapshot(Reader *reader, const json_t *json) {
     if (version < 1)
         fail(reader, "version is missing: is this the output of the snapshot command?");
     snapshot->cluster_id = copy_text(reader, json, "clusterId");
-    snapshot->now_ms = require_number(reader, json, "nowMs", LARGEST_NUMBER);
+    snapshot->now_ms = require_number(reader, json, "nowMs", SNAPSHOT_LARGEST_NUMBER);
     snapshot->previous_ms = read_number(reader, json, "previousMs");
     snapshot->broker_config_error = copy_text(reader, json, "brokerConfigError");
     snapshot->sizes_error = copy_text(reader, json, "sizesError");
@@ -301,7 +298,25 @@ static void read_snapshot(Reader *reader, const json_t *json) {
         ;
 }
 
+static bool check_counts(const json_t *json, Error *error) {
+    size_t partitions = 0;
+    json_foreach (topic, json_at(json, "topics"))
+        partitions += json_array_size(json_at(topic, "partitions"));
+    return snapshot_check_count(partitions, SNAPSHOT_LIMIT_PARTITIONS, "partitions", error) &&
+           snapshot_check_count(json_array_size(json_at(json, "topics")), SNAPSHOT_LIMIT_TOPICS,
+                                "topics", error) &&
+           snapshot_check_count(json_array_size(json_at(json, "groups")), SNAPSHOT_LIMIT_GROUPS,
+                                "groups", error) &&
+           snapshot_check_count(json_array_size(json_at(json, "volumes")), SNAPSHOT_LIMIT_VOLUMES,
+                                "volumes", error);
+}
+
 Snapshot *snapshot_from_json(const json_t *json, Error *error) {
+    AUTO_ERROR(excess);
+    if (!check_counts(json, &excess)) {
+        error_store(error, ERROR_INVALID, "%s", excess.message);
+        return NULL;
+    }
     AUTO(Snapshot) *snapshot = snapshot_new();
     Reader reader = {.snapshot = snapshot};
     read_snapshot(&reader, json);

@@ -10,6 +10,8 @@
 #define MOST_PAST_LOSSES 200
 #define MOST_LOSSES 20000
 #define LOSSES_IN_STATUS 20
+/* Kafka allows 32,767, and a few such names would make the status too large to store. */
+#define LONGEST_GROUP_BYTES 512
 
 typedef struct {
     const char *key;
@@ -48,11 +50,10 @@ static void forget_oldest(State *state, const json_t *current) {
 /* Returns how many records are newly lost. */
 static int64_t record(Pass *pass, const Loss *loss, json_t *current) {
     State *state = pass->reconciler->state;
-    AUTO_JSON *group = json_text(loss->group->name);
+    AUTO_FREE char *group = text_distinct_utf8(loss->group->name, LONGEST_GROUP_BYTES);
     /* Only the group's name can hold a slash, so no two keys collide. */
-    AUTO_FREE char *key =
-        text_format("%s/%s/%d/%" PRId64 "/%s", loss->topic->name, loss->topic->id ?: "",
-                    loss->partition, loss->first, json_string_value(group));
+    AUTO_FREE char *key = text_format("%s/%s/%d/%" PRId64 "/%s", loss->topic->name,
+                                      loss->topic->id ?: "", loss->partition, loss->first, group);
     json_object_set_new(current, key, json_true());
     const json_t *known = state_get(state, SECTION, key);
     int64_t known_end = json_integer_or(json_at(known, "lastOffset"), loss->first - 1) + 1;
@@ -61,7 +62,7 @@ static int64_t record(Pass *pass, const Loss *loss, json_t *current) {
         return 0;
     AUTO_FREE char *time = clock_format(pass->snapshot->now_ms, 0);
     state_put(state, SECTION, key,
-              json_pack("{s:O,s:o,s:i,s:o,s:o,s:s}", "group", group, "topic",
+              json_pack("{s:s,s:o,s:i,s:o,s:o,s:s}", "group", group, "topic",
                         json_text(loss->topic->name), "partition", loss->partition, "firstOffset",
                         json_textf("%" PRId64, loss->first), "lastOffset",
                         json_textf("%" PRId64, loss->end - 1), "time", time));

@@ -40,11 +40,13 @@ static void test_any_label_and_value_is_written_faithfully(UNUSED_STATE) {
     metrics_add(metrics, &SIZE, 9007199254740991.0, "group", "a\"} 1\n\\\xc3\xa9");
     metrics_add(metrics, &SIZE, NAN, "group", "\xfe");
     metrics_add(metrics, &SIZE, -INFINITY, "group", "\xff");
+    metrics_add(metrics, &SIZE, 1, "group", "\\xff");
     metrics_add(metrics, &SIZE, 1800000000.123, "group", "");
     AUTO_FREE char *text = text_of(metrics);
     assert_contains(text, "size_bytes{group=\"a\\\"} 1\\n\\\\\xc3\xa9\"} 9007199254740991\n"
                           "size_bytes{group=\"\\\\xfe\"} NaN\n"
                           "size_bytes{group=\"\\\\xff\"} -Inf\n"
+                          "size_bytes{group=\"\\\\x5cxff\"} 1\n"
                           "size_bytes{group=\"\"} 1800000000.123\n");
 }
 

@@ -57,7 +57,7 @@ static int compare_partitions(const void *left, const void *right) {
 }
 
 static void read_partitions(Reader *reader, KafkaTopic *topic) {
-    size_t count = read_count(reader);
+    size_t count = read_items(reader);
     reader->failed |= count > reader->left / PARTITION_BYTES;
     if (count == 0 || reader->failed)
         return;

@@ -76,6 +76,14 @@ size_t read_count(Reader *reader) {
     return count;
 }
 
+size_t read_items(Reader *reader) {
+    size_t count = read_count(reader);
+    reader->items += count;
+    if (reader->items > WIRE_ITEMS_LIMIT)
+        reader_fail(reader);
+    return reader->failed ? 0 : count;
+}
+
 Reader read_bytes(Reader *reader) {
     size_t length = read_count(reader);
     return (Reader){.at = read_raw(reader, length), .left = length};

@@ -9,6 +9,8 @@
 /* The protocol's own limit. */
 #define WIRE_STRING_LIMIT INT16_MAX
 #define WIRE_UUID_BYTES 16
+/* Structs in one answer, over all its arrays. Each takes far more memory than it does bytes. */
+#define WIRE_ITEMS_LIMIT ((size_t)5000000)
 
 /* The only code that touches a broker's bytes. A read past the end sets `failed`, after which every
  * read gives zero, so a parser checks once, when it is done. */
@@ -16,6 +18,7 @@ typedef struct {
     const uint8_t *at;
     size_t left;
     bool flexible, failed;
+    size_t items; /* announced so far */
 } Reader;
 
 /* Borrowed, or NULL if there are too few. */
@@ -26,6 +29,8 @@ int32_t read_i32(Reader *reader);
 int64_t read_i64(Reader *reader);
 /* An array's length, which is never more than the bytes left. A null array is empty. */
 size_t read_count(Reader *reader);
+/* The same for an array of structs, which counts towards WIRE_ITEMS_LIMIT. */
+size_t read_items(Reader *reader);
 Reader read_bytes(Reader *reader);
 /* The caller frees it. A NUL inside becomes C0 80, which write_text turns back. */
 char *read_optional_text(Reader *reader);
@@ -37,7 +42,7 @@ void skip_tags(Reader *reader);
 
 /* Runs once for each struct of an array, and skips the tagged fields at its end. */
 #define read_each(left, reader) \
-    for (size_t left = read_count(reader); left > 0 && !(reader)->failed; left--, skip_tags(reader))
+    for (size_t left = read_items(reader); left > 0 && !(reader)->failed; left--, skip_tags(reader))
 
 typedef struct {
     Buffer bytes;

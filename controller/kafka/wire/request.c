@@ -101,8 +101,13 @@ bool batch_decode(const Batch *batch, Reader *reader) {
         if (!reader->failed && task->code != CODE_PENDING)
             continue;
         task->code = CODE_REFUSED_HERE;
-        error_store(task->error, ERROR_FAILED, "the broker's answer to %s %s", batch->request->name,
-                    reader->failed ? "is malformed" : "left this out");
+        if (reader->items > WIRE_ITEMS_LIMIT)
+            error_store(task->error, ERROR_FAILED,
+                        "the broker's answer to %s is over the limit of %zu items",
+                        batch->request->name, WIRE_ITEMS_LIMIT);
+        else
+            error_store(task->error, ERROR_FAILED, "the broker's answer to %s %s",
+                        batch->request->name, reader->failed ? "is malformed" : "left this out");
     }
     return !reader->failed;
 }

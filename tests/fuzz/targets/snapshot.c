@@ -1,5 +1,7 @@
-/* A snapshot, through the planner and on into the next pass. "fuzzPolicy" picks the policy. */
+/* A snapshot, through the planner and on into the next pass. "fuzzPolicy" picks the policy, and
+ * "fuzzAnswers" has an offset and a timestamp to answer each round of questions with. */
 #include "controller/observe/memory.h"
+#include "controller/plan/questions.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/policy.h"
 
@@ -24,17 +26,28 @@ static const Policy *policy_for(const json_t *json) {
     return policies[index];
 }
 
+static void answer(const Policy *policy, Snapshot *snapshot, const json_t *pair) {
+    Questions questions = questions_for(policy, snapshot);
+    vec_foreach (question, &questions)
+        if (question->kind != QUESTION_TAIL)
+            question_answer(question, json_integer_or(json_array_get(pair, 0), 0),
+                            json_integer_or(json_array_get(pair, 1), 0));
+    vec_clear(&questions);
+}
+
 bool fuzz_one(const char *input, size_t length) {
     AUTO_ERROR(error);
     AUTO_JSON *json = json_parse(input, length, &error);
     AUTO(Snapshot) *snapshot = json ? snapshot_from_json(json, &error) : NULL;
     if (!snapshot)
         return fuzz_refused(&error);
+    const Policy *policy = policy_for(json);
+    json_foreach (pair, json_at(json, "fuzzAnswers"))
+        answer(policy, snapshot, pair);
     AUTO_JSON *written = snapshot_to_json(snapshot);
     AUTO(Snapshot) *next = snapshot_from_json(written, NULL);
     require(next);
 
-    const Policy *policy = policy_for(json);
     fuzz_plan(policy, snapshot);
     next->now_ms += policy->interval_ms;
     vec_foreach (topic, &next->topics)
