@@ -34,7 +34,8 @@ static void print_conditions(const Screen *screen, Answer answer) {
         const json_t *condition = view_find(conditions, "type", types[i]);
         /* The status is not written for figures alone, so a fresh report has later ones. */
         const json_t *later = view_find(json_at(screen->report, "conditions"), "type", types[i]);
-        if (later && answer == ANSWER_FRESH)
+        if (answer == ANSWER_FRESH &&
+            json_equal(json_at(later, "status"), json_at(condition, "status")))
             condition = later;
         if (condition)
             view_condition(screen->terminal, condition);

@@ -59,8 +59,11 @@ def test_it_reads_claims_and_recalls_what_the_controller_found(kube, kafka, prod
 
 def test_a_kubeconfig_that_leads_nowhere_gets_a_warning(kube, kafka, product):
     kafka.create_topic("orders")
-    policy = json.dumps(manifest(kafka, topics=[{"match": ["*"], "retention": "1d"}]))
+    rules = [{"match": ["*"], "retention": "1d"}]
+    policy = json.dumps(manifest(kafka, topics=rules, brokerDefaults={"cleanerThreads": 2}))
     stale = kube.write_kubeconfig(server=f"https://127.0.0.1:{free_port()}")
     done = product.run("plan", "-f", "-", stdin=policy, env={"KUBECONFIG": stale})
     assert "going on without Kubernetes" in done.stderr
     assert "7d -> 1d" in done.stdout
+    assert "~ the brokers' default log.cleaner.threads" in done.stdout
+    assert "Plan: 2 to change" in done.stdout

@@ -1,13 +1,19 @@
 """`status` and `explain`, through the API server alone."""
 
 import json
+import os
+import pty
 import re
+import select
+import subprocess
+import termios
 import time
 
 import pytest
 
 from harness.accounts import CONFIG_MAPS, POLICIES, create_account
 from harness.policies import DAY_MS, MIB, Policy, create_claims, storage, wait_passes
+from harness.product import program
 from labkit.wait import eventually
 
 REPORT = "kafka-retention-main-report"
@@ -163,3 +169,45 @@ def test_watch_follows_every_namespace_until_it_is_stopped(kube, kafka, controll
     kafka.create_topic("second")
     eventually(lambda: "second" in screens.read_text())
     watching.stop()
+
+
+def test_a_dry_run_says_what_it_would_delete_and_a_loss_stays_on_the_screen(
+    kube, kafka, controller, show
+):
+    kafka.create_topics(["clicks", "orders"])
+    kafka.produce_bytes("clicks", 2 * MIB, timestamp_ms=int(time.time() * 1000) - 3 * DAY_MS)
+    kafka.produce("orders", 10)
+    kafka.commit("billing", "orders", 2)
+    kafka.delete_records("orders", 7)
+    rules = [{"match": ["clicks"], "retention": "1s"}, {"match": ["*"]}]
+    policy = Policy(kube, kafka, storage=storage(capacity="1Gi"), topics=rules, dryRun=True)
+    policy.wait()
+    screen = words(show("status", *PATIENT))
+    assert '"billing" never read offsets 2 to 6 of orders, partition 0' in screen
+    assert "Nothing is changed until spec.dryRun is false" in screen
+    assert re.search(r"2 topics would change, which would delete about 2\.\d+Mi", screen), screen
+    assert "Dry run: retention.ms 7d -> 1s" in show("explain", "clicks", *PATIENT)
+
+    policy.edit(suspend=True)
+    assert "until spec.suspend is false" in words(show("status"))
+
+
+def test_watch_keeps_the_top_of_the_screen_in_a_short_terminal(kube, kafka, controller, product):
+    kafka.create_topics(["a", "b", "c"])
+    Policy(kube, kafka).wait()
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (8, 80))
+    env = {name: str(value) for name, value in product.env.items()}
+    with subprocess.Popen([program(), "status", "-w"], env=env, stdout=theirs) as watching:
+        screen = b""
+        try:
+            while b"taller window" not in screen:
+                assert select.select([ours], [], [], 60)[0], screen
+                screen += os.read(ours, 4096)
+        finally:
+            watching.terminate()
+    os.close(ours)
+    os.close(theirs)
+    assert watching.returncode == 0
+    assert screen.startswith(b"\x1b[H\x1b[J\x1b[1mPolicy ")
+    assert screen.partition(b"taller window")[0].count(b"\n") == 6
