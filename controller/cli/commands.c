@@ -10,6 +10,10 @@
     X(release_command) \
     X(init_command) \
     X(doctor_command) \
+    X(offsets_show_command) \
+    X(offsets_export_command) \
+    X(offsets_import_command) \
+    X(offsets_forget_command) \
     X(controller_command) \
     X(sidecar_command) \
     X(completion_command) \

@@ -1,8 +1,11 @@
 /* Which ledger store a command's flags name. */
 #pragma once
 
+#include "common/clock.h"
 #include "controller/cli/shared_options.h"
 #include "controller/ledger/store.h"
+
+#define OFFSETS_COMMAND_LIMIT_MS (5 * MINUTE_MS)
 
 /* --ledger-file. A command that has it has kubernetes_options too. */
 extern const OptionGroup ledger_options;

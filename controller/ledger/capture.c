@@ -117,3 +117,14 @@ Ledger *ledger_capture(Kafka *kafka, const Ledger *saved, GroupView *view, Deadl
         return NULL;
     return ledger_merge(saved, view, &metadata);
 }
+
+bool ledger_update(Kafka *kafka, const LedgerStore *store, LedgerKey key, Deadline deadline,
+                   Error *error) {
+    SCOPED(view_clear) GroupView view = {0};
+    AUTO(Ledger) *saved = ledger_load(store, key, deadline, error);
+    if (!saved || !view_read_positions(kafka, key.group, &view, deadline, error))
+        return false;
+    AUTO(Ledger) *next = ledger_capture(kafka, saved, &view, deadline, error);
+    return next &&
+           (ledger_same_positions(next, saved) || ledger_save(store, next, deadline, error));
+}

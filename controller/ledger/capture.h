@@ -2,7 +2,7 @@
 #pragma once
 
 #include "controller/kafka/metadata.h"
-#include "controller/ledger/ledger.h"
+#include "controller/ledger/store.h"
 
 /* A group as the broker has it. One that does not exist has no members and no positions. */
 typedef struct {
@@ -32,3 +32,6 @@ Ledger *ledger_merge(const Ledger *saved, const GroupView *view, const KafkaMeta
  * result under that revision cannot replace newer ones. */
 Ledger *ledger_capture(Kafka *kafka, const Ledger *saved, GroupView *view, Deadline deadline,
                        Error *error);
+/* Loads a ledger, and saves it again if the broker has something else. */
+bool ledger_update(Kafka *kafka, const LedgerStore *store, LedgerKey key, Deadline deadline,
+                   Error *error);

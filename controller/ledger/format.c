@@ -7,8 +7,6 @@
 #include "common/number.h"
 #include "controller/ledger/ledger.h"
 
-#define TOPIC_NAME_LIMIT_BYTES 249
-
 static json_t *position_to_json(const KafkaPosition *position) {
     SCOPED(buffer_clear) Buffer text = {0};
     buffer_printf(&text, "%d %" PRId64, position->partition, position->offset);
@@ -71,8 +69,7 @@ static bool add_position(Ledger *ledger, const char *topic, const char *id, cons
 static bool add_topic(Ledger *ledger, const json_t *topic, Error *error) {
     const char *name = json_text_at(topic, "name"), *id = json_text_at(topic, "id");
     const json_t *positions = json_at(topic, "positions");
-    if (!name || !*name || strlen(name) > TOPIC_NAME_LIMIT_BYTES || !json_is_array(positions) ||
-        (!id && json_at(topic, "id")))
+    if (!topic_name_is_valid(name) || !json_is_array(positions) || (!id && json_at(topic, "id")))
         return error_set(error, ERROR_INVALID, "a topic has no valid name, id or positions");
     if (map_get(&ledger->topic_ids, name))
         return error_set(error, ERROR_INVALID, "topic %s is there twice", name);

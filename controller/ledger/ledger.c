@@ -5,6 +5,7 @@
 /* With a dash and the digest, a name stays within the 63 bytes that every tool takes. */
 #define NAME_STEM_BYTES 38
 #define DIGEST_BYTES 12
+#define TOPIC_NAME_LIMIT_BYTES 249
 
 static const char *keep(Ledger *ledger, const char *text) {
     return text ? *vec_push(&ledger->texts, text_copy(text)) : NULL;
@@ -47,6 +48,11 @@ void ledger_add(Ledger *ledger, const KafkaPosition *position, const char *topic
     }
     copy.metadata = copy.metadata && *copy.metadata ? keep(ledger, copy.metadata) : "";
     vec_push(&ledger->positions, copy);
+}
+
+bool topic_name_is_valid(const char *name) {
+    size_t length = name ? strspn(name, TOPIC_NAME_LETTERS) : 0;
+    return length && length <= TOPIC_NAME_LIMIT_BYTES && !name[length];
 }
 
 int position_compare(const void *left, const void *right) {

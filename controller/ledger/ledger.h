@@ -39,6 +39,10 @@ bool ledger_sort(Ledger *ledger, Error *error);
 const char *ledger_topic_id(const Ledger *ledger, const char *topic);
 bool ledger_same_positions(const Ledger *a, const Ledger *b);
 
+#define TOPIC_NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+/* NULL is not. */
+bool topic_name_is_valid(const char *name);
+
 /* By topic and partition. */
 int position_compare(const void *left, const void *right);
 /* The one for the same partition as `like`, in a sorted list; or NULL. */

@@ -16,6 +16,13 @@ size_t restoration_count(const Restoration *restoration, Fate fate) {
     return count;
 }
 
+const Finding *restoration_find(const Restoration *restoration, const KafkaPosition *like) {
+    if (!restoration->findings.count)
+        return NULL;
+    return bsearch(like, restoration->findings.items, restoration->findings.count, sizeof(Finding),
+                   position_compare);
+}
+
 bool restoration_commits(const Restoration *restoration) {
     return restoration_count(restoration, FATE_RESTORED) ||
            restoration_count(restoration, FATE_LIFTED);
@@ -168,13 +175,9 @@ bool restore_commit(Kafka *kafka, const char *group, Restoration *restoration, D
 }
 
 bool restoration_prune(const Restoration *restoration, Ledger *ledger) {
-    if (!restoration->findings.count)
-        return false;
     size_t kept = 0, count = ledger->positions.count;
     vec_foreach (position, &ledger->positions) {
-        const Finding *finding =
-            bsearch(position, restoration->findings.items, restoration->findings.count,
-                    sizeof(Finding), position_compare);
+        const Finding *finding = restoration_find(restoration, position);
         /* A log that grows past the position again holds other records there. */
         if (!finding || (finding->fate != FATE_PAST_END && finding->fate != FATE_TOPIC_RECREATED))
             ledger->positions.items[kept++] = *position;

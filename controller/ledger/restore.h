@@ -50,6 +50,8 @@ bool restore_commit(Kafka *kafka, const char *group, Restoration *restoration, D
 void restoration_clear(Restoration *restoration);
 
 size_t restoration_count(const Restoration *restoration, Fate fate);
+/* The finding for the same partition as `like`, or NULL. */
+const Finding *restoration_find(const Restoration *restoration, const KafkaPosition *like);
 bool restoration_commits(const Restoration *restoration);
 /* The offset that a finding commits. */
 int64_t finding_offset(const Finding *finding);

@@ -2,6 +2,7 @@
 
 #include "controller/kafka/groups.h"
 #include "controller/kafka/positions.h"
+#include "controller/observe/extensions.h"
 
 #define OFFSETS_TOPIC "__consumer_offsets"
 
@@ -61,24 +62,20 @@ static int64_t members_of(const KafkaGroup *group) {
 
 static void add_positions(const Snapshot *snapshot, const KafkaPositions *positions, Group *group) {
     const Topic *topic = NULL;
+    group->watch.positions = NEW_ARRAY(PositionWatch, positions->count);
     vec_foreach (position, positions) {
         if (!topic || !text_equal(topic->name, position->topic))
             topic = snapshot_topic(snapshot, position->topic);
-        if (topic)
-            vec_push(&group->positions, {(size_t)(topic - snapshot->topics.items),
-                                         position->partition, position->offset});
+        if (!topic)
+            continue;
+        group->watch.positions[group->positions.count].has_epoch = position->leader_epoch >= 0;
+        vec_push(&group->positions,
+                 {(size_t)(topic - snapshot->topics.items), position->partition, position->offset});
     }
 }
 
-static int compare_name_to_group(const void *name, const void *group) {
-    return strcmp(name, ((const Group *)group)->name);
-}
-
 static void recall_topics(const Snapshot *last, Group *group) {
-    const Group *known = last && last->groups.count
-                             ? bsearch(group->name, last->groups.items, last->groups.count,
-                                       sizeof(Group), compare_name_to_group)
-                             : NULL;
+    const Group *known = observed_group(last, group->name);
     if (!known)
         return;
     vec_foreach (name, &known->known_topics)
@@ -110,7 +107,8 @@ bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, 
         Group *group =
             vec_push(&snapshot->groups, {.name = text_copy(listed->name),
                                          .type = text_copy(kafka_group_type_name(listed->type)),
-                                         .members = members_of(listed)});
+                                         .members = members_of(listed),
+                                         .watch.never_joined = !*listed->protocol_type});
         if (next == answers.count || answers.items[next].group != listed->name) {
             group->error = text_copy("the policy excluded it when the snapshot was taken");
             continue;

@@ -4,6 +4,7 @@
 #include "controller/kafka/configs.h"
 #include "controller/kafka/partitions.h"
 #include "controller/observe/disks.h"
+#include "controller/observe/extensions.h"
 #include "controller/observe/groups.h"
 #include "controller/observe/memory.h"
 
@@ -12,6 +13,7 @@
 static const char *const BROKER_KEYS[] = {"log.retention.check.interval.ms",
                                           "log.segment.delete.delay.ms",
                                           "offsets.retention.minutes",
+                                          "offsets.retention.check.interval.ms",
                                           "log.retention.ms",
                                           "log.retention.minutes",
                                           "log.retention.hours",
@@ -29,7 +31,7 @@ static void merge_broker_config(json_t *merged, const KafkaConfig *config) {
     int64_t number = 0;
     if (known && number_parse(config->value, &number)) {
         int64_t before = json_integer_or(known, 0);
-        bool is_wait = config->key == BROKER_KEYS[0] || config->key == BROKER_KEYS[1];
+        bool is_wait = text_ends_with(config->key, ".interval.ms") || config->key == BROKER_KEYS[1];
         if (is_wait ? number <= before : !limit_is_below(number, before))
             return;
     }
@@ -40,9 +42,15 @@ static bool add_broker_config(const Observer *observer, Snapshot *snapshot, Erro
     SCOPED(kafka_broker_configs_clear) KafkaBrokerConfigs brokers = {0};
     if (!kafka_broker_configs(observer->kafka, BROKER_KEYS, &brokers, observer->deadline, error))
         return false;
-    vec_foreach (broker, &brokers)
+    vec_foreach (broker, &brokers) {
         vec_foreach (config, &broker->configs)
             merge_broker_config(snapshot->broker_config, config);
+        const KafkaConfig *kept = kafka_config_find(&broker->configs, "offsets.retention.minutes");
+        int64_t minutes = 0;
+        if (kept && number_parse(kept->value, &minutes) && minutes > 0)
+            snapshot->offsets.longest_retention_ms = max64(snapshot->offsets.longest_retention_ms,
+                                                           min64(minutes, INT32_MAX) * MINUTE_MS);
+    }
     if (!json_object_size(snapshot->broker_config) && brokers.count)
         snapshot->broker_config_error = text_copy(brokers.items[0].error.message);
     return true;
@@ -181,6 +189,7 @@ Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error
     DiskSources sources = {&policy->storage, &claims, &metadata, .last = last};
     if (!add_disks(observer, snapshot, sources, error))
         return NULL;
+    extensions_carry(last, snapshot);
     memory_carry(last, snapshot, policy->interval_ms);
     return TAKE(snapshot);
 }

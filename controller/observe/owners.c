@@ -1,6 +1,7 @@
 #include "controller/observe/owners.h"
 
 #include "controller/observe/defaults.h"
+#include "controller/observe/extensions.h"
 #include "controller/observe/originals.h"
 #include "controller/observe/pauses.h"
 #include "controller/observe/rivals.h"
@@ -44,6 +45,7 @@ static bool observe(const Observer *observer, const Surroundings *surroundings,
         originals_have_defaults(surroundings->state, snapshot->cluster_id))
         defaults_observe(observer, snapshot);
     originals_recall(surroundings->state, snapshot);
+    extensions_recall(surroundings->state, snapshot);
     rivals_mark(&contest, surroundings->memory->holdings, snapshot);
     pauses_mark(object, snapshot);
     strimzi_mark(observer, surroundings->namespaces, snapshot);

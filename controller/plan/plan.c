@@ -4,6 +4,7 @@
 
 #include "common/number.h"
 #include "controller/plan/defaults.h"
+#include "controller/plan/offsets.h"
 #include "controller/plan/steps.h"
 #include "controller/plan/timeline.h"
 
@@ -119,6 +120,7 @@ void plan_assess(Plan *plan) {
     clear_conditions(plan);
     assess_disk(plan);
     assess_records(plan);
+    assess_offsets(plan);
 }
 
 void plan_free(Plan *plan) {

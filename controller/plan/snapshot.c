@@ -52,6 +52,8 @@ void snapshot_free(Snapshot *snapshot) {
         free(group->error);
         vec_clear(&group->positions);
         strings_clear(&group->known_topics);
+        free(group->watch.positions);
+        free(group->watch.error);
     }
     vec_clear(&snapshot->volumes);
     vec_clear(&snapshot->topics);
@@ -61,6 +63,8 @@ void snapshot_free(Snapshot *snapshot) {
     free(snapshot->broker_config_error);
     free(snapshot->sizes_error);
     free(snapshot->groups_error);
+    free(snapshot->offsets.test_error);
+    free(snapshot->offsets.restore_error);
     free(snapshot->storage_owner);
     free(snapshot->topics_error);
     json_decref(snapshot->defaults);

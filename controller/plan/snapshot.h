@@ -5,6 +5,7 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "controller/plan/keys.h"
+#include "controller/plan/offsets_watch.h"
 
 #define SNAPSHOT_VERSION 1
 /* Far above any real size, offset or time, and low enough that sums of a few cannot overflow. */
@@ -126,6 +127,7 @@ typedef struct {
     char *error;             /* its positions could not be read */
     /* With `error`: the topics that it was last seen to commit on. If none, it could be any. */
     Strings known_topics;
+    GroupWatch watch;
 } Group;
 
 typedef struct {
@@ -143,6 +145,7 @@ typedef struct {
     json_t *defaults;    /* see defaults.h; NULL if they were not read */
     char *defaults_error;
     Block defaults_block;
+    OffsetFacts offsets;
 } Snapshot;
 
 Snapshot *snapshot_new(void);

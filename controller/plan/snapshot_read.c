@@ -3,7 +3,7 @@
 
 #include "common/map.h"
 #include "common/number.h"
-#include "controller/plan/snapshot.h"
+#include "controller/plan/offsets_json.h"
 
 /* Keeps the first failure, so that fields can be read one after another and checked once. */
 typedef struct {
@@ -321,6 +321,8 @@ Snapshot *snapshot_from_json(const json_t *json, Error *error) {
     Reader reader = {.snapshot = snapshot};
     read_snapshot(&reader, json);
     bool complete = !reader.failure.kind || error_copy(error, &reader.failure);
+    if (complete)
+        offsets_watch_read(json, snapshot);
     error_clear(&reader.failure);
     map_clear(&reader.volumes);
     return complete ? TAKE(snapshot) : NULL;

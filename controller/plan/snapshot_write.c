@@ -1,7 +1,7 @@
 /* A snapshot as JSON. Whatever is unknown or has its default is left out. */
 #include <inttypes.h>
 
-#include "controller/plan/snapshot.h"
+#include "controller/plan/offsets_json.h"
 
 static void put_text(json_t *object, const char *key, const char *text) {
     if (text)
@@ -187,5 +187,6 @@ json_t *snapshot_to_json(const Snapshot *snapshot) {
         json_array_append_new(groups, group_to_json(snapshot, group));
     json_object_update_new(
         json, json_pack("{s:o,s:o,s:o}", "volumes", volumes, "topics", topics, "groups", groups));
+    offsets_watch_write(snapshot, json);
     return json;
 }

@@ -285,5 +285,5 @@ bool rule_names(const Rule *rule, const char *topic) {
 }
 
 bool policy_protects_group(const Policy *policy, const char *group) {
-    return !globs_match(&policy->exclude_groups, group);
+    return !text_equal(group, PROBE_GROUP) && !globs_match(&policy->exclude_groups, group);
 }

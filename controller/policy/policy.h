@@ -8,6 +8,9 @@
 #define POLICY_API_VERSION "kafkaretention.io/v1alpha1"
 #define POLICY_KIND "KafkaRetentionPolicy"
 extern const K8sResource POLICIES;
+/* Our own short-lived group, which shows whether the brokers honour extensions. It reads nothing.
+ */
+#define PROBE_GROUP "kafka-retention-probe"
 
 typedef enum { WHEN_FULL_DROP_UNREAD, WHEN_FULL_KEEP_UNREAD } WhenFull;
 typedef enum { STRATEGY_ADAPTIVE, STRATEGY_EVEN } Strategy;

@@ -10,6 +10,7 @@
 
 typedef struct {
     int64_t topics_written, write_failures, drifts_corrected, trims, records_lost;
+    int64_t offsets_extended, offsets_restored, offset_failures;
 } Counters;
 
 struct Reconciler {
@@ -76,6 +77,9 @@ static inline TopicResult *pass_result(const Pass *pass, const TopicPlan *topic)
 
 /* Writes the plan to Kafka, reads it back, and assesses the plan again by what is in force. */
 bool apply_plan(Pass *pass, Error *error);
+/* Keeps idle groups' positions, and assesses the plan again. Fails if the state cannot be saved. */
+bool offsets_keep(Pass *pass, Error *error);
+void export_offsets(const Pass *pass, Metrics *metrics);
 /* Adds new losses to the state, with an event and a log line. */
 void losses_record(Pass *pass);
 /* For status: the latest ones. The caller owns the array. */

@@ -208,7 +208,7 @@ static Outcome reconcile(Pass *pass, Metrics *metrics, Error *error) {
     if (!plan(pass, error))
         return fail(pass, "Unreachable", error);
     losses_record(pass);
-    if (!apply_plan(pass, error))
+    if (!apply_plan(pass, error) || !offsets_keep(pass, error))
         return fail(pass, "StateUnwritable", error);
     export_plan(pass, metrics);
     int64_t next_ms = pass->settling ? SOON_MS : pass->policy->interval_ms;
@@ -226,6 +226,7 @@ Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag
     if (pass.plan || outcome.kind != OUTCOME_LATER)
         report_store(&pass);
     export_counters(reconciler, metrics);
+    export_offsets(&pass, metrics);
     export_conditions(&pass, metrics);
     for (size_t i = 0; pass.plan && i < pass.plan->topics.count; i++)
         error_clear(&pass.results[i].error);

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from labkit.lab import Lab
 
-BENCHMARKS = ["history", "edit"]
+BENCHMARKS = ["history", "edit", "restore"]
 
 
 def hardware() -> str:

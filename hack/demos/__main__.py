@@ -6,7 +6,7 @@ import sys
 from demos.screen import say
 from labkit.lab import Lab
 
-STORIES = ["disk"]
+STORIES = ["disk", "offsets"]
 
 
 def main() -> None:

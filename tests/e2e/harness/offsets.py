@@ -1,6 +1,9 @@
 """Idle groups of every kind, commits that carry a retention time, sidecars and their ledgers."""
 
 import struct
+from pathlib import Path
+
+from confluent_kafka import TopicPartition
 
 from harness import streams
 from labkit import kafka_wire
@@ -83,3 +86,66 @@ def commits_written(kafka):
     """Grows with each commit to any group, and with each rebalance."""
     count = len(kafka.describe_topic("__consumer_offsets").partitions)
     return sum(kafka.watermarks("__consumer_offsets", index)[1] for index in range(count))
+
+
+def allow_sidecars(kube):
+    """Gives the namespace's default service account the Role that docs/offsets.md lists."""
+    rules = [
+        {
+            "apiGroups": ["kafkaretention.io"],
+            "resources": ["kafkaoffsetledgers"],
+            "verbs": ["get", "list", "create", "patch"],
+        },
+        {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create", "patch"]},
+    ]
+    kube.create({"kind": "Role", "metadata": {"name": "sidecar"}, "rules": rules})
+    kube.kubectl(
+        *("create", "rolebinding", "sidecar", "--role=sidecar"),
+        f"--serviceaccount={kube.namespace}:default",
+    )
+
+
+def consumer_pod_spec(kafka, group, topic, count, sidecar=True):
+    """A consumer that reads `count` records and ends."""
+    program = str(Path(__file__).with_name("consumer.py"))
+    app = {"name": "app", "image": "app", "command": ["python", program]}
+    app["args"] = [kafka.bootstrap, group, topic, str(count)]
+    values = {"BOOTSTRAP_SERVERS": kafka.bootstrap, "GROUP": group, "LISTEN": "127.0.0.1:9465"}
+    env = [{"name": f"KAFKA_RETENTION_{key}", "value": value} for key, value in values.items()]
+    for field in ("name", "uid"):
+        source = {"fieldRef": {"fieldPath": f"metadata.{field}"}}
+        env.append({"name": f"KAFKA_RETENTION_POD_{field.upper()}", "valueFrom": source})
+    keeper = {
+        "name": "offsets",
+        "image": "kafka-retention",
+        "args": ["sidecar"],
+        "env": env,
+        "ports": [{"containerPort": 9465}],
+        "restartPolicy": "Always",
+        "startupProbe": {"httpGet": {"path": "/readyz", "port": 9465}, "failureThreshold": 9999},
+    }
+    inits = [keeper] if sidecar else []
+    return {"initContainers": inits, "containers": [app], "restartPolicy": "Never"}
+
+
+def records_read(pod):
+    assert pod.wait_finished() == "Succeeded"
+    lines = pod["app"].process.output().splitlines()
+    return [int(line.split()[1]) for line in lines if line.startswith("read ")]
+
+
+def extension_ends_ms(kafka, group):
+    """When the group's last commit with a retention time ends, by the broker's own log."""
+    consumer = kafka.consumer("log-reader", enable_partition_eof=True)
+    count = len(kafka.describe_topic("__consumer_offsets").partitions)
+    consumer.assign([TopicPartition("__consumer_offsets", index, 0) for index in range(count)])
+    prefix = struct.pack(">hh", 1, len(group.encode())) + group.encode()
+    ends_ms = None
+    while count:
+        message = consumer.poll(60)
+        count -= bool(message.error())
+        if not message.error() and message.key().startswith(prefix):
+            value = message.value() or b""
+            # Only version 1 of the record has an expiry time, which is its last field.
+            ends_ms = int.from_bytes(value[-8:]) if value[:2] == b"\0\1" else None
+    return ends_ms

@@ -1,0 +1,152 @@
+/* Keeps idle groups' positions, and the state's record of that. */
+#include "controller/reconcile/offsets.h"
+
+#include "common/log.h"
+#include "common/number.h"
+
+#define PASSES_BETWEEN_ATTEMPTS 5
+
+static const Metric TIME_TO_EXPIRY = {
+    "kafka_retention_group_time_to_offset_expiry_seconds", METRIC_GAUGE,
+    "The least time until an idle group's offsets on the topic expire; absent if unknown."};
+static const Metric EXTENSIONS = {"kafka_retention_offset_extensions_total", METRIC_COUNTER,
+                                  "Positions committed again with a retention time."};
+static const Metric FAILURES = {"kafka_retention_offset_extension_failures_total", METRIC_COUNTER,
+                                "Failed attempts to extend, save or restore a group's positions."};
+static const Metric RESTORES = {"kafka_retention_offset_restores_total", METRIC_COUNTER,
+                                "Positions that the controller put back from a ledger."};
+
+static void put_off(const Pass *pass, const OffsetRules *rules, Group *group) {
+    group->watch.retry_ms =
+        pass->snapshot->now_ms +
+        min64(PASSES_BETWEEN_ATTEMPTS * pass->policy->interval_ms, rules->shortest_ms / 16);
+}
+
+void offsets_note_failure(Pass *pass, const OffsetRules *rules, Group *group, const Error *error) {
+    if (error->kind == ERROR_CANCELLED)
+        return;
+    pass->reconciler->counters.offset_failures++;
+    put_off(pass, rules, group);
+    if (text_equal(group->watch.error, error->message))
+        return;
+    text_replace(&group->watch.error, text_copy(error->message));
+    log_warn("could not keep offsets", LOG_TEXT("group", group->name), LOG_CAUSE(error));
+    pass_event(pass, true, "OffsetsNotKept", "%s: group \"%s\"", error->message, group->name);
+}
+
+typedef enum { ABSENCE_NONE, ABSENCE_UNSURE, ABSENCE_EXPIRED, ABSENCE_FINAL } Absence;
+
+static Absence judge_absence(const OffsetRules *rules, const Extension *item) {
+    const Snapshot *snapshot = rules->plan->snapshot;
+    const Group *group = observed_group(snapshot, item->group);
+    const Topic *topic = snapshot_topic(snapshot, item->topic);
+    int64_t offset = 0;
+    if (extension_find(snapshot, item, &offset))
+        return ABSENCE_NONE;
+    if (snapshot->now_ms >= item->kept.until_ms)
+        return ABSENCE_FINAL;
+    if (!topic)
+        return item->kept.in_ledger ? ABSENCE_UNSURE : ABSENCE_FINAL;
+    if (group ? group->error || group->members != 0 : snapshot->groups_error != NULL)
+        return group && group->members > 0 ? ABSENCE_FINAL : ABSENCE_UNSURE;
+    if (!offsets_should_restore(rules, &item->kept))
+        return ABSENCE_FINAL;
+    const TopicPlan *planned = &rules->plan->topics.items[topic - snapshot->topics.items];
+    return offsets_may_write(rules->plan, item->group, planned) ? ABSENCE_EXPIRED : ABSENCE_UNSURE;
+}
+
+/* Sees to the records whose positions are not in the snapshot. */
+static void review_absent(Pass *pass, const OffsetRules *rules, const Extensions *before,
+                          Extensions *next) {
+    SCOPED(extensions_clear) Extensions expired = {0};
+    vec_foreach (item, &before->all) {
+        Absence absence = judge_absence(rules, item);
+        if (absence == ABSENCE_UNSURE || absence == ABSENCE_EXPIRED)
+            vec_push(absence == ABSENCE_UNSURE ? &next->all : &expired.all, *item);
+        bool is_groups_last = item + 1 == before->all.items + before->all.count ||
+                              !text_equal(item[1].group, item->group);
+        if (is_groups_last && expired.all.count) {
+            fallback_restore(pass, rules, expired.all.items, expired.all.count, next);
+            expired.all.count = 0;
+        }
+    }
+}
+
+static void add_present(const Snapshot *snapshot, Extensions *next) {
+    vec_foreach (group, &snapshot->groups) {
+        for (size_t i = 0; i < group->positions.count; i++) {
+            const Position *position = &group->positions.items[i];
+            const Topic *topic = &snapshot->topics.items[position->topic];
+            if (group->watch.positions[i].kept.life_ms)
+                vec_push(&next->all,
+                         {group->name, topic->name, topic->id ?: "", position->partition,
+                          position->offset, group->watch.positions[i].kept});
+        }
+    }
+}
+
+static void remove_unused_ledgers(Pass *pass, const Extensions *before, const Extensions *next) {
+    SCOPED(map_clear) Map settled = {0};
+    vec_foreach (item, &next->all)
+        if (item->kept.in_ledger)
+            map_put(&settled, item->group, item);
+    vec_foreach (item, &before->all)
+        if (item->kept.in_ledger && !map_put(&settled, item->group, item))
+            fallback_remove(pass, item->group);
+}
+
+bool offsets_keep(Pass *pass, Error *error) {
+    State *state = pass->reconciler->state;
+    Snapshot *snapshot = pass->snapshot;
+    OffsetRules rules = offset_rules(pass->plan);
+    if (pass->policy->dry_run || !rules.shortest_ms)
+        return true;
+    SCOPED(extensions_clear) Extensions before = {0};
+    SCOPED(extensions_clear) Extensions next = {0};
+    extensions_read(state_section(state, EXTENSIONS_SECTION), snapshot->cluster_id, &before);
+    review_absent(pass, &rules, &before, &next);
+    extend_due(pass, &rules);
+    extend_verify(pass, &rules);
+    if (support_needs_ledger(snapshot->offsets.support))
+        fallback_save(pass, &rules);
+    add_present(snapshot, &next);
+    remove_unused_ledgers(pass, &before, &next);
+    extensions_write(state, snapshot->cluster_id, &next);
+    extensions_note_support(state, snapshot);
+    if (before.all.count || next.all.count || pass->reconciler->counters.offset_failures)
+        plan_assess(pass->plan);
+    if (pass_save_state(pass, error))
+        return true;
+    /* With no record, the next pass would commit everything again. */
+    vec_foreach (group, &snapshot->groups)
+        put_off(pass, &rules, group);
+    return false;
+}
+
+static void export_group(const OffsetRules *rules, const Group *group, Metrics *metrics) {
+    const Snapshot *snapshot = rules->plan->snapshot;
+    int64_t first_ms = INT64_MAX;
+    for (size_t i = 0; i < group->positions.count; i++) {
+        const Position *position = &group->positions.items[i];
+        first_ms = min64(first_ms, offsets_decide(rules, group, i).expiry_ms);
+        if (i + 1 < group->positions.count && position[1].topic == position->topic)
+            continue;
+        if (first_ms)
+            metrics_add(metrics, &TIME_TO_EXPIRY,
+                        (double)max64(first_ms - snapshot->now_ms, 0) / SECOND_MS, "group",
+                        group->name, "topic", snapshot->topics.items[position->topic].name);
+        first_ms = INT64_MAX;
+    }
+}
+
+void export_offsets(const Pass *pass, Metrics *metrics) {
+    const Counters *counters = &pass->reconciler->counters;
+    metrics_add(metrics, &EXTENSIONS, (double)counters->offsets_extended);
+    metrics_add(metrics, &FAILURES, (double)counters->offset_failures);
+    metrics_add(metrics, &RESTORES, (double)counters->offsets_restored);
+    if (!pass->plan || !pass->reconciler->options.lag_metrics)
+        return;
+    OffsetRules rules = offset_rules(pass->plan);
+    vec_foreach (group, &pass->snapshot->groups)
+        export_group(&rules, group, metrics);
+}

@@ -1,0 +1,30 @@
+"""The product's sidecar, as the demo and the benchmarks run it."""
+
+import http.client
+
+from labkit.controller import BINARY
+from labkit.kafka import Kafka
+from labkit.kube import Kube
+from labkit.lab import Lab
+from labkit.ports import free_port
+from labkit.process import Process
+from labkit.wait import eventually
+
+
+class Sidecar(Process):
+    """Keeps its ledger in the namespace of `kube`. It is returned once its gate is open."""
+
+    def __init__(self, lab: Lab, kube: Kube, kafka: Kafka, group: str) -> None:
+        self.port = free_port()
+        flags = ["--bootstrap-servers", kafka.bootstrap, "--group", group]
+        flags += ["--kubeconfig", str(kube.kubeconfig), "--listen", f"127.0.0.1:{self.port}"]
+        super().__init__([BINARY, "sidecar", *flags], lab.folder("sidecar") / "sidecar.log")
+        eventually(self._is_open, interval=0.002, retry_on=(OSError,), what="the gate to open")
+
+    def _is_open(self) -> bool:
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=10)
+        try:
+            connection.request("GET", "/readyz")
+            return connection.getresponse().status == 200
+        finally:
+            connection.close()
