@@ -11,7 +11,7 @@ from harness.policies import DAY_MS, HOUR_MS, Policy, manifest, metric, wait_pas
 from labkit.kafka_wire import Position
 from labkit.wait import eventually
 
-OFFSET_FETCH = 9
+OFFSET_FETCH, LIST_GROUPS = 9, 16
 EVERYTHING = [{"match": ["*"]}]
 
 
@@ -136,17 +136,16 @@ def test_a_hidden_setting_is_unknown_until_the_policy_gives_it(kube, kafka, cont
 
 
 def test_a_reset_just_before_the_extension_is_not_undone(kube, kafka, front, controller):
-    moves = iter(range(1000))
+    # Each pass lists the groups and then sees 7. The read before a commit sees 2.
+    def before_a_look():
+        kafka.commit("billing", "orders", 7)
+        front.before[OFFSET_FETCH] = lambda: front.before.update({OFFSET_FETCH: reset})
+        front.before[LIST_GROUPS] = before_a_look
 
-    def move_after_each_look():
-        # Passes see 7. Any further read, which can only be the one before a commit, sees 2.
-        is_look = next(moves) == 0 or front.before.pop("looking", False)
-        kafka.commit("billing", "orders", 7 if is_look else 2)
-        front.before[OFFSET_FETCH] = move_after_each_look
-        front.before[list_groups] = lambda: front.before.update(looking=True)
+    def reset():
+        kafka.commit("billing", "orders", 2)
 
-    list_groups = 16
-    front.before[OFFSET_FETCH] = move_after_each_look
+    front.before[LIST_GROUPS] = before_a_look
     Policy(kube, front, topics=EVERYTHING)
     eventually(lambda: kafka.committed("billing", "orders") == {0: 2}, interval=0.02)
     wait_passes(controller, 2)
