@@ -69,13 +69,17 @@ def test_json_comes_back_whole_and_only_when_told_to(kube, kafka, product, order
 def test_csv_goes_both_ways_with_kafkas_own_tool(kafka, product, workdir, orders, load):
     both = product.run("offsets", "export", "-o", "csv").stdout
     assert [ODD, "orders", "0", "3"] in list(csv.reader(io.StringIO(both)))
+    # Kafka's tool splits the file at line breaks first, so it cannot take a name that has one.
+    quoted = 'a "b", c/d'
+    kafka.commit(quoted, "orders", 3)
+    save_once(product, kafka, groups=[quoted])
     kafka.commit("billing", "orders", 9)
-    kafka.commit(ODD, "orders", 9)
+    kafka.commit(quoted, "orders", 9)
     reset = ["kafka-consumer-groups", "--reset-offsets", "--group=billing"]
     path = workdir / "plan.csv"
-    path.write_text(both)
-    kafka.cli(*reset, f"--group={ODD}", "--from-file", path, "--execute")
-    assert [kafka.committed(name, "orders")[0] for name in ("billing", ODD)] == [500, 3]
+    path.write_text(product.run("offsets", "export", "billing", quoted, "-o", "csv").stdout)
+    kafka.cli(*reset, f"--group={quoted}", "--from-file", path, "--execute")
+    assert [kafka.committed(name, "orders")[0] for name in ("billing", quoted)] == [500, 3]
 
     path.write_text(product.run("offsets", "export", "billing", "-o", "csv").stdout)
     assert path.read_text() == "orders,0,500\norders,1,0\n"
