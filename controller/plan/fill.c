@@ -6,6 +6,14 @@ typedef struct {
     bool rising;
 } Climber;
 
+/* A copy of all that the search reads of a replica, since it goes over them many times. */
+typedef struct {
+    Climber climber;
+    Footprint footprint;
+    double history_bytes, backlog_bytes;
+    double segment_fraction, least_segment_bytes, most_segment_bytes;
+} RisingLoad;
+
 typedef struct {
     Usage allowed;
     double level;
@@ -16,9 +24,9 @@ typedef struct {
 typedef struct {
     Plan *plan;
     const Fill *fill;
-    Climber *climbers;              /* by topic */
-    VEC(const Load *) rising_loads; /* of the volume at hand */
-    Usage settled;                  /* its other loads */
+    Climber *climbers;            /* by topic */
+    VEC(RisingLoad) rising_loads; /* of the volume at hand */
+    Usage settled;                /* its other loads */
 } Run;
 
 static Climber *climber_of(const Run *run, const TopicPlan *topic) {
@@ -29,21 +37,26 @@ static double *raised_field(const Run *run, TopicPlan *topic) {
     return run->fill->raises_backlog ? &topic->share.backlog_bytes : &topic->share.limit_bytes;
 }
 
+static double bytes_at(const Climber *climber, double level) {
+    return larger(
+        whole(smaller(climber->aim.base + level * climber->aim.slope, climber->aim.upper)),
+        climber->lower);
+}
+
 static void move_to(const Run *run, TopicPlan *topic, double level) {
-    const Climber *climber = climber_of(run, topic);
-    double bytes = floor(fmin(climber->aim.base + level * climber->aim.slope, climber->aim.upper));
-    *raised_field(run, topic) = fmax(bytes, climber->lower);
+    *raised_field(run, topic) = bytes_at(climber_of(run, topic), level);
 }
 
 static bool fits_at(const Run *run, Usage allowed, double level) {
     Usage usage = run->settled;
-    const TopicPlan *moved = NULL;
+    bool raises_backlog = run->fill->raises_backlog;
     vec_foreach (load, &run->rising_loads) {
-        /* A topic's replicas are adjacent. */
-        if ((*load)->topic != moved)
-            move_to(run, (*load)->topic, level);
-        moved = (*load)->topic;
-        usage_add(&usage, run->plan, *load, run->fill->counting);
+        double bytes = bytes_at(&load->climber, level);
+        double history = raises_backlog ? load->history_bytes : bytes;
+        usage_add_footprint(&usage, &load->footprint, history,
+                            raises_backlog ? bytes : load->backlog_bytes,
+                            segment_bytes_for(history, load->segment_fraction,
+                                              load->least_segment_bytes, load->most_segment_bytes));
     }
     return usage_within(usage, allowed);
 }
@@ -75,9 +88,13 @@ static double highest_level(Run *run, const VolumePlan *volume, Usage allowed) {
     vec_foreach (load, &volume->loads) {
         const Climber *climber = climber_of(run, load->topic);
         if (climber->rising) {
-            vec_push(&run->rising_loads, load);
-            top = fmax(top, (climber->aim.upper - climber->aim.base) / climber->aim.slope);
-            steepest = fmax(steepest, climber->aim.slope);
+            const Share *share = &load->topic->share;
+            vec_push(&run->rising_loads,
+                     {*climber, footprint_of(run->plan, load, run->fill->counting),
+                      share->limit_bytes, share->backlog_bytes, share->segment_fraction,
+                      share->least_segment_bytes, share->most_segment_bytes});
+            top = larger(top, (climber->aim.upper - climber->aim.base) / climber->aim.slope);
+            steepest = larger(steepest, climber->aim.slope);
         } else if (load->topic->counted) {
             usage_add(&run->settled, run->plan, load, run->fill->counting);
         }
@@ -93,12 +110,13 @@ static void freeze(const Run *run, const VolumePlan *volume, double level) {
         Climber *climber = climber_of(run, load->topic);
         if (!climber->rising)
             continue;
-        move_to(run, load->topic, level);
-        double reach = usage_reach(load, run->fill->counting);
-        if (run->fill->raises_backlog)
-            reach = fmin(reach, with_cushion(load->partition->need_bytes));
-        if (*raised_field(run, load->topic) < reach)
+        Footprint footprint = footprint_of(run->plan, load, run->fill->counting);
+        double reach = smaller(footprint.reach_bytes,
+                               run->fill->raises_backlog ? footprint.backlog_bytes : INFINITY);
+        if (bytes_at(climber, level) < reach) {
+            move_to(run, load->topic, level);
             climber->rising = false;
+        }
     }
 }
 
@@ -124,7 +142,7 @@ static bool take_aim(const Run *run) {
             continue;
         Climber *climber = climber_of(run, topic);
         climber->aim = run->fill->aim(topic, run->fill->context);
-        climber->aim.upper = ceil(climber->aim.upper);
+        climber->aim.upper = ceil(smaller(climber->aim.upper, ANY_SIZE_BYTES));
         climber->lower = *raised_field(run, topic);
         climber->rising = climber->aim.slope > 0 && climber->aim.upper > climber->lower;
         any |= climber->rising;
@@ -147,8 +165,8 @@ void fill_volumes(Plan *plan, Fill fill) {
     Run run = {.plan = plan, .fill = &fill, .climbers = climbers};
     bool any_rising = take_aim(&run);
     for (size_t i = 0; i < count; i++)
-        gauges[i] = (Gauge){.allowed = allowance(plan, &plan->volumes.items[i], &fill),
-                            .level = any_rising ? 0 : INFINITY};
+        gauges[i] = any_rising ? (Gauge){.allowed = allowance(plan, &plan->volumes.items[i], &fill)}
+                               : (Gauge){.level = INFINITY};
 
     /* Freezing topics can only raise the other volumes' levels, so only the lowest is rechecked. */
     size_t round = 1;

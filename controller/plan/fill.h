@@ -4,6 +4,9 @@
 
 #include "controller/plan/usage.h"
 
+/* Stands for "no upper bound" where a level has to be finite. */
+#define ANY_SIZE_BYTES 0x1p60
+
 /* At a level, a topic has base + level × slope bytes: no more than `upper`, and never less than it
  * had before. A zeroed aim leaves the topic as it is. */
 typedef struct {

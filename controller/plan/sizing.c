@@ -4,8 +4,7 @@
 
 /* A limit below this holds no history worth the name. */
 #define LEAST_LIMIT_BYTES (16.0 * KIB)
-/* Stands for "no upper bound" where a level has to be finite. */
-#define ANY_SIZE_BYTES 0x1p60
+
 /* A busy topic gets room for this long an outage of the controller, if there is that much. */
 #define OUTAGE_MS ((double)DAY_MS)
 

@@ -2,21 +2,12 @@
 
 #include "controller/plan/steps.h"
 
-/* These are on the planner's hottest path, where fmin and fmax would be calls. */
-static double smaller(double a, double b) {
-    return a < b ? a : b;
-}
-
-static double larger(double a, double b) {
-    return a > b ? a : b;
-}
-
 double partition_grown_bytes(const PartitionPlan *partition) {
     return partition->want_bytes +
            smaller(partition->want_bytes / 4, partition->bytes_per_ms * (double)DAY_MS);
 }
 
-double usage_reach(const Load *load, Counting counting) {
+static double reach_of(const Load *load, Counting counting) {
     const PartitionPlan *partition = load->partition;
     if (counting == COUNT_FAIR || counting == COUNT_REAL)
         return partition->want_bytes;
@@ -34,30 +25,32 @@ double partition_allotted_bytes(const Share *share, const PartitionPlan *partiti
                   smaller(with_cushion(partition->need_bytes), share->backlog_bytes));
 }
 
-void usage_add(Usage *usage, const Plan *plan, const Load *load, Counting counting) {
+Footprint footprint_of(const Plan *plan, const Load *load, Counting counting) {
     const PartitionPlan *partition = load->partition;
-    const Share *share = &load->topic->share;
-    double limit = counting < COUNT_REAL ? share->limit_bytes
-                                         : larger(partition_allotted_bytes(share, partition),
-                                                  partition->pinned_bytes);
-    double reach = usage_reach(load, counting);
-    double segment = share_segment_bytes(share);
-    double lingering = partition->bytes_per_ms * plan->delay_ms;
     /* A trim waits for a pass of ours, and its bytes then wait for Kafka's sweep. */
     bool trimmed = load->topic->keeps_unread || partition->sure_bytes >= partition->want_bytes;
     double wait_ms = trimmed && counting != COUNT_EVEN
                          ? plan->horizon_ms - (double)plan->policy->interval_ms
                          : plan->sweep_ms;
-    double swept = limit + partition->bytes_per_ms * wait_ms;
+    Footprint footprint = {.reach_bytes = reach_of(load, counting),
+                           .unswept_bytes = partition->bytes_per_ms * wait_ms,
+                           .lingering_bytes = partition->bytes_per_ms * plan->delay_ms};
+    if (counting >= COUNT_FAIR) {
+        footprint.soon_bytes = partition->want_bytes + footprint.lingering_bytes;
+        footprint.old_segment_bytes = partition->old_segment_bytes;
+    }
+    if (counting >= COUNT_REAL) {
+        footprint.backlog_bytes = with_cushion(partition->need_bytes);
+        footprint.pinned_bytes = partition->pinned_bytes;
+    }
+    return footprint;
+}
 
-    usage->kept_bytes += smaller(limit, reach);
-    /* A replica below its limit is counted with a segment too, as it will be once it gets there. */
-    usage->steady_bytes +=
-        smaller(swept + segment, reach + smaller(segment, 2 * reach)) + lingering;
-    if (counting >= COUNT_FAIR)
-        usage->soon_bytes +=
-            smaller(swept + larger(segment, partition->old_segment_bytes), partition->want_bytes) +
-            lingering;
+void usage_add(Usage *usage, const Plan *plan, const Load *load, Counting counting) {
+    const Share *share = &load->topic->share;
+    Footprint footprint = footprint_of(plan, load, counting);
+    usage_add_footprint(usage, &footprint, share->limit_bytes, share->backlog_bytes,
+                        share_segment_bytes(share));
 }
 
 Usage usage_of_volume(const Plan *plan, const VolumePlan *volume, Counting counting) {

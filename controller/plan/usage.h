@@ -25,14 +25,52 @@ typedef struct {
     double soon_bytes;   /* by the sweep after next, with old segments: and this */
 } Usage;
 
+/* All that a replica's usage depends on, besides its topic's share. */
+typedef struct {
+    double reach_bytes; /* beyond this, a higher limit adds nothing */
+    double soon_bytes;  /* the most that it can take by the sweep after next */
+    double unswept_bytes, lingering_bytes, old_segment_bytes;
+    double backlog_bytes, pinned_bytes;
+} Footprint;
+
+Footprint footprint_of(const Plan *plan, const Load *load, Counting counting);
+
+/* These are on the planner's hottest path, where fmin, fmax and floor would be calls. */
+static inline double smaller(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
+/* For sizes from 0 to 2^63. */
+static inline double whole(double bytes) {
+    return (double)(int64_t)bytes;
+}
+
+static inline void usage_add_footprint(Usage *usage, const Footprint *footprint,
+                                       double history_bytes, double backlog_bytes,
+                                       double segment_bytes) {
+    double limit = larger(larger(history_bytes, footprint->pinned_bytes),
+                          smaller(footprint->backlog_bytes, backlog_bytes));
+    double reach = footprint->reach_bytes;
+    double swept = limit + footprint->unswept_bytes + footprint->lingering_bytes;
+    usage->kept_bytes += smaller(limit, reach);
+    /* A replica below its limit is counted with a segment too, as it will be once it gets there. */
+    usage->steady_bytes +=
+        smaller(swept + segment_bytes,
+                reach + smaller(segment_bytes, 2 * reach) + footprint->lingering_bytes);
+    usage->soon_bytes +=
+        smaller(swept + larger(segment_bytes, footprint->old_segment_bytes), footprint->soon_bytes);
+}
+
 void usage_add(Usage *usage, const Plan *plan, const Load *load, Counting counting);
 /* Over the replicas whose topics are `counted`. */
 Usage usage_of_volume(const Plan *plan, const VolumePlan *volume, Counting counting);
 /* The most that the volume allows. */
 Usage usage_allowed(const VolumePlan *volume, Counting counting);
 bool usage_within(Usage usage, Usage allowed);
-/* The size beyond which a higher limit adds nothing to a replica. */
-double usage_reach(const Load *load, Counting counting);
 
 /* Finds each volume's budget and room, from what is not `counted`. */
 void volumes_measure(Plan *plan);
@@ -49,11 +87,14 @@ double load_unsized_bytes(const Plan *plan, const Load *load);
             for (VolumePlan *item = &(plan)->volumes.items[item##_replica->volume]; item; \
                  item = NULL)
 
+static inline double segment_bytes_for(double limit_bytes, double fraction, double least_bytes,
+                                       double most_bytes) {
+    return larger(whole(smaller(limit_bytes * fraction, most_bytes)), least_bytes);
+}
+
 static inline double share_segment_bytes(const Share *share) {
-    double bytes = floor(share->limit_bytes * share->segment_fraction);
-    if (bytes > share->most_segment_bytes)
-        bytes = share->most_segment_bytes;
-    return bytes < share->least_segment_bytes ? share->least_segment_bytes : bytes;
+    return segment_bytes_for(share->limit_bytes, share->segment_fraction,
+                             share->least_segment_bytes, share->most_segment_bytes);
 }
 
 /* A limit set at the bare need would have to be written again at the next pass. */
