@@ -1,7 +1,5 @@
 #include "controller/observe/state.h"
 
-#include <openssl/sha.h>
-
 #include "k8s/objects.h"
 
 /* A ConfigMap holds 1 MiB. Values may grow in place for a while before they have to move. */
@@ -30,13 +28,8 @@ struct State {
 
 /* The stem, and then 16 hex digits that stand for the text. */
 static char *with_hash(const char *stem, size_t most_stem_bytes, const char *text) {
-    unsigned char hash[SHA256_DIGEST_LENGTH];
-    SHA256((const unsigned char *)text, strlen(text), hash);
-    Buffer joined = {0};
-    buffer_append(&joined, stem, strnlen(stem, most_stem_bytes));
-    for (int i = 0; i < 8; i++)
-        buffer_printf(&joined, "%02x", hash[i]);
-    return buffer_take(&joined);
+    AUTO_FREE char *digest = text_digest(text, 8);
+    return text_format("%.*s%s", (int)most_stem_bytes, stem, digest);
 }
 
 static char *stem_of(const char *policy) {
@@ -64,9 +57,11 @@ static char *shard_name(const State *state, size_t index) {
 }
 
 static size_t entry_bytes(const char *key, const json_t *value) {
-    /* Every byte of the key could need an escape. */
-    size_t key_bytes = strlen(key) * (strpbrk(key, "\"\\") ? 2 : 1);
-    return value ? key_bytes + json_dumpb(value, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY) + 4 : 0;
+    if (!value)
+        return 0;
+    /* As it is stored, since an escape takes up to six bytes. */
+    AUTO_JSON *entry = json_pack("{s:O}", key, value);
+    return json_dumpb(entry, NULL, 0, JSON_COMPACT);
 }
 
 static void set_member(json_t *sections, const char *section, const char *key, json_t *value) {

@@ -66,7 +66,7 @@ static int64_t record(Pass *pass, const Loss *loss, json_t *current) {
                         json_text(loss->topic->name), "partition", loss->partition, "firstOffset",
                         json_textf("%" PRId64, loss->first), "lastOffset",
                         json_textf("%" PRId64, loss->end - 1), "time", time));
-    log_warn("unread records were deleted", LOG_TEXT("group", loss->group->name),
+    log_warn("unread records were deleted", LOG_TEXT("group", group),
              LOG_TEXT("topic", loss->topic->name), LOG_NUMBER("partition", loss->partition),
              LOG_NUMBER("first_offset", known_end), LOG_NUMBER("last_offset", loss->end - 1));
     return loss->end - known_end;
