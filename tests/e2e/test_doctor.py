@@ -15,7 +15,16 @@ from confluent_kafka.admin import (
 )
 
 from harness.accounts import CONFIG_MAPS, POLICIES, create_account
-from harness.policies import CLAIM_LABELS, DAY_MS, MIB, Policy, create_claims, manifest, storage
+from harness.policies import (
+    CLAIM_LABELS,
+    DAY_MS,
+    MIB,
+    Policy,
+    create_claims,
+    manifest,
+    metric,
+    storage,
+)
 from labkit.ports import free_port
 from labkit.security import PLAIN_USERS
 from labkit.wait import eventually
@@ -109,6 +118,8 @@ def test_the_printed_acls_are_enough_for_the_controller(kube, kafka, controller,
     policy.wait()
     assert kafka.config("payments")["retention.ms"] == str(DAY_MS)
     eventually(lambda: kafka.watermarks("orders.eu")[0] > 0)
+    eventually(lambda: metric(controller, "offset_extensions_total") >= 1)
+    assert metric(controller, "offset_extension_failures_total") == 0
     for safe in "DiskSafe", "RecordsSafe":
         assert policy.condition(safe)["status"] != "Unknown"
     assert "ACL" not in json.dumps(policy.reconcile()) + controller.output()

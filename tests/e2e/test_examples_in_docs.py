@@ -18,6 +18,11 @@ CRD = yaml.safe_load((ROOT / "crds/kafkaretentionpolicies.yaml").read_text())
 SCHEMA = CRD["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
 
 
+def is_for_a_policy(spec):
+    """And not for a pod, or for a ledger, which has topics too."""
+    return "formatVersion" not in spec and {*spec} & {*SCHEMA["spec"]["properties"]}
+
+
 def examples():
     for page in ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")):
         text = page.read_text() if page.exists() else ""
@@ -27,9 +32,7 @@ def examples():
                     continue
                 if document.get("kind") == KIND:
                     yield page, document
-                elif [*document] == ["spec"] and {*document["spec"]} & {
-                    *SCHEMA["spec"]["properties"]
-                }:
+                elif [*document] == ["spec"] and is_for_a_policy(document["spec"]):
                     yield page, BASE | {"spec": BASE["spec"] | document["spec"]}
 
 
