@@ -44,3 +44,4 @@ dependencies:
   - cryptography=50.0.2
   - matplotlib-base=3.11.2
   - psutil=7.2.2
+  - zsh=5.9

@@ -5,7 +5,6 @@ import json
 import os
 import pty
 import select
-import shutil
 import subprocess
 
 import pytest
@@ -114,8 +113,6 @@ FILES = [
     ("driver", "cases"), [(None, WORDS), ("frame", FILES)], ids=["words", "files"]
 )
 def test_tab_completes_in_a_real_shell(shell_env, workdir, shell, driver, cases):
-    if not shutil.which(shell):
-        pytest.skip(f"{shell} is not installed")
     command, setup = SHELLS[shell]
     (workdir / "unique-config").touch()
     (workdir / "bin/kafka-retention").unlink()
