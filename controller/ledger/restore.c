@@ -43,8 +43,10 @@ static bool is_brokers_own(const Finding *finding) {
 }
 
 static void fail(Restoration *restoration, Finding *finding, const Error *cause) {
+    /* A position that the broker has holds nothing up, unless it is known to need lifting. */
+    bool matters = !is_brokers_own(finding) || finding->fate == FATE_LIFTED;
     finding->fate = FATE_FAILED;
-    if (!restoration->failure.kind && !is_brokers_own(finding))
+    if (matters && !restoration->failure.kind)
         error_store(&restoration->failure, cause->kind, "%s/%d: %s", finding->position.topic,
                     finding->position.partition, cause->message);
 }

@@ -12,6 +12,8 @@
 #define STEP_LIMIT_MS (20 * SECOND_MS)
 /* The sidecar stops last, with what is left of a grace period of 30 s. */
 #define LAST_SAVE_LIMIT_MS (10 * SECOND_MS)
+/* A signal does not cut events short, or a brief Job would never report its restore. */
+#define EVENTS_LIMIT_MS (5 * SECOND_MS)
 #define FIRST_RETRY_MS 100
 /* A pod is waiting. */
 #define LONGEST_GATE_RETRY_MS (2 * SECOND_MS)
@@ -228,7 +230,7 @@ bool sidecar_run(const SidecarOptions *options, const Flag *stop, Error *error) 
         fine &= save_all(&sidecar);
         failures = fine ? 0 : failures + 1;
         publish(&sidecar);
-        send_notices(&sidecar, deadline_after(STEP_LIMIT_MS, NULL));
+        send_notices(&sidecar, deadline_after(EVENTS_LIMIT_MS, NULL));
         malloc_trim(0); /* it idles beside every consumer, so it gives back what a round took */
         deadline_sleep(deadline_never(stop), pause_ms(&sidecar, failures));
     }

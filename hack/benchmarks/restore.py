@@ -6,6 +6,7 @@ import os
 import statistics
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.figures import heading, peak_rss_mb, ratio, row, spread
@@ -14,15 +15,26 @@ from labkit.kube import Kube
 from labkit.lab import Lab
 from labkit.sidecar import Sidecar
 
-WARM_UP_ROUNDS, ROUNDS = 2, 5
+WARM_UP_ROUNDS, ROUNDS = 1, 5
 IDLE_SECONDS = 30
 GROUP = "billing"
 
 
 def private_mb(pid: int) -> float:
     """What no other process could share: the heap, the stacks and relocated library data."""
-    rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
-    return int(rollup.partition("Anonymous:")[2].split()[0]) * 1024 / 1e6
+    fields = Path(f"/proc/{pid}/status").read_text().partition("RssAnon:")[2].split()
+    return int(fields[0]) * 1024 / 1e6 if fields else 0
+
+
+def peak_private_mb(pid: int) -> float:
+    """The peak RSS, less the pages of files that it has mapped by now."""
+    shared_kb = Path(f"/proc/{pid}/status").read_text().partition("RssFile:")[2].split()[0]
+    return max(private_mb(pid), peak_rss_mb(pid) - int(shared_kb) * 1024 / 1e6)
+
+
+def compare(ours: Sequence[float], theirs: Sequence[float]) -> str:
+    medians = statistics.median(ours), statistics.median(theirs)
+    return f"{medians[0]:.1f} MB and {medians[1]:.1f} MB: {ratio(theirs, ours)}"
 
 
 def cpu_seconds(pid: int) -> float:
@@ -30,13 +42,17 @@ def cpu_seconds(pid: int) -> float:
     return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
 
 
-def run_tool(kafka: Kafka, plan: Path) -> float:
-    """Returns its peak RSS in MB."""
+def run_tool(kafka: Kafka, plan: Path) -> tuple[float, float]:
+    """Returns its peak RSS and its private memory near its end, in MB."""
     command = ["kafka-consumer-groups", "--bootstrap-server", kafka.bootstrap, "--group", GROUP]
     command += ["--reset-offsets", "--from-file", str(plan), "--execute"]
     tool = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, tool.returncode, usage = os.wait4(tool.pid, 0)
-    return usage.ru_maxrss * 1024 / 1e6
+    private = 0.0
+    while not (ended := os.wait4(tool.pid, os.WNOHANG))[0]:
+        private = max(private, private_mb(tool.pid))
+        time.sleep(0.01)
+    tool.returncode = ended[1]
+    return ended[2].ru_maxrss * 1024 / 1e6, private
 
 
 def measure(lab: Lab, kube: Kube, kafka: Kafka, topics: list[str], partitions: int) -> None:
@@ -67,7 +83,7 @@ def measure(lab: Lab, kube: Kube, kafka: Kafka, topics: list[str], partitions: i
         sidecar = Sidecar(lab, kube, kafka, GROUP)
         ours.append(time.perf_counter() - started)
         check()
-        our_mb.append(peak_rss_mb(sidecar.pid))
+        our_mb.append((peak_rss_mb(sidecar.pid), peak_private_mb(sidecar.pid)))
         if rounds_left:
             sidecar.stop()
     time.sleep(1)  # for its event
@@ -78,8 +94,7 @@ def measure(lab: Lab, kube: Kube, kafka: Kafka, topics: list[str], partitions: i
     row(
         f"{len(topics) * partitions:,}",
         *(spread(ours), spread(theirs), ratio(theirs, ours)),
-        *(f"{statistics.median(mb):.1f} MB" for mb in (our_mb, their_mb)),
-        ratio(their_mb, our_mb),
+        *(compare([mb[i] for mb in our_mb], [mb[i] for mb in their_mb]) for i in (0, 1)),
         f"{private_mb(sidecar.pid):.1f} MB",
         f"{load:.3%}",
     )
@@ -93,7 +108,7 @@ def run(lab: Lab) -> None:
     kafka = lab.kafka(full_jit=True, properties=settings)
     heading(
         *("partitions", "sidecar", "Kafka's tool", "faster"),
-        *("sidecar's peak RSS", "tool's peak RSS", "smaller"),
+        *("peak RSS, shared libraries included", "peak private memory"),
         *("idle, private memory", "idle, of a core"),
     )
     measure(lab, control_plane.new_namespace(), kafka, ["small"], 10)

@@ -231,3 +231,16 @@ def test_a_job_completes_and_its_last_commit_is_saved(kube, kafka, pods):
     assert records_read(pod) == [500, 501, 502]
     eventually(lambda: kube.get("Job", "once")["status"]["succeeded"] == 1)
     assert saved(kube) == {0: 503}
+
+
+def test_a_lift_that_fails_keeps_the_gate_shut_until_it_is_made(kube, kafka, product):
+    def hang_up():
+        raise ConnectionAbortedError
+
+    kafka.delete_records("orders", 700)
+    with Front(kafka) as front:
+        front.before[OFFSET_COMMIT] = hang_up
+        sidecar = start_sidecar(product, front).wait_ready()
+        assert kafka.committed("billing", "orders") == {0: 700}
+        assert metric(sidecar, "sidecar_failures_total") == 1
+        sidecar.stop()
