@@ -37,6 +37,9 @@ def test_a_fix_by_hand_stays_during_a_pause(kube, kafka, controller, product):
     assert (days(kafka, "orders"), days(kafka, "logs")) == (9, 2)
 
     product.run("pause", "--for", "2h")
+    kafka.produce("orders")
+    kafka.commit("billing", "orders", 1)
+    controller.wait_log("extended offsets", group="billing")
     assert "policy main: paused until" in product.run("pause", "orders", "--resume").stdout
     policy.reconcile()
     assert days(kafka, "orders") == 9
