@@ -38,13 +38,42 @@ static void merge_broker_config(json_t *merged, const KafkaConfig *config) {
     json_object_set_new(merged, config->key, json_text(config->value));
 }
 
-static bool add_broker_config(const Observer *observer, Snapshot *snapshot, Error *error) {
+/* By Key. A topic's inherited limit is what one broker says, but another may keep more of it. */
+typedef struct {
+    int64_t values[KEY_COUNT];
+} HighestDefaults;
+static const Key LIMIT_KEYS[] = {KEY_RETENTION_MS, KEY_RETENTION_BYTES};
+
+static void note_highest(HighestDefaults *highest, const KafkaConfigs *configs) {
+    AUTO_JSON *own = json_object();
+    vec_foreach (config, configs)
+        merge_broker_config(own, config);
+    for (size_t i = 0; i < COUNT_OF(LIMIT_KEYS); i++) {
+        int64_t *known = &highest->values[LIMIT_KEYS[i]];
+        int64_t value = 0;
+        if (snapshot_inherited(&(Snapshot){.broker_config = own}, LIMIT_KEYS[i], &value) &&
+            limit_is_below(*known, value))
+            *known = max64(value, UNLIMITED);
+    }
+}
+
+static void inherit_highest(Topic *topic, const HighestDefaults *highest) {
+    for (size_t i = 0; i < COUNT_OF(LIMIT_KEYS); i++) {
+        Setting *setting = &topic->settings[LIMIT_KEYS[i]];
+        if (!setting->overridden && limit_is_below(setting->value, highest->values[LIMIT_KEYS[i]]))
+            setting->value = highest->values[LIMIT_KEYS[i]];
+    }
+}
+
+static bool add_broker_config(const Observer *observer, Snapshot *snapshot,
+                              HighestDefaults *highest, Error *error) {
     SCOPED(kafka_broker_configs_clear) KafkaBrokerConfigs brokers = {0};
     if (!kafka_broker_configs(observer->kafka, BROKER_KEYS, &brokers, observer->deadline, error))
         return false;
     vec_foreach (broker, &brokers) {
         vec_foreach (config, &broker->configs)
             merge_broker_config(snapshot->broker_config, config);
+        note_highest(highest, &broker->configs);
         const KafkaConfig *kept = kafka_config_find(&broker->configs, "offsets.retention.minutes");
         int64_t minutes = 0;
         if (kept && number_parse(kept->value, &minutes) && minutes > 0)
@@ -177,14 +206,17 @@ Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error
     AUTO(Snapshot) *snapshot = snapshot_new();
     snapshot->cluster_id = text_copy(metadata.cluster_id);
     add_topics(snapshot, &metadata);
+    HighestDefaults highest = {0};
     /* In this order, start <= commit <= end holds while consumers run and Kafka deletes. */
-    if (!add_broker_config(observer, snapshot, error) ||
+    if (!add_broker_config(observer, snapshot, &highest, error) ||
         !add_topic_configs(observer, snapshot, error) ||
         !add_offsets(observer, snapshot, KAFKA_EARLIEST, error) ||
         !groups_add(snapshot, last, policy, observer->kafka, &metadata, observer->deadline,
                     error) ||
         !add_offsets(observer, snapshot, KAFKA_LATEST, error))
         return NULL;
+    vec_foreach (topic, &snapshot->topics)
+        inherit_highest(topic, &highest);
     snapshot->now_ms = clock_wall_ms();
     DiskSources sources = {&policy->storage, &claims, &metadata, .last = last};
     if (!add_disks(observer, snapshot, sources, error))

@@ -67,8 +67,11 @@ static bool would_be_cut(const TopicPlan *topic, Key key, int64_t value) {
 
 static void guard_limit(Plan *plan, DefaultPlan *item, Key key, int64_t value) {
     int64_t now = UNLIMITED;
-    if ((number_parse(item->now, &now) && !limit_is_below(value, now)) ||
-        !sees_every_topic(plan, item))
+    bool lowers = !number_parse(item->now, &now) || limit_is_below(value, now);
+    /* Where brokers differ, `now` is the lowest of their values. */
+    vec_foreach (topic, &plan->topics)
+        lowers |= would_be_cut(topic, key, value);
+    if (!lowers || !sees_every_topic(plan, item))
         return;
     vec_foreach (topic, &plan->topics) {
         if (!would_be_cut(topic, key, value))

@@ -1,6 +1,7 @@
 """Several brokers with two log directories each."""
 
 import json
+import time
 
 import pytest
 
@@ -143,3 +144,18 @@ def test_d8_r7_with_two_brokers_down_only_what_they_could_affect_waits(
     controller.stop()
     wait_passes(product.start("controller", "--namespace", kube.namespace, listen=True), 3)
     assert limit(kafka, "mirrored") == about(before)
+
+
+def test_a_limit_that_is_a_cut_on_one_broker_passes_the_guard(kube, kafka):
+    broker = kafka.brokers[2]
+    broker.stop()
+    broker.properties["log.retention.hours"] = 30 * 24
+    broker.start()
+    kafka.disconnect()
+    kafka.wait_for_brokers(3)
+    kafka.create_topic("orders", assignment=[[2]])
+    kafka.produce("orders", 5, timestamp_ms=int(time.time() * 1000) - 20 * DAY_MS)
+    kafka.commit("billing", "orders", 2)
+    policy = Policy(kube, kafka, topics=[{"match": ["*"], "retention": "10d"}])
+    policy.wait_topic("orders", "Held", "Unread")
+    assert (kafka.overrides("orders"), kafka.watermarks("orders")) == ({}, (0, 5))
