@@ -1,7 +1,10 @@
-/* What we store and read back: a ledger file, or the data of a ConfigMap of the controller's state.
+/* What we store and read back: a ledger file, the offsets CSV, or the data of a ConfigMap of the
+ * controller's state.
  */
 #include "controller/ledger/ledger.h"
 
+#include "controller/ledger/csv.h"
+#include "controller/observe/extensions.h"
 #include "controller/observe/originals.h"
 #include "controller/reconcile/pass.h"
 #include "tests/fuzz/fuzz.h"
@@ -33,6 +36,10 @@ static bool fuzz_state(const char *input) {
     policy = policy ?: policy_from_spec("topics: [{match: ['*'], retention: 30d}]");
     AUTO(Snapshot) *snapshot = snapshot_from_json(cluster, NULL);
     originals_recall(state, snapshot);
+    extensions_recall(state, snapshot);
+    SCOPED(extensions_clear) Extensions extensions = {0};
+    extensions_read(state_section(state, EXTENSIONS_SECTION), snapshot->cluster_id, &extensions);
+    extensions_write(state, snapshot->cluster_id, &extensions);
     AUTO(Plan) *plan = plan_make(policy, snapshot);
     originals_update(state, plan);
     originals_note_policy(state, policy);
@@ -54,7 +61,25 @@ static bool fuzz_ledgers(const json_t *json) {
     return true;
 }
 
+static bool fuzz_csv(const char *input, size_t length) {
+    SCOPED(ledgers_clear) Ledgers ledgers = {0};
+    AUTO_ERROR(error);
+    if (!ledgers_read_csv(input, length, "billing", "abc", &ledgers, &error))
+        return fuzz_refused(&error);
+    vec_foreach (ledger, &ledgers) {
+        SCOPED(buffer_clear) Buffer csv = {0};
+        SCOPED(ledgers_clear) Ledgers again = {0};
+        ledger_write_csv(*ledger, true, &csv);
+        require(ledgers_read_csv(csv.data, csv.length, NULL, "abc", &again, NULL));
+        require(again.count == 1 && ledger_same_positions(*ledger, again.items[0]) &&
+                text_equal((*ledger)->key.group, again.items[0]->key.group));
+    }
+    return true;
+}
+
 bool fuzz_one(const char *input, size_t length) {
     AUTO_JSON *json = json_parse(input, length, NULL);
+    if (!json)
+        return fuzz_csv(input, length);
     return json_at(json, "version") ? fuzz_state(input) : fuzz_ledgers(json);
 }

@@ -1,0 +1,1 @@
+../../../data/stored/policy-v1alpha1.yaml
