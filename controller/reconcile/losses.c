@@ -35,7 +35,23 @@ static Entries sorted_entries(const State *state) {
     return entries;
 }
 
-static void forget_oldest(State *state, const json_t *current) {
+static char *name_of(const Loss *loss) {
+    return text_distinct_utf8(loss->group->name, LONGEST_GROUP_BYTES);
+}
+
+/* Only the group's name can hold a slash, so no two keys collide. */
+static char *key_of(const Loss *loss) {
+    AUTO_FREE char *group = name_of(loss);
+    return text_format("%s/%s/%d/%" PRId64 "/%s", loss->topic->name, loss->topic->id ?: "",
+                       loss->partition, loss->first, group);
+}
+
+static void forget_oldest(State *state, const Plan *plan) {
+    AUTO_JSON *current = json_object();
+    vec_foreach (loss, &plan->losses) {
+        AUTO_FREE char *key = key_of(loss);
+        json_object_set_new(current, key, json_true());
+    }
     Entries entries = sorted_entries(state);
     SCOPED(strings_clear) Strings doomed = {0};
     size_t past = 0;
@@ -48,17 +64,14 @@ static void forget_oldest(State *state, const json_t *current) {
 }
 
 /* Returns how many records are newly lost. */
-static int64_t record(Pass *pass, const Loss *loss, json_t *current) {
+static int64_t record(Pass *pass, const Loss *loss) {
     State *state = pass->reconciler->state;
-    AUTO_FREE char *group = text_distinct_utf8(loss->group->name, LONGEST_GROUP_BYTES);
-    /* Only the group's name can hold a slash, so no two keys collide. */
-    AUTO_FREE char *key = text_format("%s/%s/%d/%" PRId64 "/%s", loss->topic->name,
-                                      loss->topic->id ?: "", loss->partition, loss->first, group);
-    json_object_set_new(current, key, json_true());
+    AUTO_FREE char *group = name_of(loss);
+    AUTO_FREE char *key = key_of(loss);
     const json_t *known = state_get(state, SECTION, key);
     int64_t known_end = json_integer_or(json_at(known, "lastOffset"), loss->first - 1) + 1;
-    if (loss->end <= known_end ||
-        (!known && json_object_size(state_section(state, SECTION)) >= MOST_LOSSES))
+    if (loss->end <= known_end || (!known && json_object_size(state_section(state, SECTION)) >=
+                                                 MOST_LOSSES + MOST_PAST_LOSSES))
         return 0;
     AUTO_FREE char *time = clock_format(pass->snapshot->now_ms, 0);
     state_put(state, SECTION, key,
@@ -73,11 +86,16 @@ static int64_t record(Pass *pass, const Loss *loss, json_t *current) {
 }
 
 void losses_record(Pass *pass) {
-    AUTO_JSON *current = json_object();
+    State *state = pass->reconciler->state;
+    if (json_object_size(state_section(state, SECTION)) + pass->plan->losses.count > MOST_LOSSES)
+        forget_oldest(state, pass->plan);
+    if (pass->plan->losses.count > MOST_LOSSES)
+        log_warn("there are more losses than can be recorded",
+                 LOG_NUMBER("losses", pass->plan->losses.count), LOG_NUMBER("limit", MOST_LOSSES));
     const Loss *first = NULL;
     size_t grown = 0;
     vec_foreach (loss, &pass->plan->losses) {
-        int64_t records = record(pass, loss, current);
+        int64_t records = record(pass, loss);
         Counters *counters = &pass->reconciler->counters;
         counters->records_lost = add_saturating(counters->records_lost, records);
         first = records && !first ? loss : first;
@@ -85,7 +103,7 @@ void losses_record(Pass *pass) {
     }
     if (!first)
         return;
-    forget_oldest(pass->reconciler->state, current);
+    forget_oldest(state, pass->plan);
     pass_event(pass, true, "RecordsLost",
                "offsets %" PRId64 " to %" PRId64 " of partition %d of topic %s were deleted before "
                "group \"%s\" read them%s",

@@ -11,6 +11,7 @@ enum {
     TOPICS = 20000,
     VOLUMES = 600,
     GROUPS = 300,
+    PAST_LOSSES = 20000, /* as many as the state holds */
     TOPIC_NAME_BYTES = 249,
     GROUP_NAME_BYTES = 32767,
 };
@@ -46,6 +47,10 @@ static bool store(Pass *pass, Error *error) {
     reconciler->state = state_load(reconciler->k8s, ns, "main", pass->deadline, error);
     if (!reconciler->state)
         return false;
+    for (int i = 0; i < PAST_LOSSES; i++) {
+        AUTO_FREE char *key = text_format("%d", i);
+        state_put(reconciler->state, "losses", key, json_object());
+    }
     losses_record(pass);
     originals_update(reconciler->state, pass->plan);
     if (!pass_save_state(pass, error) || !status_report_plan(pass, error))

@@ -11,7 +11,8 @@ def test_20000_topics_with_the_longest_names_fit(kube, product):
     unused = SimpleNamespace(bootstrap="127.0.0.1:1")
     policy = Policy(kube, unused, topics=rules, storage=storage())
     done = product.run(driver="large_cluster", timeout=600)
-    assert done.stdout == "20000 originals, 300 losses\n"
+    # All 300 new losses, for which old ones had to make room, and 200 of those.
+    assert done.stdout == "20000 originals, 500 losses\n"
 
     status = policy.status()
     assert sum(status["counts"].values()) == 20_000
