@@ -1,5 +1,6 @@
 #include "controller/observe/groups.h"
 
+#include "common/map.h"
 #include "controller/kafka/groups.h"
 #include "controller/kafka/positions.h"
 #include "controller/observe/extensions.h"
@@ -75,7 +76,7 @@ static void add_positions(const Snapshot *snapshot, const KafkaPositions *positi
 }
 
 static void recall_topics(const Snapshot *last, Group *group) {
-    const Group *known = observed_group(last, group->name);
+    const Group *known = last ? observed_group(last, group->name) : NULL;
     if (!known)
         return;
     vec_foreach (name, &known->known_topics)
@@ -83,6 +84,44 @@ static void recall_topics(const Snapshot *last, Group *group) {
     vec_foreach (position, &known->positions)
         if (position == known->positions.items || position[-1].topic != position->topic)
             strings_add(&group->known_topics, last->topics.items[position->topic].name);
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp(((const KafkaGroup *)left)->name, ((const KafkaGroup *)right)->name);
+}
+
+static KafkaGroupType type_named(const char *name) {
+    KafkaGroupType type = KAFKA_GROUP_CLASSIC;
+    while (type < KAFKA_GROUP_OTHER && !text_equal(name, kafka_group_type_name(type)))
+        type++;
+    return type;
+}
+
+/* Between one coordinator's resignation and the next one's loading, no broker lists a group and
+ * none reports an error. So a reader that has left the list is asked for by name. */
+static void add_unlisted(const Snapshot *last, const Policy *policy, KafkaGroupList *list,
+                         Map *unlisted) {
+    size_t listed = list->groups.count;
+    vec_foreach (known, &last->groups) {
+        KafkaGroup key = {.name = known->name};
+        if ((!known->positions.count && !known->error) ||
+            !policy_protects_group(policy, known->name) ||
+            (listed && bsearch(&key, list->groups.items, listed, sizeof(key), compare_names)))
+            continue;
+        map_put(unlisted, known->name, known);
+        vec_push(&list->groups,
+                 {text_copy(known->name), type_named(known->type),
+                  text_copy(known->watch.never_joined ? "" : "consumer"), .state = text_copy("")});
+    }
+    if (unlisted->count)
+        vec_sort(&list->groups, compare_names);
+}
+
+/* A refusal is the same whether the group exists or not, so it counts as unread for one pass. */
+static bool has_gone(const Group *unlisted, const KafkaGroupPositions *answer) {
+    if (answer->error.kind)
+        return answer->error.kind == ERROR_DENIED && unlisted->members == UNKNOWN;
+    return !answer->positions.count;
 }
 
 bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, Kafka *kafka,
@@ -96,6 +135,9 @@ bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, 
         find_why_incomplete(metadata, &list) ?: find_missing_coordinator(metadata, kafka, deadline);
     if (incomplete)
         snapshot->groups_error = text_format("some groups may be hidden: %s", incomplete);
+    SCOPED(map_clear) Map unlisted = {0};
+    if (last)
+        add_unlisted(last, policy, &list, &unlisted);
     vec_foreach (listed, &list.groups)
         if (policy_protects_group(policy, listed->name))
             vec_push(&answers, {.group = listed->name, .share = listed->type == KAFKA_GROUP_SHARE});
@@ -104,16 +146,20 @@ bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, 
 
     size_t next = 0;
     vec_foreach (listed, &list.groups) {
+        bool asked = next < answers.count && answers.items[next].group == listed->name;
+        const KafkaGroupPositions *answer = asked ? &answers.items[next++] : NULL;
+        const Group *recalled = map_get(&unlisted, listed->name);
+        if (answer && recalled && has_gone(recalled, answer))
+            continue;
         Group *group =
             vec_push(&snapshot->groups, {.name = text_copy(listed->name),
                                          .type = text_copy(kafka_group_type_name(listed->type)),
                                          .members = members_of(listed),
                                          .watch.never_joined = !*listed->protocol_type});
-        if (next == answers.count || answers.items[next].group != listed->name) {
+        if (!answer) {
             group->error = text_copy("the policy excluded it when the snapshot was taken");
             continue;
         }
-        const KafkaGroupPositions *answer = &answers.items[next++];
         add_positions(snapshot, &answer->positions, group);
         if (answer->error.kind) {
             group->error = text_copy(answer->error.message);

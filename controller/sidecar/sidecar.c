@@ -12,6 +12,7 @@
 #define STEP_LIMIT_MS (20 * SECOND_MS)
 /* The sidecar stops last, with what is left of a grace period of 30 s. */
 #define LAST_SAVE_LIMIT_MS (10 * SECOND_MS)
+#define LAST_SAVE_RETRIES 3
 /* A signal does not cut events short, or a brief Job would never report its restore. */
 #define EVENTS_LIMIT_MS (5 * SECOND_MS)
 #define FIRST_RETRY_MS 100
@@ -180,20 +181,30 @@ static int64_t pause_ms(const Sidecar *sidecar, int failures) {
                     : min64(options->check_interval_ms, options->save_interval_ms);
 }
 
+/* A coordinator or an API server may be restarting, as in the drain that stops this pod. */
+static bool pause_for_retry(int *failures, Deadline deadline, Error *error) {
+    bool may_pass = error->kind == ERROR_FAILED || error->kind == ERROR_TIMEOUT;
+    ++*failures;
+    if (!may_pass || *failures > LAST_SAVE_RETRIES ||
+        !deadline_sleep(deadline, backoff_ms(*failures, 4 * FIRST_RETRY_MS, SECOND_MS)))
+        return false;
+    error_clear(error);
+    return true;
+}
+
 static void save_at_exit(Sidecar *sidecar) {
     Deadline deadline = deadline_after(LAST_SAVE_LIMIT_MS, NULL);
     AUTO_ERROR(unreachable);
-    bool reached = reach_cluster(sidecar, deadline, &unreachable);
+    for (int failures = 0; !reach_cluster(sidecar, deadline, &unreachable);)
+        if (!pause_for_retry(&failures, deadline, &unreachable))
+            break;
+    bool reached = !unreachable.kind;
     Round round = round_until(sidecar, deadline);
     vec_foreach (keeper, &sidecar->keepers) {
         AUTO_ERROR(error);
-        /* A coordinator or an API server may be restarting, as in the drain that stops this pod. */
-        for (int failures = 1; reached && !keeper_save_now(keeper, &round, &error); failures++) {
-            if (error.kind != ERROR_FAILED || failures > 3 ||
-                !deadline_sleep(deadline, backoff_ms(failures, 4 * FIRST_RETRY_MS, SECOND_MS)))
+        for (int failures = 0; reached && !keeper_save_now(keeper, &round, &error);)
+            if (!pause_for_retry(&failures, deadline, &error))
                 break;
-            error_clear(&error);
-        }
         note_attempt(keeper, true, reached ? &error : &unreachable);
     }
     send_notices(sidecar, deadline);

@@ -28,11 +28,13 @@ class Front:
     """`retention` is what becomes of a commit's retention time: "kept", "ignored" or "unoffered".
 
     `before` maps a request's key to a function that runs once, before such a request goes on.
+    `intercept(key, version, request, forward)` gives each answer; None closes the connection.
     """
 
     def __init__(self, kafka, retention="kept", hide_setting=False):
         self.retention, self.hide_setting = retention, hide_setting
         self.before = {}
+        self.intercept = lambda key, version, request, forward: forward(request)
         self.commits = 0
         self._servers = {broker.port: self._serve(broker.port) for broker in kafka.brokers}
         self.bootstrap = ",".join(
@@ -60,11 +62,16 @@ class Front:
     def _relay(self, client, port):
         with socket.create_connection(("127.0.0.1", port)) as broker:
             requests, answers = client.makefile("rb"), broker.makefile("rb")
+
+            def forward(request):
+                _send_frame(broker, request)
+                return _read_frame(answers)
+
             while request := _read_frame(requests):
                 key, version = struct.unpack_from(">hh", request)
                 self.before.pop(key, lambda: None)()
-                _send_frame(broker, self._edit_request(key, version, request))
-                if not (answer := _read_frame(answers)):
+                request = self._edit_request(key, version, request)
+                if not (answer := self.intercept(key, version, request, forward)):
                     return
                 _send_frame(client, self._edit_answer(key, answer))
 

@@ -226,11 +226,15 @@ class Exchange(BaseHTTPRequestHandler):
         self._begin(code, headers | {"Content-Length": str(len(body))})
         self.wfile.write(body)
 
-    def forward(self, reply=True):
+    def apply(self):
+        """Sends the request on, and returns the API server's response unread."""
         headers = end_to_end(self.headers)
         self.upstream.request(self.command, self.path, self.record.body or None, headers)
         self.upstream_socket = self.upstream.sock
-        response = self.upstream.getresponse()
+        return self.upstream.getresponse()
+
+    def forward(self, reply=True):
+        response = self.apply()
         if not reply:
             self.cut()
         elif self.record.verb == "WATCH" and response.status == 200:
