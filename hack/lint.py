@@ -63,7 +63,8 @@ def all_files() -> list[Path]:
             for child in children
             if child == ".ci" or not re.fullmatch(r"\..*|build.*|dist|__pycache__", child)
         ]
-        found += [(folder / name).relative_to(ROOT) for name in names]
+        paths = [folder / name for name in names]
+        found += [path.relative_to(ROOT) for path in paths if not path.is_symlink()]
     return sorted(found)
 
 
