@@ -1,7 +1,5 @@
 #include "controller/ledger/ledger.h"
 
-#include <openssl/sha.h>
-
 /* With a dash and the digest, a name stays within the 63 bytes that every tool takes. */
 #define NAME_STEM_BYTES 38
 #define DIGEST_BYTES 12
@@ -112,12 +110,7 @@ void positions_add_topics(const KafkaPositions *positions, Strings *topics) {
 }
 
 char *ledger_digest(const char *text) {
-    unsigned char hash[SHA256_DIGEST_LENGTH];
-    SHA256((const unsigned char *)text, strlen(text), hash);
-    Buffer digest = {0};
-    for (int i = 0; i < DIGEST_BYTES; i++)
-        buffer_printf(&digest, "%02x", hash[i]);
-    return buffer_take(&digest);
+    return text_digest(text, DIGEST_BYTES);
 }
 
 char *ledger_name(LedgerKey key) {

@@ -4,11 +4,12 @@ import json
 from types import SimpleNamespace
 
 from harness.policies import Policy, storage
+from labkit.ports import free_port
 
 
 def test_20000_topics_with_the_longest_names_fit(kube, product):
     rules = [{"match": ["*"], "retention": "30d"}]
-    unused = SimpleNamespace(bootstrap="127.0.0.1:1")
+    unused = SimpleNamespace(bootstrap=f"127.0.0.1:{free_port()}")
     policy = Policy(kube, unused, topics=rules, storage=storage())
     done = product.run(driver="large_cluster", timeout=600)
     # All 300 new losses, for which old ones had to make room, and 200 of those.

@@ -10,29 +10,30 @@ import threading
 
 import pytest
 
-from harness.policies import KIND, MIB
+from harness.policies import KIND, MIB, storage
 from harness.product import assert_no_sanitizer_report, program
 from labkit.lab import ROOT
+from labkit.ports import free_port
 
 CPU_CAP_SECONDS = 20
 MEMORY_CAP_MIB = 1024  # under ASan, which takes several times what the product does
 POLICY = ROOT / "tests/data/policies/good/minimal.yaml"
 SNAPSHOT = ROOT / "tests/data/stored/snapshot-minimal.json"
-NO_BROKER = ["--bootstrap-servers", "127.0.0.1:1"]  # never reached: the input is refused first
+NO_BROKER = ["--bootstrap-servers", f"127.0.0.1:{free_port()}"]
 
 
 @pytest.fixture
 def refusal(product):
     """Runs a command that must fail, under the caps, and returns what it said."""
 
-    def run(*arguments):
+    def run(*arguments, env=None):
         options = f":hard_rss_limit_mb={MEMORY_CAP_MIB}:quarantine_size_mb=16"
-        env = product.env | {"ASAN_OPTIONS": product.env["ASAN_OPTIONS"] + options}
+        env = product.env | (env or {}) | {"ASAN_OPTIONS": product.env["ASAN_OPTIONS"] + options}
         command = [program(), *map(str, arguments)]
         with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as child:
             resource.prlimit(child.pid, resource.RLIMIT_CPU, (CPU_CAP_SECONDS, CPU_CAP_SECONDS))
             try:
-                said = child.communicate(timeout=300)[1]
+                said = child.communicate(timeout=120)[1]
             finally:
                 child.kill()
         assert_no_sanitizer_report(said)
@@ -101,6 +102,8 @@ def aliases():
         ("policy", lambda: policy(topics=[{"match": ["a"]}] * 201), "200"),
         ("policy", lambda: policy(topics=[{"match": ["a"] * 1001}]), "1000"),
         ("policy", lambda: policy(topics=[{"match": ["a" * MIB]}]), "249"),
+        ("policy", lambda: policy(storage=storage(claims=storage()["claims"] * 33)), "32"),
+        ("policy", lambda: policy(kafka={"bootstrapServers": NO_BROKER[1:] * 33}), "32"),
         ("policy", lambda: policy(excludeTopics=["a"] * 1001), "1000"),
         ("policy", lambda: policy(consumers={"exclude": ["a"] * 1001}), "1000"),
         ("policy", lambda: policy(topics=[{"match": ["a"], "retention": "3651d"}]), "3650d"),
@@ -126,6 +129,25 @@ def test_a_file_past_a_limit_is_refused(refusal, workdir, reader, content, words
     path.write_text(content())
     assert words in refusal(*READERS[reader](path)).replace(str(path), "")
     path.unlink()
+
+
+@pytest.mark.parametrize(
+    ("groups", "words"),
+    [(list(map(str, range(101))), "at most 100 groups"), (["a" * 4097], "1 to 4096 bytes")],
+)
+def test_a_sidecar_past_a_limit_is_refused(refusal, workdir, groups, words):
+    flags = ["--ledger-file", workdir / "ledger", "--listen=127.0.0.1:0", "--log-level=error"]
+    assert words in refusal("sidecar", *NO_BROKER, *flags, *(f"--group={name}" for name in groups))
+
+
+@pytest.mark.parametrize(
+    ("items", "words"),
+    [(100_001, "than the limit of 100000"), (10_000_000, "over the limit of 10000000 values")],
+)
+def test_a_list_past_a_limit_is_refused(refusal, proxy, items, words):
+    body = b'{"metadata":{"resourceVersion":"1"},"items":[' + b"0," * (items - 1) + b"0]}"
+    proxy.intercept(lambda exchange: exchange.answer(200, body), times=None)
+    assert words in refusal("status", env={"KUBECONFIG": str(proxy.env["KUBECONFIG"])})
 
 
 # Kafka's protocol, in the last versions before it became flexible.
@@ -157,7 +179,7 @@ def broker_that_lists(topics=bytes(4), groups=bytes(4), announces=None):
             itself = struct.pack(">ih9si", 0, 9, b"127.0.0.1", port) + NO_TEXT
             body = {
                 API_VERSIONS: struct.pack(">hi6h", 0, 2, METADATA, 7, 7, LIST_GROUPS, 2, 2),
-                METADATA: bytes(4) + array(1, itself) + NO_TEXT + bytes(4) + topics,
+                METADATA: bytes(4) + array(1, itself) + b"\0\1c" + bytes(4) + topics,
                 LIST_GROUPS: bytes(6) + groups,
             }[key]
             size = announces if announces and key == METADATA else 4 + len(body)
@@ -192,3 +214,21 @@ def test_a_cluster_past_a_limit_is_refused(refusal, workdir, answers, words):
     with broker_that_lists(**answers()) as address:
         said = refusal("snapshot", "-f", workdir / "policy.json", "--bootstrap-servers", address)
     assert words in said
+
+
+def test_a_csv_past_the_limit_is_refused(refusal, workdir):
+    (workdir / "offsets.csv").write_text("g,a,0,0\n" * 1_000_001)
+    with broker_that_lists() as address:
+        said = refusal("offsets", "import", workdir / "offsets.csv", "--bootstrap-servers", address)
+    assert "more than 1000000 positions" in said
+
+
+def test_an_endless_token_is_refused(refusal, workdir):
+    (workdir / "policy.json").write_text(policy())
+    login = ["--security-protocol=SASL_PLAINTEXT", "--sasl-mechanism=OAUTHBEARER"]
+    login += ["-X", "sasl.oauthbearer.token.location=/dev/zero"]
+    with broker_that_lists() as address:
+        said = refusal(
+            "snapshot", "-f", workdir / "policy.json", "--bootstrap-servers", address, *login
+        )
+    assert f"larger than the limit of {256 << 10} bytes" in said
