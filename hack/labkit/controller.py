@@ -41,11 +41,11 @@ def wait_until_ready(kube: Kube, name: str = "main", timeout: float = 120) -> An
 class Controller(Process):
     """Watches the namespace of `kube`, and ends with the lab."""
 
-    def __init__(self, lab: Lab, kube: Kube) -> None:
+    def __init__(self, lab: Lab, kube: Kube, *flags: str) -> None:
         self.port = free_port()
         command: list[str | Path] = [BINARY, "controller", "--kubeconfig", kube.kubeconfig]
         command += ["--namespace", kube.namespace, "--listen", f"127.0.0.1:{self.port}"]
-        super().__init__(command, lab.folder("controller") / "controller.log")
+        super().__init__([*command, *flags], lab.folder("controller") / "controller.log")
         self.wait_until(lambda: self.get("/readyz"))
 
     def get(self, path: str) -> str:

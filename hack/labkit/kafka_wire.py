@@ -114,3 +114,16 @@ def alter_cluster_defaults(broker: Address, values: Mapping[str, str | None]) ->
     reply.number(4)
     if reply.number(2) != 0:
         raise BrokerError(reply.text())
+
+
+def reassign(broker: Address, topic: str, partition: int, replicas: list[int]) -> None:
+    """Its only version is a flexible one: lengths are one more, and each part ends in tags."""
+    ids = bytes([len(replicas) + 1]) + b"".join(replica.to_bytes(4) for replica in replicas)
+    name = bytes([len(topic) + 1]) + topic.encode()
+    topics = b"\2" + name + b"\2" + partition.to_bytes(4) + ids + b"\0\0"
+    reply = _call(broker, 45, 0, b"\0" + (TIMEOUT * 1000).to_bytes(4) + topics + b"\0")
+    reply.read(1)  # its header is a byte longer
+    reply.check()
+    reply.read(max(reply.number(1) - 1, 0))  # a message
+    reply.read(1 + len(name) + 1 + 4)
+    reply.check()

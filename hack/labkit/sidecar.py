@@ -14,12 +14,14 @@ from labkit.wait import eventually
 class Sidecar(Process):
     """Keeps its ledger in the namespace of `kube`. It is returned once its gate is open."""
 
-    def __init__(self, lab: Lab, kube: Kube, kafka: Kafka, group: str) -> None:
+    def __init__(
+        self, lab: Lab, kube: Kube, kafka: Kafka, group: str, *more: str, poll: float = 0.002
+    ) -> None:
         self.port = free_port()
         flags = ["--bootstrap-servers", kafka.bootstrap, "--group", group]
         flags += ["--kubeconfig", str(kube.kubeconfig), "--listen", f"127.0.0.1:{self.port}"]
-        super().__init__([BINARY, "sidecar", *flags], lab.folder("sidecar") / "sidecar.log")
-        eventually(self._is_open, interval=0.002, retry_on=(OSError,), what="the gate to open")
+        super().__init__([BINARY, "sidecar", *flags, *more], lab.folder("sidecar") / "sidecar.log")
+        eventually(self._is_open, 180, interval=poll, retry_on=(OSError,), what="the gate to open")
 
     def _is_open(self) -> bool:
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=10)

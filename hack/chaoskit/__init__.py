@@ -1,0 +1,1 @@
+"""Seeded faults on real servers, and a checker that knows nothing of the product."""
