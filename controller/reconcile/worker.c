@@ -1,5 +1,7 @@
 #include "controller/reconcile/worker.h"
 
+#include <malloc.h>
+
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/thread.h"
@@ -126,8 +128,11 @@ static void *run(void *argument) {
     options.list_policies = list_policies;
     options.context = worker;
     Reconciler *reconciler = reconciler_new(&options);
-    while (begin_pass(worker))
-        deadline_wait(run_pass(worker, reconciler), worker->wake);
+    while (begin_pass(worker)) {
+        Deadline next = run_pass(worker, reconciler);
+        malloc_trim(0); /* or each thread's arena would stay at the most that it ever held */
+        deadline_wait(next, worker->wake);
+    }
     reconciler_free(reconciler);
     log_info("worker stopped");
     LOCKED(&worker->lock);
