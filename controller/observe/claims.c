@@ -117,6 +117,7 @@ static void assign_unpaired(const Claims *claims, Volume *volumes, size_t count)
         volume->claim = text_copy(own.items[next++ % own.count]->name);
         /* Directories may share a claim, and one volume stands for all where they are unknown. */
         int64_t sharing = (int64_t)((unclaimed + own.count - 1) / own.count);
+        volume->pooled = !directories_known && own.count > 1;
         volume->claim_bytes = directories_known
                                   ? smallest / sharing
                                   : number_from_double((double)smallest * (double)own.count);

@@ -73,6 +73,7 @@ typedef struct {
     bool yields_size;  /* it would, but someone else sets that limit in the KafkaTopic */
     bool sized;        /* and `share` holds it */
     bool counted;      /* the volumes' budgets rely on that share */
+    bool may_not_rise; /* it is on a disk that cannot be told from others for now */
     bool keeps_unread; /* space comes back by trimming, and never through the limit */
     Share share;
 

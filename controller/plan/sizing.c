@@ -10,6 +10,8 @@
 
 static double most_bytes(const TopicPlan *topic) {
     double most = topic->rule->max_bytes ? (double)topic->rule->max_bytes : ANY_SIZE_BYTES;
+    if (topic->may_not_rise && topic_size_limit(topic->topic) > 0)
+        most = fmin(most, (double)topic_size_limit(topic->topic));
     /* Kafka refuses a local limit above the total one. */
     int64_t total = topic->topic->settings[KEY_RETENTION_BYTES].value;
     return topic->topic->tiered && total > 0 ? fmin(most, (double)total) : most;
@@ -257,6 +259,7 @@ static bool can_be_sized(Plan *plan, TopicPlan *topic) {
     bool placed = false;
     topic_volume_foreach (volume, plan, topic) {
         placed = true;
+        topic->may_not_rise |= volume->volume->offline && volume->volume->pooled;
         if (volume->capacity_bytes == UNKNOWN)
             reason_give(&topic->held, "CapacityUnknown",
                         "broker %d has no bound claim, and does not tell the size of its disk",

@@ -30,6 +30,7 @@ typedef struct {
     int64_t claim_bytes, total_bytes, usable_bytes, other_bytes; /* each may be UNKNOWN */
     int64_t hidden_bytes; /* logs that belong to no replica in the snapshot */
     bool offline;
+    bool pooled; /* it stands for several disks, and which replica is on which is unknown */
 
     /* The observer's notes: the least of the other files in this window of time and in the last. */
     struct {

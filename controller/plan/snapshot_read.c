@@ -113,6 +113,7 @@ static void read_volume(Reader *reader, const json_t *json) {
     volume->other_bytes = read_number(reader, json, "otherBytes");
     volume->hidden_bytes = max64(read_number(reader, json, "hiddenBytes"), 0);
     volume->offline = json_is_true(json_at(json, "offline"));
+    volume->pooled = json_is_true(json_at(json, "pooled"));
 }
 
 static void read_replicas(Reader *reader, const json_t *json, Partition *partition) {

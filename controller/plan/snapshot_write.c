@@ -38,6 +38,7 @@ static json_t *volume_to_json(const Volume *volume) {
     json_put_known(json, "otherBytes", volume->other_bytes);
     put_positive(json, "hiddenBytes", volume->hidden_bytes);
     put_flag(json, "offline", volume->offline);
+    put_flag(json, "pooled", volume->pooled);
     put_text(json, "note", volume->note);
     return json;
 }

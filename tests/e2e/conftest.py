@@ -8,6 +8,15 @@ from harness.proxy import Proxy
 from labkit.kafka import kafka_version
 from labkit.lab import Lab
 
+SLOW_FILES = {
+    "demo",
+    "guard",
+    "offsets_expiry",
+    "offsets_mechanism",
+    "packages",
+    "secured",
+    "three_brokers",
+}
 LOG_LINES_SHOWN = 80
 LOG_FOLDER = pytest.StashKey()
 
@@ -107,6 +116,11 @@ def product(request, workdir):
 def controller(kube, kafka, product):
     """A running controller that watches the test's namespace."""
     return product.start("controller", "--namespace", kube.namespace, listen=True).wait_ready()
+
+
+def pytest_collection_modifyitems(items):
+    """A slow file that started last would keep the other workers waiting."""
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOW_FILES)
 
 
 def pytest_runtest_setup(item):

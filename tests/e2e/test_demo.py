@@ -16,7 +16,9 @@ def test_the_disk_stays_under_its_ceiling_and_every_record_is_read():
 
 
 def test_ctrl_c_leaves_nothing_behind():
-    demo = subprocess.Popen([ROOT / "hack/demo", "disk"], stdout=subprocess.PIPE, text=True)
+    # A shell's background job ignores SIGINT, and so would the demo if the tests are run as one.
+    command = ["env", "--default-signal=INT", ROOT / "hack/demo", "disk"]
+    demo = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
     assert any(line.startswith("written") for line in demo.stdout)
     children = (ROOT / f"/proc/{demo.pid}/task/{demo.pid}/children").read_text().split()
     (lab,) = [

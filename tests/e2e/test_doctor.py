@@ -114,6 +114,7 @@ def test_the_printed_acls_are_enough_for_the_controller(kube, kafka, controller,
     assert stored == grants_of(yaml.safe_load(doctor(spec, "--print-acls", "-o", "yaml").stdout))
     assert {name for _, name, op, _ in stored if op == "Delete"} == {"orders.", "payments"}
 
+    kafka.commit("billing", "orders.eu", count - 10)  # it may have expired meanwhile
     policy = Policy(kube, kafka, **spec)
     policy.wait()
     assert kafka.config("payments")["retention.ms"] == str(DAY_MS)

@@ -74,10 +74,11 @@ def test_r4_drift_is_put_back_at_the_next_pass_with_an_event(kube, kafka):
 @pytest.mark.usefixtures("controller")
 def test_a_size_limit_that_was_nudged_by_hand_is_put_back(kube, kafka):
     kafka.create_topic("orders")
-    Policy(kube, kafka, storage=storage(capacity="10Gi")).wait()
+    policy = Policy(kube, kafka, storage=storage(capacity="10Gi"))
+    policy.wait()
     ours = int(kafka.config("orders")["retention.bytes"])
     kafka.alter("orders", {"retention.bytes": ours * 98 // 100}, wait=False)
-    eventually(lambda: kube.list("Event")[-1]["reason"] == "DriftCorrected")
+    eventually(lambda: policy.events("DriftCorrected"))
     assert int(kafka.config("orders")["retention.bytes"]) == pytest.approx(ours, rel=0.001)
 
 

@@ -3,6 +3,7 @@
 import concurrent.futures
 import json
 import threading
+import time
 
 import pytest
 
@@ -59,10 +60,11 @@ def test_ten_pods_start_at_once_and_share_one_ledger(kube, kafka, proxy, product
         eventually(step, 120, interval=0.05)
 
     keep_committing(20)
-    before = len(proxy.seen(path="ledgers"))
+    before, started = len(proxy.seen(path="ledgers")), time.monotonic()
     keep_committing(20)
-    # If each pod looked once an interval, these would be 200.
-    assert len(proxy.seen(path="ledgers")) - before < 80
+    intervals = max((time.monotonic() - started) / 0.3, 20)
+    # A save takes two requests. If each pod looked once an interval, there would be eleven.
+    assert len(proxy.seen(path="ledgers")) - before < 5 * intervals
 
     max(pods, key=lambda pod: metric(pod, "sidecar_saves_total")).kill()
     keep_committing(3)

@@ -20,6 +20,8 @@ SANITIZER_ENV = {
     "UBSAN_OPTIONS": "exitcode=97:halt_on_error=1:print_stacktrace=1",
     "TSAN_OPTIONS": f"exitcode=97:halt_on_error=1:suppressions='{ROOT}/tests/tsan.supp'",
 }
+# For a test that gives no --listen: the default is a fixed port on every interface.
+ON_LOOPBACK = {"KAFKA_RETENTION_LISTEN": "127.0.0.1:0"}
 
 
 def program(driver=None):
@@ -99,7 +101,7 @@ class Running(Process):
 class Product:
     def __init__(self, directory, env):
         self.directory = directory
-        self.env = clean_environment() | {"HOME": str(directory)} | env
+        self.env = clean_environment() | {"HOME": str(directory)} | ON_LOOPBACK | env
         self.started = []
         self._serial = itertools.count()
 
