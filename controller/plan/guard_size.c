@@ -39,7 +39,7 @@ static void name_backlog(TopicPlan *topic, Key key) {
             partition->unread_bytes > (largest ? largest->unread_bytes : 0))
             largest = partition;
     if (largest && !share->dropping)
-        hold_for_unread(topic, largest, key, (int64_t)share->limit_bytes);
+        hold_for_unread(topic, largest, key, number_from_double(share->limit_bytes));
 }
 
 static void set_limit(TopicPlan *topic) {
@@ -69,7 +69,7 @@ static void set_limit(TopicPlan *topic) {
 static void set_segment(TopicPlan *topic) {
     double now = (double)topic->topic->settings[KEY_SEGMENT_BYTES].value;
     const Share *share = &topic->share;
-    double wanted = share_segment_bytes(share);
+    double wanted = fmin(share_segment_bytes(share), INT32_MAX); /* Kafka takes no more */
     bool written_anyway = topic->changes[topic_size_key(topic->topic)].kind != CHANGE_NONE;
     bool out_of_bounds = now < share->least_segment_bytes ||
                          now > fmax(share->most_segment_bytes, share->least_segment_bytes);

@@ -130,7 +130,7 @@ static void *run(void *argument) {
     Reconciler *reconciler = reconciler_new(&options);
     while (begin_pass(worker)) {
         Deadline next = run_pass(worker, reconciler);
-        malloc_trim(0); /* or each thread's arena would stay at the most that it ever held */
+        malloc_trim(0); /* or the heap would stay at the most that it ever held */
         deadline_wait(next, worker->wake);
     }
     reconciler_free(reconciler);
