@@ -2,6 +2,10 @@
 
 #include "controller/kafka/groups.h"
 
+/* A topic that has really gone delays a gate or a save by these pauses. */
+#define METADATA_LOOKS 3
+#define METADATA_PAUSE_MS 250
+
 bool view_read_members(Kafka *kafka, const char *group, GroupView *view, Deadline deadline,
                        Error *error) {
     SCOPED(kafka_group_states_clear) KafkaGroupStates states = {0};
@@ -40,10 +44,29 @@ char *cluster_id_read(Kafka *kafka, Deadline deadline, Error *error) {
     return text_copy(metadata.cluster_id ?: "");
 }
 
+static const KafkaTopic *described(const KafkaMetadata *metadata, const char *name) {
+    const KafkaTopic *topic = metadata ? kafka_metadata_topic(metadata, name) : NULL;
+    return topic && !topic->error.kind ? topic : NULL;
+}
+
+static bool describes_all(const KafkaMetadata *metadata, const KafkaPositions *positions) {
+    for (size_t i = 0; positions && i < positions->count; i++)
+        if (!described(metadata, positions->items[i].topic))
+            return false;
+    return true;
+}
+
 bool ledger_read_metadata(Kafka *kafka, const Ledger *ledger, const Strings *topics,
-                          KafkaMetadata *metadata, Deadline deadline, Error *error) {
-    if (!kafka_metadata(kafka, topics, metadata, deadline, error))
-        return false;
+                          const KafkaPositions *expected, KafkaMetadata *metadata,
+                          Deadline deadline, Error *error) {
+    for (int looks = 1;; looks++) {
+        if (!kafka_metadata(kafka, topics, metadata, deadline, error))
+            return false;
+        if (looks == METADATA_LOOKS || describes_all(metadata, expected))
+            break;
+        kafka_metadata_clear(metadata);
+        deadline_sleep(deadline, METADATA_PAUSE_MS);
+    }
     const char *cluster_id = metadata->cluster_id ?: "";
     return text_equal(cluster_id, ledger->key.cluster_id) ||
            error_set(error, ERROR_FAILED, "the positions are from cluster %s, and this is %s",
@@ -78,11 +101,6 @@ static void add_held(Ledger *next, const Ledger *saved, const KafkaPosition *hel
     ledger_add(next, &position, topic ? topic->id : ledger_topic_id(saved, held->topic));
 }
 
-static const KafkaTopic *described(const KafkaMetadata *metadata, const char *name) {
-    const KafkaTopic *topic = metadata ? kafka_metadata_topic(metadata, name) : NULL;
-    return topic && !topic->error.kind ? topic : NULL;
-}
-
 Ledger *ledger_merge(const Ledger *saved, const GroupView *view, const KafkaMetadata *metadata) {
     Ledger *next = ledger_new(saved->key);
     next->revision = text_copy(saved->revision);
@@ -111,7 +129,8 @@ Ledger *ledger_capture(Kafka *kafka, const Ledger *saved, GroupView *view, Deadl
     positions_add_topics(&view->held.positions, &topics);
     /* The ids come first: a deleted topic's position must never get its successor's id. */
     SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
-    if (!ledger_read_metadata(kafka, saved, &topics, &metadata, deadline, error) ||
+    if (!ledger_read_metadata(kafka, saved, &topics, &view->held.positions, &metadata, deadline,
+                              error) ||
         !view_read_members(kafka, group, view, deadline, error) ||
         !view_read_positions(kafka, group, view, deadline, error))
         return NULL;

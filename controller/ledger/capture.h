@@ -19,9 +19,11 @@ void view_clear(GroupView *view);
 
 /* The caller frees it. */
 char *cluster_id_read(Kafka *kafka, Deadline deadline, Error *error);
-/* Fails unless the answer comes from the ledger's cluster. */
+/* Fails unless the answer comes from the ledger's cluster. A broker may be behind, so it is
+ * asked a few times about a topic of `expected` (or NULL) that it does not describe. */
 bool ledger_read_metadata(Kafka *kafka, const Ledger *ledger, const Strings *topics,
-                          KafkaMetadata *metadata, Deadline deadline, Error *error);
+                          const KafkaPositions *expected, KafkaMetadata *metadata,
+                          Deadline deadline, Error *error);
 /* Whether the topic of that name is another than the one whose positions the ledger has. */
 bool ledger_topic_was_replaced(const Ledger *ledger, const KafkaTopic *topic);
 

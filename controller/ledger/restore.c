@@ -116,7 +116,9 @@ bool restore_examine(Kafka *kafka, const Ledger *ledger, const GroupView *view, 
         if (!topics.count || !text_equal(topics.items[topics.count - 1], finding->position.topic))
             strings_add(&topics, finding->position.topic);
     SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
-    if (!ledger_read_metadata(kafka, ledger, &topics, &metadata, deadline, error))
+    /* The gate is passed once, where a running sidecar just looks again at its next check. */
+    const KafkaPositions *expected = scope == RESTORE_AND_LIFT ? &ledger->positions : NULL;
+    if (!ledger_read_metadata(kafka, ledger, &topics, expected, &metadata, deadline, error))
         return false;
     vec_foreach (finding, &restoration->findings)
         check_topic(ledger, &metadata, restoration, finding);

@@ -18,7 +18,7 @@ from harness.front import Front
 from harness.offsets import saved
 from harness.owners import days, keep, leave_unread, originals
 from harness.policies import DAY_MS, KIND, Policy, create_claims, storage, wait_passes
-from harness.steps import Tripwire
+from harness.steps import Step, Tripwire
 from labkit.wait import eventually
 
 KAFKA = {"properties": {"offsets.retention.minutes": 60}}
@@ -198,6 +198,11 @@ def test_it_converges_after_a_fault_at_any_step(kube, kafka, product, scene):
     assert not [str(step) for step, outcome in outcomes.items() if outcome.startswith("FAILED")]
     # How many passes a scene takes varies, so a late call of the clean run may not come again.
     assert list(outcomes.values()).count("passed") >= len(steps) / 2
+
+
+@pytest.mark.parametrize(("nth", "fault"), [(2, "part"), (3, "error"), (4, "error"), (4, "part")])
+def test_one_bad_answer_about_topics_costs_no_restore_and_no_save(kube, kafka, product, nth, fault):
+    assert SidecarScene(kube, kafka, product, Step("Metadata", nth, fault)).run().hits
 
 
 def test_a_group_that_no_broker_lists_is_still_protected(kube, kafka, controller):
