@@ -54,6 +54,7 @@ def inject(world: World, schedule: list[Fault], minutes: float) -> collections.C
         ]
         while concurrent.futures.wait(lanes, SAMPLE_SECONDS).not_done:
             world.disks.sample()
+    world.disks.sample()
     return done
 
 
