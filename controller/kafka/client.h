@@ -9,8 +9,10 @@ struct Kafka {
     KafkaSettings settings;
     Pool pool;
     Gate gate;
-    Map leaders;      /* topic to KafkaBrokerIds, by partition */
-    Map coordinators; /* group to Node */
+    Map leaders;       /* topic to KafkaBrokerIds, by partition */
+    Map coordinators;  /* group to Node */
+    VEC(int32_t) live; /* the brokers of the last metadata */
+    int64_t live_at_ms;
 };
 
 typedef struct {
@@ -35,4 +37,6 @@ bool client_ask(Kafka *kafka, const Request *request, void *item, const void *co
 
 /* Remembers the brokers and leaders. With `complete`, it forgets every other topic. */
 void routes_learn(Kafka *kafka, const KafkaMetadata *metadata, bool complete);
+/* Asks for `live` again, unless it was learned a moment ago, as it is early in a pass. */
+bool routes_refresh_live(Kafka *kafka, Deadline deadline, Error *error);
 void routes_clear(Kafka *kafka);

@@ -81,11 +81,10 @@ void kafka_topic_changes_clear(KafkaTopicChanges *changes) {
 
 bool kafka_broker_configs(Kafka *kafka, const char *const *keys, KafkaBrokerConfigs *brokers,
                           Deadline deadline, Error *error) {
-    SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
-    if (!kafka_metadata(kafka, &(Strings){0}, &metadata, deadline, error))
+    if (!routes_refresh_live(kafka, deadline, error))
         return false;
-    vec_foreach (broker, &metadata.brokers)
-        vec_push(brokers, (KafkaBrokerConfig){.broker = broker->id});
+    vec_foreach (id, &kafka->live)
+        vec_push(brokers, (KafkaBrokerConfig){.broker = *id});
     SCOPED(strings_clear) Strings names = {0};
     Tasks tasks = {0};
     vec_foreach (broker, brokers)

@@ -16,11 +16,10 @@ static void clear_dirs(KafkaBrokerDirs *broker) {
 }
 
 bool kafka_log_dirs(Kafka *kafka, KafkaLogDirs *brokers, Deadline deadline, Error *error) {
-    SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
-    if (!kafka_metadata(kafka, &(Strings){0}, &metadata, deadline, error))
+    if (!routes_refresh_live(kafka, deadline, error))
         return false;
-    vec_foreach (broker, &metadata.brokers)
-        vec_push(brokers, (KafkaBrokerDirs){.broker = broker->id});
+    vec_foreach (id, &kafka->live)
+        vec_push(brokers, (KafkaBrokerDirs){.broker = *id});
     Tasks tasks = {0};
     vec_foreach (broker, brokers)
         tasks_add(&tasks, "", broker->broker, broker, &broker->error);

@@ -1,4 +1,5 @@
 /* Which broker a task goes to. Leaders and coordinators are remembered until one proves wrong. */
+#include "common/clock.h"
 #include "controller/kafka/client.h"
 
 /* Groups come and go, so the memory of their coordinators starts over at this size. */
@@ -19,9 +20,21 @@ static void forget_leaders(Kafka *kafka) {
 void routes_clear(Kafka *kafka) {
     forget_leaders(kafka);
     map_clear(&kafka->coordinators);
+    vec_clear(&kafka->live);
+}
+
+bool routes_refresh_live(Kafka *kafka, Deadline deadline, Error *error) {
+    enum { FRESH_MS = 100 };
+    SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
+    return (kafka->live.count && clock_steady_ms() - kafka->live_at_ms < FRESH_MS) ||
+           kafka_metadata(kafka, &(Strings){0}, &metadata, deadline, error);
 }
 
 void routes_learn(Kafka *kafka, const KafkaMetadata *metadata, bool complete) {
+    kafka->live.count = 0;
+    kafka->live_at_ms = clock_steady_ms();
+    vec_foreach (broker, &metadata->brokers)
+        vec_push(&kafka->live, broker->id);
     if (pool_update(&kafka->pool, metadata))
         map_clear(&kafka->coordinators);
     if (complete)

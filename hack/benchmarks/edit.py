@@ -11,7 +11,7 @@ from labkit.kafka import Kafka
 from labkit.kube import Kube
 from labkit.lab import Lab
 
-WARM_UP_ROUNDS, ROUNDS = 10, 15
+WARM_UP_ROUNDS, ROUNDS = 15, 25
 DAY_MS = 86_400_000
 REST_SECONDS = 0.5  # for the broker to finish with the last round
 

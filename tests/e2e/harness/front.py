@@ -1,6 +1,7 @@
 """Stands before a plaintext cluster, to make it act as other brokers do, or to step in."""
 
 import contextlib
+import re
 import socket
 import socketserver
 import struct
@@ -8,6 +9,8 @@ import threading
 
 OFFSET_COMMIT, API_VERSIONS, DESCRIBE_CONFIGS = 8, 18, 32
 ADDRESS_BEARERS = (3, 10)  # Metadata and FindCoordinator
+# OffsetCommit's key and oldest version, which is 0 before Kafka 4, ahead of its newest.
+OFFERED_COMMITS = re.compile(rb"\x00\x08\x00[\x00\x02](?=\x00[\x08-\x0f])")
 HOST = b"127.0.0.1"
 
 
@@ -87,9 +90,8 @@ class Front:
 
     def _edit_answer(self, key, answer):
         if key == API_VERSIONS and self.retention == "unoffered":
-            offered = struct.pack(">hh", OFFSET_COMMIT, 2)
-            assert offered in answer
-            return answer.replace(offered, struct.pack(">hh", OFFSET_COMMIT, 5), 1)
+            answer, found = OFFERED_COMMITS.subn(struct.pack(">hh", OFFSET_COMMIT, 5), answer, 1)
+            assert found
         if key in ADDRESS_BEARERS:
             for port, server in self._servers.items():
                 ours = server.server_address[1]
