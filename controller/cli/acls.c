@@ -128,6 +128,23 @@ json_t *acls_as_kafka_user(const Policy *policy, const char *user) {
                      "simple", "acls", list_grants(policy));
 }
 
+/* Quoted where it must be. The caller frees it. */
+static char *shell_word(const char *text) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=,@";
+    if (*text && !text[strspn(text, plain)])
+        return text_copy(text);
+    Buffer word = {0};
+    buffer_printf(&word, "'");
+    for (; *text; text++)
+        if (*text == '\'')
+            buffer_printf(&word, "'\\''");
+        else
+            buffer_append(&word, text, 1);
+    buffer_printf(&word, "'");
+    return buffer_take(&word);
+}
+
 static void add_command(Buffer *script, const char *server, const char *principal,
                         const json_t *rule) {
     buffer_printf(script, "kafka-acls.sh --bootstrap-server %s \\\n", server);
@@ -135,7 +152,7 @@ static void add_command(Buffer *script, const char *server, const char *principa
                   "  --command-config admin.properties \\\n  --add --allow-principal %s \\\n",
                   principal);
     const char *name = json_text_at(rule, "resource", "name");
-    AUTO_FREE char *word = view_shell_word(name ?: "");
+    AUTO_FREE char *word = shell_word(name ?: "");
     buffer_printf(script, "  --%s%s%s%s", WORDS(rule, "resource", "type"), name ? " " : "",
                   name ? word : "",
                   text_equal(WORDS(rule, "resource", "patternType"), "prefix")
@@ -152,8 +169,8 @@ char *acls_as_script(const Policy *policy, const char *user) {
     AUTO_FREE char *name = text_format(
         "User:%s%s", !user && logs_in_by_certificate(policy) ? "CN=" : "", user ?: user_of(policy));
     AUTO_FREE char *printable = text_printable(name);
-    AUTO_FREE char *principal = view_shell_word(printable);
-    AUTO_FREE char *server = view_shell_word(
+    AUTO_FREE char *principal = shell_word(printable);
+    AUTO_FREE char *server = shell_word(
         json_string_value(json_array_get(json_at(policy->kafka, "bootstrapServers"), 0)));
     Buffer script = {0};
     buffer_printf(&script, "# admin.properties holds an administrator's client settings.\n");

@@ -1,8 +1,7 @@
 #include "controller/cli/checkup.h"
 #include "controller/cli/view.h"
+#include "controller/ledger/store.h"
 #include "k8s/objects.h"
-
-#define POLICY_GROUP "kafkaretention.io"
 
 typedef struct {
     Checkup *checkup;
@@ -158,7 +157,7 @@ static void check_rbac(Checkup *checkup) {
     if (checkup->target.policy->storage.claims.count)
         check_rule(&reviewer, ns, "", K8S_CLAIMS.plural, NULL, CHOICES("list"));
     if (checkup->target.policy->keep_offsets)
-        check_rule(&reviewer, ns, POLICY_GROUP, "kafkaoffsetledgers", NULL,
+        check_rule(&reviewer, ns, POLICY_GROUP, LEDGERS.plural, NULL,
                    CHOICES("get", "list", "create", "patch", "delete"));
     check_secrets(&reviewer);
     check_strimzi(&reviewer);

@@ -103,7 +103,7 @@ const Command doctor_command = {
                          {"Make a Strimzi user with the ACLs that it needs",
                           "doctor -f policy.yaml --print-acls -o yaml"}),
     .options = OPTIONS(
-        TARGET_OPTIONS(false),
+        TARGET_OPTIONS,
         {"print-acls", .type = OPTION_BOOL,
          .help =
              "Print the ACLs as kafka-acls commands, or with -o as a KafkaUser, and check nothing"},

@@ -33,8 +33,7 @@ static void print_structured(const Call *call, json_t *json, const json_t *repor
 static bool explain_file(const Call *call, Error *error) {
     const char *name = call_operand(call, 0);
     SCOPED(target_clear) Target target = {0};
-    AUTO(Snapshot) *snapshot =
-        target_load(&target, call, error) ? target_snapshot(&target, call, error) : NULL;
+    AUTO(Snapshot) *snapshot = target_snapshot(&target, call, error);
     if (!snapshot)
         return false;
     AUTO(Plan) *plan = plan_make(target.policy, snapshot);
@@ -125,7 +124,7 @@ const Command explain_command = {
     .examples = EXAMPLES(
         {"See why a topic has its limit", "explain orders -n kafka"},
         {"The same, for a policy that is not applied yet", "explain orders -f policy.yaml"}),
-    .options = OPTIONS(TARGET_OPTIONS(false), TARGET_SNAPSHOT_OPTION, TARGET_SAMPLE_OPTION),
+    .options = OPTIONS(TARGET_OPTIONS, TARGET_SNAPSHOT_OPTION, TARGET_SAMPLE_OPTION),
     .shared = {&inquiry_options, &output_options, &kubernetes_options, &kafka_options},
     .run = run,
 };

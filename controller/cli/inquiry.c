@@ -1,7 +1,7 @@
 #include "controller/cli/inquiry.h"
 
 #include "common/number.h"
-#include "common/suggest.h"
+#include "controller/cli/applied.h"
 #include "controller/cli/view.h"
 #include "controller/reconcile/report.h"
 #include "k8s/objects.h"
@@ -26,43 +26,12 @@ void inquiries_clear(Inquiries *inquiries) {
     vec_clear(inquiries);
 }
 
-static bool fail_to_find(const json_t *list, const char *ns, const char *name, Error *error) {
-    SCOPED(strings_clear) Strings names = {0};
-    json_foreach (policy, json_at(list, "items"))
-        strings_add(&names, WORDS(policy, "metadata", "name"));
-    AUTO_FREE char *place = ns ? text_format("the namespace %s", ns) : text_copy("any namespace");
-    if (!names.count)
-        return error_set(error, ERROR_NOT_FOUND, "there is no policy in %s%s", place,
-                         ns ? ": choose another with -n" : "");
-    AUTO_FREE char *fix = suggest_fix(name, &names);
-    return error_set(error, ERROR_NOT_FOUND, "there is no policy %s in %s: %s", name, place, fix);
-}
-
 bool inquiries_find(Inquiries *inquiries, K8sClient *client, const char *ns, const char *name,
                     Deadline deadline, Error *error) {
-    deadline = deadline_within(deadline, CALLS_LIMIT_MS);
-    AUTO_ERROR(cause);
-    /* A user may have the right to one policy, and none to the list. */
-    if (ns && name) {
-        json_t *policy = k8s_get(client, K8S_REF(&POLICIES, ns, name), deadline, &cause);
-        if (policy) {
-            vec_push(inquiries, {.policy = policy});
-            return true;
-        }
-        if (cause.kind != ERROR_NOT_FOUND)
-            return error_copy(error, &cause);
-    }
-    AUTO_JSON *list =
-        k8s_list(client, K8S_REF(&POLICIES, ns, NULL), (K8sFilter){0}, deadline, error);
-    if (!list && error->kind == ERROR_NOT_FOUND)
-        return error_set(error, ERROR_NOT_FOUND,
-                         "this cluster does not know " POLICY_KIND ": install kafka-retention");
-    if (!list)
-        return cause.kind ? error_copy(error, &cause) : false;
-    json_foreach (policy, json_at(list, "items"))
-        if (!name || text_equal(WORDS(policy, "metadata", "name"), name))
-            vec_push(inquiries, {.policy = json_incref(policy)});
-    return inquiries->count || fail_to_find(list, ns, name, error);
+    AUTO_JSON *policies = applied_policies(client, ns, name, deadline, error);
+    json_foreach (policy, policies)
+        vec_push(inquiries, {.policy = json_incref(policy)});
+    return policies != NULL;
 }
 
 static K8sRef policy_ref(const Inquiry *inquiry) {

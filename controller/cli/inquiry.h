@@ -32,8 +32,7 @@ void inquiries_clear(Inquiries *inquiries);
 /* --stored and --timeout. */
 extern const OptionGroup inquiry_options;
 
-/* Adds the policy of that name in `ns`, or with no name each one there. NULL is every namespace.
- * To find none is an error. */
+/* Adds one for each of applied_policies. */
 bool inquiries_find(Inquiries *inquiries, K8sClient *client, const char *ns, const char *name,
                     Deadline deadline, Error *error);
 /* Asks all their controllers at once, and waits for the answers. `topic` may be NULL. */

@@ -1,24 +1,9 @@
+#include "controller/cli/applied.h"
 #include "controller/cli/pausing.h"
 #include "controller/cli/shared_options.h"
 #include "controller/cli/terminal.h"
 #include "controller/observe/pauses.h"
 #include "controller/policy/policy.h"
-
-#define LIST_LIMIT_MS (30 * SECOND_MS)
-
-static bool find_policies(const Call *call, K8sClient *client, const char *ns, Strings *names,
-                          Error *error) {
-    if (call_text(call, "policy")) {
-        strings_add(names, call_text(call, "policy"));
-        return true;
-    }
-    AUTO_JSON *list = k8s_list(client, K8S_REF(&POLICIES, ns, NULL), (K8sFilter){0},
-                               deadline_after(LIST_LIMIT_MS, NULL), error);
-    json_foreach (policy, json_at(list, "items"))
-        strings_add(names, json_text_at(policy, "metadata", "name") ?: "");
-    return list && (names->count || error_set(error, ERROR_NOT_FOUND,
-                                              "the namespace %s has no policy; try -n", ns));
-}
 
 /* The status names every topic only on a small cluster. */
 static bool is_surely_unknown(const json_t *policy, const char *topic) {
@@ -72,13 +57,15 @@ static bool run(Call *call, Error *error) {
         return false;
     AUTO(K8sClient) *client = k8s_client_new(config);
     const char *ns = call_namespace(call, config);
-    SCOPED(strings_clear) Strings names = {0};
-    if (!find_policies(call, client, ns, &names, error))
+    AUTO_JSON *policies =
+        applied_policies(client, ns, call_text(call, "policy"), deadline_never(NULL), error);
+    if (!policies)
         return false;
     AUTO_FREE char *end = resume ? NULL : clock_format(clock_wall_ms() + for_ms + SECOND_MS - 1, 0);
     AUTO_JSON *changed = json_array();
-    vec_foreach (name, &names) {
-        json_t *policy = pausing_set(client, K8S_REF(&POLICIES, ns, *name), topic, end, error);
+    json_foreach (applied, policies) {
+        K8sRef ref = K8S_REF(&POLICIES, ns, json_text_at(applied, "metadata", "name") ?: "");
+        json_t *policy = pausing_set(client, ref, topic, end, error);
         if (!policy)
             return false;
         json_array_append_new(changed, policy);

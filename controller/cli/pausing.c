@@ -1,8 +1,8 @@
 #include "controller/cli/pausing.h"
 
+#include "controller/ledger/ledger.h"
 #include "controller/observe/pauses.h"
 #include "controller/policy/policy.h"
-#include "controller/policy/schema.h"
 
 #define REQUEST_LIMIT_MS (30 * SECOND_MS)
 #define POLL_MS 100
@@ -13,7 +13,7 @@
 
 bool pausing_topic(const Call *call, const char **topic, Error *error) {
     *topic = call_operand(call, 0);
-    return !*topic || schema_pattern_matches(*topic, "^[a-zA-Z0-9._-]{1,249}$") ||
+    return !*topic || topic_name_is_valid(*topic) ||
            error_set(error, ERROR_INVALID,
                      "\"%.249s\" is not a topic's name; give one topic, or none for all", *topic);
 }

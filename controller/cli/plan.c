@@ -42,8 +42,7 @@ static void print_structured(const Call *call, const Plan *plan) {
 
 static bool run(Call *call, Error *error) {
     SCOPED(target_clear) Target target = {0};
-    AUTO(Snapshot) *snapshot =
-        target_load(&target, call, error) ? target_snapshot(&target, call, error) : NULL;
+    AUTO(Snapshot) *snapshot = target_snapshot(&target, call, error);
     if (!snapshot || !suppose(call, target.policy, snapshot, error))
         return false;
     progress_show("Planning %zu topics", snapshot->topics.count);
@@ -71,7 +70,7 @@ const Command plan_command = {
                  {"In CI, with no cluster", "plan -f policy.yaml --snapshot cluster.json --check"},
                  {"See what larger disks would give", "plan -f policy.yaml --capacity 500Gi"}),
     .options = OPTIONS(
-        TARGET_OPTIONS(false), TARGET_SNAPSHOT_OPTION,
+        TARGET_OPTIONS, TARGET_SNAPSHOT_OPTION,
         {"check", .type = OPTION_BOOL, .help = "Exit with 3 if a safety condition would be False"},
         {"capacity", .type = OPTION_SIZE, .help = "Suppose that every volume has this size"},
         {"add-partitions", .type = OPTION_LIST, .placeholder = "TOPIC=N",

@@ -141,12 +141,7 @@ static bool run(Call *call, Error *error) {
     Target *target = &release.target;
     if (!pausing_topic(call, &release.way.topic, error))
         return false;
-    target->config = call_k8s_config(call, error);
-    if (!target->config)
-        return false;
-    target->k8s = k8s_client_new(target->config);
-    target->ns = call_namespace(call, target->config);
-    if (!choose_policy(&release, call, error))
+    if (!target_open_kubernetes(target, call, error) || !choose_policy(&release, call, error))
         return false;
     const json_t *spec = release.way.state ? json_at(release.live, "spec")
                                                  ?: originals_policy_spec(release.way.state)

@@ -2,8 +2,7 @@
 
 static bool run(Call *call, Error *error) {
     SCOPED(target_clear) Target target = {0};
-    AUTO(Snapshot) *snapshot =
-        target_load(&target, call, error) ? target_snapshot(&target, call, error) : NULL;
+    AUTO(Snapshot) *snapshot = target_snapshot(&target, call, error);
     if (!snapshot)
         return false;
     AUTO_JSON *json = snapshot_to_json(snapshot);
@@ -19,7 +18,7 @@ const Command snapshot_command = {
         "With one, plan needs no cluster. It changes nothing.",
     .examples = EXAMPLES({"Save the cluster's state, to plan against later",
                           "snapshot -f policy.yaml > cluster.json"}),
-    .options = OPTIONS(TARGET_OPTIONS(false), TARGET_SAMPLE_OPTION,
+    .options = OPTIONS(TARGET_OPTIONS, TARGET_SAMPLE_OPTION,
                        {"output", 'o', OPTION_CHOICE, "FORMAT", "The format", .fallback = "json",
                         .choices = CHOICES("json", "yaml")}),
     .shared = {&kubernetes_options, &kafka_options},

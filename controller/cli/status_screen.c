@@ -4,30 +4,19 @@
 
 #include "common/number.h"
 #include "controller/cli/layout.h"
+#include "controller/cli/status_parts.h"
 #include "controller/cli/table.h"
 #include "controller/cli/view.h"
-#include "controller/observe/pauses.h"
 
-enum { VOLUME_ROWS = 9, TABLE_ROWS = 5, PARAGRAPH_ROWS = 3, WIDEST_NAME = 28, WIDEST_BAR = 42 };
+enum { VOLUME_ROWS = 9, TABLE_ROWS = 5, WIDEST_NAME = 28, WIDEST_BAR = 42 };
 
-typedef struct {
-    const Terminal *terminal;
-    const char *program;
-    const json_t *policy, *status, *report;
-    bool all_rows;
-} Screen;
-
-static size_t rows(const Screen *screen, size_t usual) {
-    return screen->all_rows ? SIZE_MAX : usual;
-}
-
-static void print_rest(const Screen *screen, int64_t total, size_t shown) {
+static void print_rest(const StatusScreen *screen, int64_t total, size_t shown) {
     if (total > (int64_t)shown)
         terminal_line(screen->terminal, STYLE_DIM, "... and %" PRId64 " more%s",
                       total - (int64_t)shown, screen->all_rows ? "" : " (--long)");
 }
 
-static void print_conditions(const Screen *screen, Answer answer) {
+static void print_conditions(const StatusScreen *screen, Answer answer) {
     static const char *const types[] = {"Ready", "DiskSafe", "RecordsSafe", "OffsetsSafe"};
     const json_t *conditions = json_at(screen->status, "conditions");
     for (size_t i = 0; i < COUNT_OF(types); i++) {
@@ -42,7 +31,8 @@ static void print_conditions(const Screen *screen, Answer answer) {
     }
 }
 
-static void print_volume(const Screen *screen, const json_t *volume, int name_width, size_t bar) {
+static void print_volume(const StatusScreen *screen, const json_t *volume, int name_width,
+                         size_t bar) {
     const Terminal *terminal = screen->terminal;
     AUTO_FREE char *name = text_printable(WORDS(volume, "id"));
     int padding = name_width - (int)layout_width(name);
@@ -73,10 +63,10 @@ static void print_volume(const Screen *screen, const json_t *volume, int name_wi
                       "  %10s", TIME_OR(full_ms, "-"));
 }
 
-static void print_volumes(const Screen *screen) {
+static void print_volumes(const StatusScreen *screen) {
     const json_t *volumes = json_at(screen->report, "volumes");
     size_t shown = json_array_size(volumes);
-    shown = shown < rows(screen, VOLUME_ROWS) ? shown : rows(screen, VOLUME_ROWS);
+    shown = shown < status_rows(screen, VOLUME_ROWS) ? shown : status_rows(screen, VOLUME_ROWS);
     if (!shown)
         return;
     int64_t name_width = (int64_t)strlen("VOLUME");
@@ -119,13 +109,13 @@ static const char *topic_note(const json_t *topic) {
     return IS_SET(topic, "share", "keepsUnread") ? "keeps unread" : "";
 }
 
-static void print_topics(const Screen *screen) {
+static void print_topics(const StatusScreen *screen) {
     AUTO_JSON *topics = view_largest_first(json_at(screen->report, "topics"), "bytes");
     AUTO(Table) *table =
         TABLE("TOPIC", ">ON DISK", ">WRITES", ">HISTORY", ">MAX AGE", ">MAX SIZE", "");
     size_t shown = 0;
     json_foreach (topic, topics) {
-        if (shown == rows(screen, TABLE_ROWS))
+        if (shown == status_rows(screen, TABLE_ROWS))
             break;
         shown++;
         const char *no_limit = json_at(topic, "error") ? "?" : "none";
@@ -146,11 +136,11 @@ static void print_topics(const Screen *screen) {
     print_rest(screen, AMOUNT(screen->report, "counts", "topics"), shown);
 }
 
-static void print_lags(const Screen *screen) {
+static void print_lags(const StatusScreen *screen) {
     AUTO(Table) *table = TABLE("GROUP", "TOPIC", ">UNREAD", ">BEHIND", ">LOSS IN", "");
     size_t shown = 0;
     json_foreach (lag, json_at(screen->report, "lags")) {
-        if (shown == rows(screen, TABLE_ROWS))
+        if (shown == status_rows(screen, TABLE_ROWS))
             break;
         shown++;
         int64_t left_ms = FIGURE(lag, "timeToLossMs");
@@ -169,11 +159,11 @@ static void print_lags(const Screen *screen) {
     print_rest(screen, AMOUNT(screen->report, "counts", "lags"), shown);
 }
 
-static void print_losses(const Screen *screen) {
+static void print_losses(const StatusScreen *screen) {
     const json_t *losses = json_at(screen->status, "losses");
     size_t shown = 0;
     json_foreach (loss, losses) {
-        if (shown == rows(screen, PARAGRAPH_ROWS))
+        if (shown == status_rows(screen, PARAGRAPH_ROWS))
             break;
         if (!shown++)
             view_heading(screen->terminal, "LOST");
@@ -187,11 +177,12 @@ static void print_losses(const Screen *screen) {
 }
 
 /* From the status, which a user with no right to the report can read too. */
-static void print_stuck(const Screen *screen, const char *state, const char *heading,
+static void print_stuck(const StatusScreen *screen, const char *state, const char *heading,
                         int64_t total) {
     size_t shown = 0;
     json_foreach (entry, json_at(screen->status, "topics")) {
-        if (!text_equal(WORDS(entry, "state"), state) || shown == rows(screen, PARAGRAPH_ROWS))
+        if (!text_equal(WORDS(entry, "state"), state) ||
+            shown == status_rows(screen, PARAGRAPH_ROWS))
             continue;
         if (!shown++)
             view_heading(screen->terminal, heading);
@@ -211,115 +202,10 @@ static void print_stuck(const Screen *screen, const char *state, const char *hea
         print_rest(screen, total, shown);
 }
 
-#define foretell(screen, ...) terminal_paragraph((screen)->terminal, STYLE_PLAIN, "  ", __VA_ARGS__)
-
-static bool foretell_backlogs(const Screen *screen) {
-    size_t told = 0;
-    json_foreach (topic, json_at(screen->report, "topics")) {
-        const char *name = WORDS(topic, "name");
-        const char *group = WORDS(topic, "slowest", "group");
-        if (told == rows(screen, PARAGRAPH_ROWS) || IS_SET(topic, "dryRun") || !*group)
-            continue;
-        if (IS_SET(topic, "share", "dropping"))
-            foretell(screen,
-                     "The oldest records of %s are deleted although \"%s\" has not read them "
-                     "(whenFull: DropUnread). A larger volume stops that.",
-                     name, group);
-        else if (IS_SET(topic, "share", "keepsUnread") && IS_SET(topic, "slowest", "fallingBehind"))
-            foretell(screen,
-                     "%s keeps all that \"%s\" has not read, even if the disk fills (whenFull: "
-                     "KeepUnread). Get the group going, enlarge the volume, or choose DropUnread.",
-                     name, group);
-        else
-            continue;
-        told++;
-    }
-    json_foreach (volume, json_at(screen->report, "volumes")) {
-        if (json_at(volume, "backlogGroup")) {
-            foretell(screen, "Other topics give up history to make room for \"%s\".",
-                     WORDS(volume, "backlogGroup"));
-            return true;
-        }
-    }
-    return told > 0;
-}
-
-static bool foretell_loss(const Screen *screen) {
-    const json_t *lag = json_array_get(json_at(screen->report, "lags"), 0);
-    int64_t left_ms = FIGURE(lag, "timeToLossMs");
-    const json_t *safe = view_find(json_at(screen->status, "conditions"), "type", "RecordsSafe");
-    if (left_ms <= 0 || left_ms >= DAY_MS || !text_equal(WORDS(safe, "status"), "False"))
-        return false;
-    foretell(screen, "In %s, \"%s\" starts to lose records of %s, unless it catches up.",
-             ROUGH_TIME_TEXT(left_ms), WORDS(lag, "group"), WORDS(lag, "topic"));
-    return true;
-}
-
-static void foretell_changes(const Screen *screen, bool stands_still) {
-    const json_t *counts = json_at(screen->report, "counts");
-    int64_t made = AMOUNT(counts, "made");
-    int64_t planned = AMOUNT(counts, "planned");
-    bool told = foretell_loss(screen);
-    told |= !stands_still && foretell_backlogs(screen);
-    if (!stands_still && AMOUNT(counts, "madeDeletesBytes"))
-        foretell(screen,
-                 "Kafka's next sweep deletes about %s, after changes to %" PRId64 " topic%s.",
-                 QUANTITY_TEXT(AMOUNT(counts, "madeDeletesBytes")), made, PLURAL(made));
-    if (planned)
-        foretell(screen, "%" PRId64 " topic%s would change, which would delete about %s.", planned,
-                 PLURAL(planned), QUANTITY_TEXT(AMOUNT(counts, "plannedDeletesBytes")));
-    if (!stands_still && !told && !planned && !AMOUNT(counts, "madeDeletesBytes"))
-        foretell(screen, "No cut is planned. The controller looks again every %s.",
-                 WORDS(screen->policy, "spec", "interval"));
-}
-
-/* What the controller waits for before it does anything, or NULL. The caller frees it. */
-static char *find_standstill(const Screen *screen, Answer answer, const char *pause) {
-    if (IS_SET(screen->policy, "spec", "suspend"))
-        return text_copy("spec.suspend is false");
-    if (answer == ANSWER_SILENT || answer == ANSWER_NO_PLAN)
-        return text_copy("a controller finishes a pass");
-    if (pause)
-        return text_equal(pause, PAUSE_RELEASED) ? text_copy("the released policy is resumed")
-                                                 : text_format("the pause ends at %s", pause);
-    return IS_SET(screen->policy, "spec", "dryRun") ? text_copy("spec.dryRun is false") : NULL;
-}
-
-static void print_next(const Screen *screen, Answer answer) {
-    const Terminal *terminal = screen->terminal;
-    const json_t *metadata = json_at(screen->policy, "metadata");
-    const char *pause = json_text_at(metadata, "annotations", PAUSE_ANNOTATION);
-    if (pause && pause_is_over(pause, clock_wall_ms()))
-        pause = NULL;
-    AUTO_FREE char *standstill = find_standstill(screen, answer, pause);
-    view_heading(terminal, "NEXT");
-    if (standstill)
-        foretell(screen,
-                 "Nothing is changed until %s. Kafka goes on deleting by the limits that it has.",
-                 standstill);
-    if (!screen->report && !standstill)
-        foretell(screen, "Not known without the figures.");
-    else if (screen->report && (answer == ANSWER_FRESH || !standstill))
-        foretell_changes(screen, standstill != NULL);
-    const char *ns = WORDS(metadata, "namespace");
-    const char *name = WORDS(metadata, "name");
-    terminal_end_line(terminal);
-    if (pause)
-        terminal_line(terminal, STYLE_PLAIN, "Resume:       %s pause --resume -n %s --policy %s",
-                      screen->program, ns, name);
-    else if (!standstill)
-        terminal_line(terminal, STYLE_PLAIN, "Stop changes: %s pause --for 2h -n %s --policy %s",
-                      screen->program, ns, name);
-    terminal_line(terminal, STYLE_PLAIN, "Edit:         kubectl edit krp %s -n %s", name, ns);
-    if (screen->report)
-        terminal_line(terminal, STYLE_PLAIN, "Ask why:      %s explain TOPIC -n %s",
-                      screen->program, ns);
-}
-
 void status_screen_print(const Inquiry *inquiry, const Call *call, const Terminal *terminal) {
-    const Screen screen = {terminal,        call->program,
-                           inquiry->policy, json_at(inquiry->policy, "status"),
-                           inquiry->report, call_bool(call, "long")};
+    const StatusScreen screen = {terminal,        call->program,
+                                 inquiry->policy, json_at(inquiry->policy, "status"),
+                                 inquiry->report, call_bool(call, "long")};
     inquiry_print_header(inquiry, terminal);
     print_conditions(&screen, inquiry->answer);
     print_volumes(&screen);
@@ -328,5 +214,5 @@ void status_screen_print(const Inquiry *inquiry, const Call *call, const Termina
     print_losses(&screen);
     print_stuck(&screen, "Failed", "FAILED", AMOUNT(screen.status, "counts", "failed"));
     print_stuck(&screen, "Held", "HELD", AMOUNT(screen.status, "counts", "held"));
-    print_next(&screen, inquiry->answer);
+    status_next_print(&screen, inquiry->answer);
 }

@@ -4,7 +4,7 @@
 #include "common/number.h"
 #include "common/suggest.h"
 #include "common/yaml.h"
-#include "controller/cli/inquiry.h"
+#include "controller/cli/applied.h"
 #include "controller/cli/terminal.h"
 #include "controller/observe/connection.h"
 #include "controller/observe/owners.h"
@@ -59,23 +59,27 @@ static bool check_client_properties(const Policy *policy, Error *error) {
     return true;
 }
 
-static bool load_applied(Target *target, const Call *call, Policies *policies, Error *error) {
+bool target_open_kubernetes(Target *target, const Call *call, Error *error) {
     target->config = call_k8s_config(call, error);
     if (!target->config)
-        return error_prefix(error, "with no -f, the policy comes from Kubernetes");
+        return false;
     target->k8s = k8s_client_new(target->config);
     target->ns = call_namespace(call, target->config);
-    SCOPED(inquiries_clear) Inquiries found = {0};
-    if (!inquiries_find(&found, target->k8s, target->ns, call_text(call, "policy"),
-                        deadline_never(NULL), error))
-        return false;
-    vec_foreach (inquiry, &found) {
-        Policy *policy = policy_parse(inquiry->policy, error);
+    return true;
+}
+
+static bool load_applied(Target *target, const Call *call, Policies *policies, Error *error) {
+    if (!target_open_kubernetes(target, call, error))
+        return error_prefix(error, "with no -f, the policy comes from Kubernetes");
+    AUTO_JSON *objects = applied_policies(target->k8s, target->ns, call_text(call, "policy"),
+                                          deadline_never(NULL), error);
+    json_foreach (object, objects) {
+        Policy *policy = policy_parse(object, error);
         if (!policy)
             return false;
         vec_push(policies, policy);
     }
-    return true;
+    return objects != NULL;
 }
 
 bool target_load(Target *target, const Call *call, Error *error) {
@@ -129,10 +133,8 @@ static bool find_kubernetes(Target *target, const Call *call, bool needed, Error
         return true;
     AUTO_ERROR(cause);
     bool chosen = call_given(call, "kubeconfig") || call_given(call, "context");
-    target->config = call_k8s_config(call, &cause);
-    if (target->config) {
-        target->k8s = k8s_client_new(target->config);
-        target->ns = target->policy->namespace ?: call_namespace(call, target->config);
+    if (target_open_kubernetes(target, call, &cause)) {
+        target->ns = target->policy->namespace ?: target->ns;
         if (needed || chosen || is_reachable(target->k8s, &cause))
             return true;
         k8s_client_free(TAKE(target->k8s));
@@ -214,6 +216,8 @@ Snapshot *target_snapshot(Target *target, const Call *call, Error *error) {
         error_store(error, ERROR_INVALID, "-f and --snapshot cannot both be standard input");
         return NULL;
     }
+    if (!target_load(target, call, error))
+        return NULL;
     if (path)
         return read_snapshot(path, error);
     if (!target_connect(target, call, error))

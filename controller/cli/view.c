@@ -92,19 +92,3 @@ char *view_release_hint(const char *program, const json_t *topic) {
             return text_copy(hints[i].hint);
     return text_format("`%s doctor` looks for the cause", program);
 }
-
-char *view_shell_word(const char *text) {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=,@";
-    if (*text && !text[strspn(text, plain)])
-        return text_copy(text);
-    Buffer word = {0};
-    buffer_printf(&word, "'");
-    for (; *text; text++)
-        if (*text == '\'')
-            buffer_printf(&word, "'\\''");
-        else
-            buffer_append(&word, text, 1);
-    buffer_printf(&word, "'");
-    return buffer_take(&word);
-}

@@ -5,10 +5,10 @@
 #include "controller/cli/terminal.h"
 #include "controller/plan/plan.h"
 
-/* A report's number, or UNKNOWN; and the same with 0 for one that is absent. */
+/* The number at a path of keys, or UNKNOWN; and the same with 0 for one that is absent. */
 #define FIGURE(object, ...) json_integer_or(json_at((object), __VA_ARGS__), UNKNOWN)
 #define AMOUNT(object, ...) json_integer_or(json_at((object), __VA_ARGS__), 0)
-/* A report's text, or "". */
+/* The text at a path of keys, or "". */
 #define WORDS(object, ...) (json_text_at((object), __VA_ARGS__) ?: "")
 #define IS_SET(object, ...) json_is_true(json_at((object), __VA_ARGS__))
 
@@ -32,5 +32,3 @@ void view_condition(const Terminal *terminal, const json_t *condition);
 char *view_volume_name(const json_t *volume);
 /* What lets a report's held topic go ahead, or NULL if its reason says so. The caller frees it. */
 char *view_release_hint(const char *program, const json_t *topic);
-/* One word of a shell command. The caller frees it. */
-char *view_shell_word(const char *text);

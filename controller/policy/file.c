@@ -4,8 +4,6 @@
 #include "common/yaml.h"
 #include "controller/policy/schema.h"
 
-#define POLICY_GROUP "kafkaretention.io/"
-
 typedef struct {
     const char *name;
     json_t *lines;
@@ -37,7 +35,7 @@ static bool refuse(const Loader *loader, const char *path, const char *message) 
 /* One with a mistyped kind counts, since to skip it would hide the mistake. */
 static bool is_meant_as_policy(const json_t *object) {
     const char *kind = json_text_at(object, "kind") ?: "";
-    if (!text_starts_with(json_text_at(object, "apiVersion") ?: "", POLICY_GROUP))
+    if (!text_starts_with(json_text_at(object, "apiVersion") ?: "", POLICY_GROUP "/"))
         return text_equal(kind, POLICY_KIND);
     return !text_equal(kind, "KafkaOffsetLedger");
 }

@@ -5,11 +5,11 @@
 #include "controller/policy/units.h"
 #include "k8s/resource.h"
 
-#define POLICY_API_VERSION "kafkaretention.io/v1alpha1"
+#define POLICY_GROUP "kafkaretention.io"
+#define POLICY_API_VERSION POLICY_GROUP "/v1alpha1"
 #define POLICY_KIND "KafkaRetentionPolicy"
 extern const K8sResource POLICIES;
-/* Our own short-lived group, which shows whether the brokers honour extensions. It reads nothing.
- */
+/* Our own short-lived group, which reads nothing. It shows whether brokers honour extensions. */
 #define PROBE_GROUP "kafka-retention-probe"
 
 typedef enum { WHEN_FULL_DROP_UNREAD, WHEN_FULL_KEEP_UNREAD } WhenFull;

@@ -69,7 +69,7 @@ def test_a_pause_counts_although_the_watch_has_not_shown_it(kube, kafka, product
         (["pause"], 2, "either --for"),
         (["pause", "--for", "1h", "--resume"], 2, "either --for"),
         (["pause", "a,b=c", "--for", "1h"], 2, "not a topic's name"),
-        (["pause", "--for", "1h"], 1, "has no policy"),
+        (["pause", "--for", "1h"], 1, "there is no policy in the namespace"),
         (["release", "orders*"], 2, "not a topic's name"),
     ],
 )
