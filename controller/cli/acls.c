@@ -174,6 +174,11 @@ char *acls_as_script(const Policy *policy, const char *user) {
         json_string_value(json_array_get(json_at(policy->kafka, "bootstrapServers"), 0)));
     Buffer script = {0};
     buffer_printf(&script, "# admin.properties holds an administrator's client settings.\n");
+    if (!user && !json_at(policy->kafka, "sasl", "username"))
+        buffer_printf(&script,
+                      "# The policy does not name its user, so %s is a guess.\n"
+                      "# If it is wrong, print these again with --principal.\n",
+                      principal);
     if (policy->dry_run)
         buffer_printf(&script, "# Under dryRun these only read. Print them again without it.\n");
     json_foreach (rule, json_at(kafka_user, "spec", "authorization", "acls"))

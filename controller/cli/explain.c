@@ -44,8 +44,8 @@ static bool explain_file(const Call *call, Error *error) {
     if (output_is_structured(call))
         print_structured(call, json_pack("{s:s}", "name", target.policy->name), report);
     else
-        explain_screen_print(&terminal, call->program, json_at(target.policy->object, "spec"),
-                             report, topic_in(report, name));
+        explain_screen_print(&terminal, call->program, target.policy->object, report,
+                             topic_in(report, name));
     return true;
 }
 
@@ -92,7 +92,7 @@ static bool explain_running(const Call *call, Error *error) {
     }
     Terminal terminal = terminal_open(stdout);
     inquiry_print_header(best, &terminal);
-    explain_screen_print(&terminal, call->program, json_at(best->policy, "spec"), best->report,
+    explain_screen_print(&terminal, call->program, best->policy, best->report,
                          topic_in(best->report, name));
     vec_foreach (other, &inquiries)
         if (other != best && json_at(topic_in(other->report, name), "rule"))

@@ -4,7 +4,7 @@
 
 typedef struct {
     const Terminal *terminal;
-    const json_t *spec, *report, *topic, *rule, *share;
+    const json_t *policy, *spec, *report, *topic, *rule, *share;
 } Screen;
 
 /* A line of the sum: a name, a figure, and where that comes from. */
@@ -200,17 +200,19 @@ static void print_outcome(const Screen *screen, const char *program) {
         terminal_paragraph(terminal, STYLE_WARN, "  Deletes: ", "about %s",
                            SIZE_AT(topic, "deletesBytes"));
     if (json_at(topic, "held")) {
-        AUTO_FREE char *hint = view_release_hint(program, topic);
+        AUTO_FREE char *hint = view_hold_fix(program, screen->policy, topic);
         terminal_paragraph(terminal, STYLE_WARN, "  Held:    ", "%s", WORDS(topic, "heldBecause"));
         if (hint)
             terminal_paragraph(terminal, STYLE_GOOD, "  Fix:     ", "%s", hint);
     }
 }
 
-void explain_screen_print(const Terminal *terminal, const char *program, const json_t *spec,
+void explain_screen_print(const Terminal *terminal, const char *program, const json_t *policy,
                           const json_t *report, const json_t *topic) {
+    const json_t *spec = json_at(policy, "spec");
     int64_t rule = FIGURE(topic, "rule");
     const Screen screen = {.terminal = terminal,
+                           .policy = policy,
                            .spec = spec,
                            .report = report,
                            .topic = topic,

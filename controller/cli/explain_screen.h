@@ -3,6 +3,6 @@
 
 #include "controller/cli/view.h"
 
-/* `topic` is one of the report's, and `spec` is the policy's. */
-void explain_screen_print(const Terminal *terminal, const char *program, const json_t *spec,
+/* `topic` is one of the report's. */
+void explain_screen_print(const Terminal *terminal, const char *program, const json_t *policy,
                           const json_t *report, const json_t *topic);

@@ -29,9 +29,10 @@ static void print_commands(const Call *call, const Terminal *terminal) {
     }
     table_print(table, terminal, 2);
     print_heading(terminal, "Exit codes");
-    terminal_paragraph(terminal, STYLE_PLAIN, "  ",
-                       "%d success, %d failure, %d wrong usage or bad input, %d a failed --check",
-                       EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_CHECK_FAILED);
+    terminal_paragraph(
+        terminal, STYLE_PLAIN, "  ",
+        "%d success, %d failure, %d wrong usage or bad input, %d a check that failed", EXIT_DONE,
+        EXIT_FAILED, EXIT_BAD_INPUT, EXIT_CHECK_FAILED);
     terminal_end_line(terminal);
     terminal_paragraph(terminal, STYLE_PLAIN, "",
                        "Run \"%s help COMMAND\" for its flags and examples.", call->program);

@@ -2,6 +2,7 @@
 #include "controller/cli/pausing.h"
 #include "controller/cli/table.h"
 #include "controller/cli/target.h"
+#include "controller/cli/view.h"
 #include "controller/observe/originals.h"
 #include "controller/observe/pauses.h"
 #include "controller/reconcile/way_back.h"
@@ -127,9 +128,9 @@ static bool put_back(Release *release, const Call *call, Error *error) {
             return false;
         Terminal terminal = terminal_open(stdout);
         const char *topic = release->way.topic;
-        terminal_paragraph(
-            &terminal, STYLE_PLAIN, "", "Policy %s leaves %s alone until `%s pause%s%s --resume`.",
-            release->name, topic ?: "the cluster", call->program, topic ? " " : "", topic ?: "");
+        AUTO_FREE char *resume = view_resume_command(call->program, marked, topic);
+        terminal_paragraph(&terminal, STYLE_PLAIN, "", "Policy %s leaves %s alone until `%s`.",
+                           release->name, topic ?: "the cluster", resume);
     }
     return !unfinished ||
            error_set(error, ERROR_FAILED, "%zu could not be put back yet; run this again later",

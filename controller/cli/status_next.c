@@ -98,9 +98,9 @@ void status_next_print(const StatusScreen *screen, Answer answer) {
     const char *ns = WORDS(metadata, "namespace");
     const char *name = WORDS(metadata, "name");
     terminal_end_line(terminal);
+    AUTO_FREE char *resume = view_resume_command(screen->program, screen->policy, NULL);
     if (pause)
-        terminal_line(terminal, STYLE_PLAIN, "Resume:       %s pause --resume -n %s --policy %s",
-                      screen->program, ns, name);
+        terminal_line(terminal, STYLE_PLAIN, "Resume:       %s", resume);
     else if (!standstill)
         terminal_line(terminal, STYLE_PLAIN, "Stop changes: %s pause --for 2h -n %s --policy %s",
                       screen->program, ns, name);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "controller/observe/pauses.h"
+
 const json_t *view_find(const json_t *list, const char *key, const char *value) {
     json_foreach (item, list)
         if (text_equal(json_text_at(item, key), value))
@@ -68,7 +70,21 @@ static char *unread_hint(const json_t *topic) {
                        group, FIGURE(topic, "rule"));
 }
 
-char *view_release_hint(const char *program, const json_t *topic) {
+char *view_resume_command(const char *program, const json_t *policy, const char *topic) {
+    const char *ns = json_text_at(policy, "metadata", "namespace");
+    return text_format("%s pause%s%s --resume%s%s --policy %s", program, topic ? " " : "",
+                       topic ?: "", ns ? " -n " : "", ns ?: "", WORDS(policy, "metadata", "name"));
+}
+
+/* To resume a policy leaves its topics' own pauses, and the other way round. */
+static char *paused_hint(const char *program, const json_t *policy, const json_t *topic) {
+    const char *end = json_text_at(policy, "metadata", "annotations", PAUSE_ANNOTATION);
+    AUTO_FREE char *command = view_resume_command(
+        program, policy, pause_is_over(end, clock_wall_ms()) ? WORDS(topic, "name") : NULL);
+    return text_format("to end it now, run `%s`", command);
+}
+
+char *view_hold_fix(const char *program, const json_t *policy, const json_t *topic) {
     static const struct {
         const char *reason, *hint;
     } hints[] = {
@@ -79,11 +95,11 @@ char *view_release_hint(const char *program, const json_t *topic) {
         {"TrimDenied", "grant Delete on the topic"},
     };
     const char *reason = WORDS(topic, "held");
-    if (text_equal(reason, "Paused"))
-        return text_format("wait, or end it with `%s pause --resume`", program);
+    if (text_equal(reason, "Paused") || text_equal(reason, "Released"))
+        return paused_hint(program, policy, topic);
     /* These name their own way out. */
-    if (text_equal(reason, "Released") || text_equal(reason, "Owned") ||
-        text_equal(reason, "OwnerUnknown") || text_equal(reason, "Reverted"))
+    if (text_equal(reason, "Owned") || text_equal(reason, "OwnerUnknown") ||
+        text_equal(reason, "Reverted"))
         return NULL;
     if (text_equal(reason, "Unread"))
         return unread_hint(topic);

@@ -31,4 +31,6 @@ void view_condition(const Terminal *terminal, const json_t *condition);
 /* Its id, and its claim if it has one. The caller frees it. */
 char *view_volume_name(const json_t *volume);
 /* What lets a report's held topic go ahead, or NULL if its reason says so. The caller frees it. */
-char *view_release_hint(const char *program, const json_t *topic);
+char *view_hold_fix(const char *program, const json_t *policy, const json_t *topic);
+/* The command that resumes this policy's topic, or with NULL the policy. The caller frees it. */
+char *view_resume_command(const char *program, const json_t *policy, const char *topic);

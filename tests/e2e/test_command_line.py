@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from harness.product import program
+from labkit.lab import ROOT
 
 
 @pytest.fixture
@@ -62,6 +63,15 @@ def test_as_a_kubectl_plugin(shell_env):
     assert "\n  kubectl kafka-retention version [flags]\n" in shown
     offers = capture(shell_env, "kubectl", "__complete", "kafka-retention", "version", "-o", "y")
     assert offers == "yaml\n:4\n"
+
+
+def test_printed_acls_say_when_their_user_is_a_guess(product):
+    def script(example, *flags):
+        path = ROOT / f"examples/{example}.yaml"
+        return product.run("doctor", "-f", path, "--print-acls", *flags).stdout
+
+    assert "User:kafka-login is a guess" in script("managed")
+    assert "guess" not in script("managed", "--principal", "alice") + script("bitnami")
 
 
 def test_a_failed_write_is_an_error(product):

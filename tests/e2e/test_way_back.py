@@ -1,5 +1,7 @@
 """Originals, `pause` and `release`."""
 
+import re
+
 import pytest
 import yaml
 
@@ -50,6 +52,24 @@ def test_a_fix_by_hand_stays_during_a_pause(kube, kafka, controller, product):
     assert "no topic named ordres" in product.run("pause", "ordres", "--for", "1s").stderr
 
 
+@pytest.mark.usefixtures("controller")
+@pytest.mark.parametrize("scope", [["orders"], []], ids=["topic", "policy"])
+def test_the_fix_that_is_shown_ends_that_pause_and_no_other(kube, kafka, product, scope):
+    kafka.create_topic("orders")
+    policy = Policy(kube, kafka, topics=keep("2d"))
+    other = Policy(kube, kafka, "other", topics=keep("2d", "logs"))
+    policy.wait()
+    product.run("pause", *scope, "--for", "2h")
+    paused = other.get()["metadata"]["annotations"]
+    policy.edit(topics=keep("3d"))
+    policy.wait_topic("orders", "Held", "Paused")
+
+    screen = product.run("explain", "orders", "--policy", "main", "--timeout", "60s").stdout
+    product.run(*re.search("Fix:.*`kafka-retention(.*)`", screen, re.S)[1].split())
+    eventually(lambda: days(kafka, "orders") == 3)
+    assert other.get()["metadata"]["annotations"] == paused
+
+
 def test_a_pause_counts_although_the_watch_has_not_shown_it(kube, kafka, product, proxy):
     kafka.create_topic("orders")
     controller = product.start("controller", "-n", kube.namespace, env=proxy.env, listen=True)
@@ -95,7 +115,9 @@ def test_release_does_not_fight_a_live_controller(kube, kafka, controller, produ
 
     # What is found the second time is the original then.
     kafka.alter("orders", {"retention.ms": 5 * DAY_MS})
-    product.run("pause", "orders", "--resume")
+    resume = ["pause", "orders", "--resume", "-n", kube.namespace, "--policy", "main"]
+    assert " ".join(resume) in " ".join(done.stdout.split())
+    product.run(*resume)
     eventually(lambda: days(kafka, "orders") == 30)
     assert originals(kube)["orders"]["retention.ms"] == {"override": str(5 * DAY_MS)}
 
