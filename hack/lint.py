@@ -8,51 +8,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import layers
+
 ROOT = Path(__file__).resolve().parent.parent
-
-# A file may include from its own folder and from the rows below it.
-LAYERS = [
-    ["tests"],
-    ["controller", "controller/cli"],
-    ["controller/reconcile", "controller/sidecar"],
-    ["controller/observe", "controller/ledger"],
-    ["controller/kafka"],
-    ["controller/plan"],
-    ["controller/policy"],
-    ["k8s"],
-    ["common"],
-]
-LEVELS = {folder: level for level, row in enumerate(LAYERS) for folder in row}
-PRIVATE = {"controller/kafka/wire/": ("controller/kafka/", "tests/")}
-INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
-
-
-def level_of(path: Path) -> int | None:
-    if path.parts[0] == "controller" and len(path.parts) > 2:
-        return LEVELS.get("/".join(path.parts[:2]))
-    return LEVELS.get(path.parts[0])
-
-
-def include_fault(source: Path, header: Path) -> str | None:
-    if ".." in header.parts or (not header.exists() and (source.parent / header).exists()):
-        return "write it from the root of the repository"
-    for folder, users in PRIVATE.items():
-        if str(header).startswith(folder) and not str(source).startswith(users):
-            return f"{folder} is private to {users[0]}"
-    own, other = level_of(source), level_of(header)
-    if own is not None and other is not None and other < own:
-        return "includes point down the layers in hack/lint.py, never up"
-    return None
-
-
-def layout_faults(source: Path) -> list[str]:
-    if level_of(source) is None and source.parts[0] != "hack":
-        return [f"{source}: its folder is in none of the layers in hack/lint.py"]
-    return [
-        f'{source}:{number}: #include "{match[1]}": {fault}'
-        for number, line in enumerate(source.read_text().splitlines(), 1)
-        if (match := INCLUDE.match(line)) and (fault := include_fault(source, Path(match[1])))
-    ]
 
 
 def all_files() -> list[Path]:
@@ -125,7 +83,7 @@ def main() -> int:
         ):
             passes(fix)
 
-    faults = [fault for path in c_files for fault in layout_faults(path)]
+    faults = [fault for path in c_files for fault in layers.faults(path, path.read_text())]
     for fault in faults:
         print(fault)
     checks = (

@@ -1,0 +1,76 @@
+"""What each folder's C code may depend on. hack/lint checks every file against this."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+# A file may include from its own folder and from the rows below it.
+LAYERS = [
+    ["tests"],
+    ["controller"],
+    ["controller/cli"],
+    ["controller/reconcile", "controller/sidecar"],
+    ["controller/observe", "controller/ledger"],
+    ["controller/kafka"],
+    ["controller/plan"],
+    ["controller/policy"],
+    ["k8s"],
+    ["common"],
+]
+LEVELS = {folder: level for level, row in enumerate(LAYERS) for folder in row}
+
+# Headers, by the start of their paths, that only these parts of the product may include.
+PRIVATE = {
+    "controller/kafka/wire/": ("controller/kafka/",),
+    "controller/kafka/client.h": ("controller/kafka/",),
+    "librdkafka/": ("controller/kafka/", "controller/cli/version.c"),
+    "curl/": ("controller/kafka/", "k8s/"),
+    "event2/": ("common/",),
+}
+
+# The planner is a pure function. Its headers bring in stdio.h and the clock's units, so the calls
+# that those offer are refused by name.
+PURE = "controller/plan"
+PURE_HEADERS = re.compile(
+    r"controller/plan/.*|controller/policy/(policy|units)\.h"
+    r"|common/(base64|clock|error|json|map|memory|number|suggest|text|vec)\.h"
+    r"|(ctype|float|inttypes|limits|math|std(arg|bool|def|int|lib)|strings?)\.h"
+)
+IMPURE_CALL = re.compile(
+    r"(?<![\w.>])(clock_(wall|steady)_ms|getenv|s?rand(om)?|system|[fp]open|fread|fwrite"
+    r"|v?f?printf|f?puts|json_(load|dump)(f|fd|_file))\("
+)
+
+INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
+
+
+def folder_of(path: Path) -> str:
+    nested = path.parts[0] == "controller" and len(path.parts) > 2
+    return "/".join(path.parts[: 2 if nested else 1])
+
+
+def include_fault(source: Path, header: Path, quoted: bool) -> str | None:
+    own, other = folder_of(source), folder_of(header)
+    if ".." in header.parts or quoted != (other in LEVELS):
+        return "write the project's headers in quotes, from the root of the repository"
+    for start, users in PRIVATE.items():
+        if str(header).startswith(start) and not str(source).startswith((*users, "tests/")):
+            return f"{start} is private to {' and '.join(users)}"
+    if quoted and other != own and LEVELS[other] <= LEVELS[own]:
+        return "includes point down the layers in hack/layers.py"
+    if own == PURE and not PURE_HEADERS.fullmatch(str(header)):
+        return f"{PURE} has no I/O and no clock"
+    return None
+
+
+def faults(source: Path, text: str) -> Iterator[str]:
+    """`source` is a path from the root of the repository."""
+    if folder_of(source) not in LEVELS:
+        yield f"{source}: its folder is in none of the layers in hack/layers.py"
+        return
+    for number, line in enumerate(text.splitlines(), 1):
+        if include := INCLUDE.match(line):
+            if fault := include_fault(source, Path(include[2]), quoted=include[1] == '"'):
+                yield f"{source}:{number}: {include[2]}: {fault}"
+        elif folder_of(source) == PURE and (call := IMPURE_CALL.search(line)):
+            yield f"{source}:{number}: {call[1]}: {PURE} has no I/O and no clock"
