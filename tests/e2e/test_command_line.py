@@ -104,32 +104,25 @@ SHELLS = {
 }
 
 
-WORDS = [
+COMPLETIONS = [
     ("vers\t", "version"),
     ("help compl\t", "help completion"),
     ("completion z\t", "completion zsh"),
     ("version --out\tj\t", "version --output json"),
     ("version --output=y\t", "version --output=yaml"),
     ("-o=json  version --he\t", "-o=json version --help"),
-]
-FILES = [
     ("controller --kubeconfig uni\t", "controller --kubeconfig unique-config"),
     ("controller --kubeconfig=uni\t", "controller --kubeconfig=unique-config"),
 ]
 
 
 @pytest.mark.parametrize("shell", SHELLS)
-@pytest.mark.parametrize(
-    ("driver", "cases"), [(None, WORDS), ("frame", FILES)], ids=["words", "files"]
-)
-def test_tab_completes_in_a_real_shell(shell_env, workdir, shell, driver, cases):
+def test_tab_completes_in_a_real_shell(shell_env, workdir, shell):
     command, setup = SHELLS[shell]
     (workdir / "unique-config").touch()
-    (workdir / "bin/kafka-retention").unlink()
-    (workdir / "bin/kafka-retention").symlink_to(program(driver))
     with on_terminal(shell_env, *command, cwd=workdir) as expect:
         expect("ready-2", f"{setup}source <({program()} completion {shell}); PS1=ready-$((2))\n")
-        for typed, completed in cases:
+        for typed, completed in COMPLETIONS:
             # Ctrl-A and Ctrl-E turn the completed line into the arguments of echo.
             screen = expect("3-end", f"kafka-retention {typed}\x01echo $((2)): \x05 $((3))-end\n")
             assert f"2: kafka-retention {completed} 3-end" in screen

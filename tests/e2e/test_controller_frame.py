@@ -8,9 +8,9 @@ import threading
 
 import pytest
 
+from harness.policies import KIND
 from labkit.wait import eventually
 
-KIND = "KafkaRetentionPolicy"
 POLICIES = "kafkaretentionpolicies"
 CONNECTIONS_LIMIT = 64
 QUICK_LEASE = ("--lease-duration=4s", "--lease-renew-deadline=3s", "--lease-retry-period=200ms")

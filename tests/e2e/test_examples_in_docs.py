@@ -25,7 +25,7 @@ def is_for_a_policy(spec):
 
 def examples():
     for page in ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")):
-        text = page.read_text() if page.exists() else ""
+        text = page.read_text()
         for block in re.findall(r"^ *```yaml\n(.*?)^ *```", text, re.S | re.M):
             for document in yaml.safe_load_all(textwrap.dedent(block)):
                 if not isinstance(document, dict):

@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from harness.policies import DAY_MS, Policy
+from harness.owners import days, keep
+from harness.policies import Policy
 from labkit.wait import consistently, eventually
 
 ELECT = ("--leader-elect", "--lease-duration=4s", "--lease-renew-deadline=3s")
@@ -35,26 +36,18 @@ def start(kube, product):
     return start_replica
 
 
-def rules(days):
-    return [{"match": ["*"], "retention": f"{days}d"}]
-
-
-def days(kafka):
-    return int(kafka.config("orders")["retention.ms"]) / DAY_MS
-
-
 @pytest.mark.parametrize("fate", ["spared", "frozen", "cut off", "killed"])
 def test_an_old_leader_starts_no_write_to_kafka(kube, kafka, proxy, start, fate):
     kafka.create_topic("orders")
     save = HeldSave(kube, proxy)
     leader = start(proxy.env)
     # With so long an interval, nobody would cover up a late write.
-    policy = Policy(kube, kafka, topics=rules(1), interval="1h")
+    policy = Policy(kube, kafka, topics=keep("1d"), interval="1h")
     assert save.reached.wait(60)
-    assert days(kafka) == 7
+    assert days(kafka, "orders") == 7
     if fate == "spared":  # the control: the write is what comes next
         save.release.set()
-        eventually(lambda: days(kafka) == 1)
+        eventually(lambda: days(kafka, "orders") == 1)
         return
 
     standby = start()
@@ -64,16 +57,16 @@ def test_an_old_leader_starts_no_write_to_kafka(kube, kafka, proxy, start, fate)
         proxy.hang(times=None)
     else:
         {"frozen": leader.freeze, "killed": leader.kill}[fate]()
-    policy.edit(topics=rules(30))
+    policy.edit(topics=keep("30d"))
     policy.wait()
-    assert days(kafka) == 30
+    assert days(kafka, "orders") == 30
     save.release.set()
     if fate != "killed":
         leader.thaw()
         leader.wait_log(msg="worker stopped")
         assert not leader.logs(msg="changed a topic")
         assert leader.get("/healthz")[0] == 200
-    consistently(lambda: days(kafka) == 30, 0.5)
+    consistently(lambda: days(kafka, "orders") == 30, 0.5)
     assert len(standby.logs(msg="changed a topic")) == 1
 
 

@@ -5,7 +5,18 @@ import time
 import pytest
 from confluent_kafka import Producer
 
-from harness.policies import DAY_MS, HOUR_MS, MIB, Policy, metric, storage, wait_passes
+from harness.policies import (
+    DAY_MS,
+    HOUR_MS,
+    MIB,
+    Policy,
+    about,
+    limit,
+    metric,
+    retention,
+    storage,
+    wait_passes,
+)
 from labkit.wait import consistently, eventually
 
 KAFKA = {"properties": {"offsets.retention.minutes": 600}}
@@ -21,14 +32,6 @@ def add_a_day(kafka, topic, **config):
     kafka.create_topic(topic, 2, config={"retention.ms": DAY_MS, "segment.ms": 60_000} | config)
     stamps = hours_ago(*range(23, -1, -1))
     kafka.produce(topic, [b"record"] * 24, partition=1, timestamp_ms=stamps, batch_num_messages=1)
-
-
-def retention(kafka, topic):
-    return int(kafka.config(topic)["retention.ms"])
-
-
-def limit(kafka, topic):
-    return int(kafka.config(topic)["retention.bytes"])
 
 
 def test_r1_a_shorter_limit_waits_until_the_group_has_caught_up(kube, kafka, controller):
@@ -125,7 +128,7 @@ def test_d2_a_size_limit_follows_the_reader_down(kube, kafka):
     records = kafka.produce_bytes("orders", 60 * MIB)
     kafka.commit("billing", "orders", 0)
     policy = Policy(kube, kafka, storage=storage(capacity="100Mi", strategy="Even"))
-    eventually(lambda: limit(kafka, "orders") == pytest.approx(80 * MIB, rel=0.01))
+    eventually(lambda: limit(kafka, "orders") == about(80 * MIB))
     kafka.create_topic("more")
     policy.wait_topic("orders", "Held", "Unread")
     consistently(lambda: kafka.watermarks("orders")[0] == 0 and limit(kafka, "orders") > 60 * MIB)
@@ -133,7 +136,7 @@ def test_d2_a_size_limit_follows_the_reader_down(kube, kafka):
     kafka.commit("billing", "orders", records // 10)
     consistently(lambda: kafka.watermarks("orders")[0] <= records // 10)
     kafka.commit("billing", "orders", records)
-    eventually(lambda: limit(kafka, "orders") == pytest.approx(40 * MIB, rel=0.01))
+    eventually(lambda: limit(kafka, "orders") == about(40 * MIB))
     eventually(lambda: kafka.brokers[0].disk_bytes(topic="orders") < 45 * MIB)
 
 

@@ -81,7 +81,7 @@ def test_install_upgrade_and_uninstall(kube, kafka, release, pods, product):
         first = [pod.wait_ready() for pod in pods.run_pending(release.selector, 2)]
         helm.result()
     wait_ready(kube)
-    # Case G6: every digit survives Helm.
+    # Every digit survives Helm.
     assert kafka.config("orders")["retention.ms"] == "2592000000"
     assert kafka.config("orders")["retention.bytes"] == "21474836481"
     eventually(lambda: [e for e in kube.list("Event") if e["reason"] == "Applied"])
@@ -167,7 +167,7 @@ def test_g5_kubectl_installs_and_nothing_blocks_a_removal(kube, kafka, pods):
         kafka.create_topic("orders")
         tenant = kube.new_namespace()
         Policy(tenant, kafka, topics=[{"match": ["*"], "retention": "9d"}]).wait()
-        # Case G4: the API server adds nothing that a GitOps tool would show.
+        # The API server adds nothing that a GitOps tool would show.
         kube.kubectl("diff", "-k", ROOT / "deploy")
         pod.delete()
     finally:

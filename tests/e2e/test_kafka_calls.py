@@ -9,14 +9,8 @@ from confluent_kafka import Producer
 
 from harness import streams
 from harness.kafka_driver import EARLIEST, LATEST, KafkaDriver
-from labkit.kafka import kafka_version
+from harness.policies import DAY_MS
 from labkit.wait import eventually
-
-DAY_MS = 86_400_000
-
-
-def since(*version):
-    return pytest.mark.skipif(kafka_version() < version, reason="Kafka lacks this type of group")
 
 
 @pytest.fixture
@@ -154,7 +148,7 @@ def test_log_dirs_match_the_files(kafka, client):
     assert 0 < directory["usable"] <= directory["total"]
 
 
-@since(4, 0)
+@pytest.mark.kafka_since(4, 0)
 def test_groups_with_members_refuse_commits(kafka, client):
     kafka.create_topic("orders")
     kafka.commit("assigned", "orders", 0)
@@ -222,7 +216,7 @@ def test_many_groups_take_few_requests(kafka, client):
     assert reply["reads"] <= 6
 
 
-@since(4, 2)
+@pytest.mark.kafka_since(4, 2)
 def test_share_groups(kafka, client):
     kafka.create_topic("jobs")
     kafka.produce("jobs", 3)
@@ -238,7 +232,7 @@ def test_share_groups(kafka, client):
         kafka.delete_group("queue")
 
 
-@since(4, 2)
+@pytest.mark.kafka_since(4, 2)
 def test_streams_groups(kafka, client):
     kafka.create_topic("orders")
     kafka.commit("plain", "orders", 0)

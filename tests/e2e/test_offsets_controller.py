@@ -67,7 +67,7 @@ def test_it_extends_once_for_the_records_life_and_remembers(kube, kafka, product
     policy.edit(topics=[{"match": ["*"], "retention": "2d"}])
     eventually(lambda: hours_left(kafka) == 49, interval=1)
 
-    # O6
+    # A group that is deleted on purpose stays deleted.
     kafka.delete_group("billing")
     wait_passes(controller, 4)
     assert "billing" not in kafka.groups()

@@ -70,7 +70,7 @@ def the_controller_restores_where_extension_fails(kube, kafka, product, fault):
         policy = Policy(kube, front, topics=[{"match": [fault]}], interval="3s")
         policy.wait("OffsetsSafe", reason="KeptInLedgers")
         if fault == "ignored":
-            # O6: this group goes long before the broker could have dropped it.
+            # This group goes long before the broker could have dropped it.
             kafka.commit(deleted, fault, 7)
             eventually(lambda: saved(kube, deleted, fault))
             kafka.delete_group(deleted)

@@ -6,6 +6,7 @@ import re
 import pytest
 import yaml
 
+from harness.owners import keep
 from harness.policies import DAY_MS, GIB, HOUR_MS, MIB, storage
 from harness.snapshots import snapshot, topic, write_inputs
 from labkit.lab import ROOT
@@ -30,10 +31,6 @@ def plan(run):
 
 def limit_of(made, index=0):
     return int(made["topics"][index]["set"]["retention.bytes"])
-
-
-def keep(retention):
-    return [{"match": ["*"], "retention": retention}]
 
 
 def test_the_smallest_snapshot_plans_the_same_however_it_was_saved(product, workdir):

@@ -11,10 +11,10 @@ import subprocess
 import pytest
 import yaml
 
+from harness.policies import KIND
 from labkit.kube_client import ApiError
 from labkit.lab import ROOT
 
-KIND = "KafkaRetentionPolicy"
 POLICIES = ROOT / "tests/data/policies"
 SNAPSHOT = ROOT / "tests/data/snapshots/minimal.json"
 CRD = ROOT / "crds/kafkaretentionpolicies.yaml"

@@ -8,28 +8,26 @@ from harness.policies import (
     KIND,
     Policy,
     create_claims,
+    limit,
     manifest,
     metric,
+    retention,
     storage,
 )
 from labkit.ports import free_port
 from labkit.wait import eventually
 
 
-def keep(retention, *match, **fields):
-    return {"match": list(match or "*"), "retention": retention, **fields}
-
-
-def retention(kafka, topic):
-    return int(kafka.config(topic)["retention.ms"])
+def rule(kept, *match, **fields):
+    return {"match": list(match or "*"), "retention": kept, **fields}
 
 
 @pytest.mark.usefixtures("controller")
 def test_g6_the_first_matching_rule_sets_the_time_limit(kube, kafka):
     kafka.create_topics(["orders.eu", "payments", "logs", "scratch-1", "untimed"])
     rules = [
-        keep("30d", "orders.*", "payments"),
-        keep("1d12h", "logs", "scratch-?", "payments"),
+        rule("30d", "orders.*", "payments"),
+        rule("1d12h", "logs", "scratch-?", "payments"),
         {"match": ["*"]},
     ]
     policy = Policy(kube, kafka, topics=rules, excludeTopics=["scratch-*"])
@@ -42,7 +40,7 @@ def test_g6_the_first_matching_rule_sets_the_time_limit(kube, kafka):
     assert policy.topic("scratch-1")["reason"] == "Excluded"
     assert policy.status()["counts"]["applied"] == 4
 
-    policy.edit(topics=[keep("30d")])
+    policy.edit(topics=[rule("30d")])
     policy.wait()
     assert kafka.overrides("logs") == {"retention.ms": "2592000000"}
 
@@ -56,14 +54,14 @@ def test_r3_other_overrides_stay(kube, kafka):
         "flush.ms": "12345",
     }
     kafka.create_topic("orders", config=others | {"retention.ms": HOUR_MS})
-    Policy(kube, kafka, topics=[keep("30d")]).wait()
+    Policy(kube, kafka, topics=[rule("30d")]).wait()
     assert kafka.overrides("orders") == others | {"retention.ms": str(30 * DAY_MS)}
 
 
 @pytest.mark.usefixtures("controller")
 def test_r4_drift_is_put_back_at_the_next_pass_with_an_event(kube, kafka):
     kafka.create_topic("orders")
-    policy = Policy(kube, kafka, topics=[keep("7d")], interval="1h")
+    policy = Policy(kube, kafka, topics=[rule("7d")], interval="1h")
     policy.wait()
     kafka.alter("orders", {"retention.ms": HOUR_MS})
     policy.reconcile()
@@ -76,22 +74,22 @@ def test_a_size_limit_that_was_nudged_by_hand_is_put_back(kube, kafka):
     kafka.create_topic("orders")
     policy = Policy(kube, kafka, storage=storage(capacity="10Gi"))
     policy.wait()
-    ours = int(kafka.config("orders")["retention.bytes"])
+    ours = limit(kafka, "orders")
     kafka.alter("orders", {"retention.bytes": ours * 98 // 100}, wait=False)
     eventually(lambda: policy.events("DriftCorrected"))
-    assert int(kafka.config("orders")["retention.bytes"]) == pytest.approx(ours, rel=0.001)
+    assert limit(kafka, "orders") == pytest.approx(ours, rel=0.001)
 
 
 @pytest.mark.usefixtures("controller")
 def test_r6_a_wildcard_leaves_a_topic_with_no_limits_alone(kube, kafka):
     kafka.create_topic("events", config={"retention.ms": -1})
     kafka.create_topic("_schemas")
-    policy = Policy(kube, kafka, storage=storage(capacity="1Gi"), topics=[keep("1d")])
+    policy = Policy(kube, kafka, storage=storage(capacity="1Gi"), topics=[rule("1d")])
     policy.wait()
     assert (kafka.overrides("events"), kafka.overrides("_schemas")) == ({"retention.ms": "-1"}, {})
     assert policy.topic("events")["reason"] == "KeptOnPurpose"
     assert policy.topic("_schemas")["reason"] == "Underscore"
-    policy.edit(topics=[keep("1d", "events")])
+    policy.edit(topics=[rule("1d", "events")])
     policy.wait_topic("events", "Applied")
     assert retention(kafka, "events") == DAY_MS
 
@@ -103,7 +101,7 @@ def test_g2_g4_passes_with_nothing_to_change_write_nothing(kube, kafka, product,
     kafka.commit("billing", "orders", {0: 200, 1: 0, 2: 0})
     arguments = ("controller", "--namespace", kube.namespace)
     running = product.start(*arguments, listen=True, env=proxy.env)
-    spec = {"storage": storage(), "topics": [keep("3d")], "consumers": {"keepOffsets": False}}
+    spec = {"storage": storage(), "topics": [rule("3d")], "consumers": {"keepOffsets": False}}
     policy = Policy(kube, kafka, interval="1h", **spec)
     applied = policy.get()["spec"]
     policy.wait()
@@ -126,20 +124,20 @@ def test_g2_g4_passes_with_nothing_to_change_write_nothing(kube, kafka, product,
 @pytest.mark.usefixtures("controller")
 def test_a_dry_run_reports_and_changes_nothing(kube, kafka):
     kafka.create_topics(["orders", "logs"])
-    policy = Policy(kube, kafka, storage=storage(capacity="1Gi"), topics=[keep("1d")], dryRun=True)
+    policy = Policy(kube, kafka, storage=storage(capacity="1Gi"), topics=[rule("1d")], dryRun=True)
     policy.wait(reason="DryRun")
     assert "retention.ms 7d -> 1d" in policy.wait_topic("orders", "Pending", "DryRun")["message"]
     assert policy.condition("DiskSafe")["reason"] == "NotEnforced"
     assert kafka.overrides("orders") == kafka.overrides("logs") == {}
 
-    policy.edit(dryRun=False, topics=[keep("1d", "orders", dryRun=True), keep("1d")])
+    policy.edit(dryRun=False, topics=[rule("1d", "orders", dryRun=True), rule("1d")])
     policy.wait_topic("logs", "Applied")
     assert (kafka.overrides("orders"), retention(kafka, "logs")) == ({}, DAY_MS)
 
 
 def test_a_suspended_policy_does_nothing(kube, kafka, controller):
     kafka.create_topic("orders")
-    policy = Policy(kube, kafka, topics=[keep("1d")], suspend=True)
+    policy = Policy(kube, kafka, topics=[rule("1d")], suspend=True)
     policy.wait(status="False", reason="Suspended")
     assert policy.condition("RecordsSafe")["status"] == "Unknown"
     assert (kafka.overrides("orders"), metric(controller, "passes_total")) == ({}, 1)
@@ -168,8 +166,8 @@ def test_a_suspended_policy_does_nothing(kube, kafka, controller):
 def test_bad_input_stalls_its_own_policy_only(kube, kafka, spec, words):
     kafka.create_topics(["orders", "logs"])
     connection = manifest(kafka)["spec"]["kafka"] | spec.get("kafka", {})
-    bad = Policy(kube, kafka, "bad", topics=[keep("1h", "orders")], **spec | {"kafka": connection})
-    Policy(kube, kafka, topics=[keep("1d", "logs")]).wait()
+    bad = Policy(kube, kafka, "bad", topics=[rule("1h", "orders")], **spec | {"kafka": connection})
+    Policy(kube, kafka, topics=[rule("1d", "logs")]).wait()
     assert words in bad.wait("Stalled")["message"]
     assert bad.condition("Ready")["status"] == "False"
     assert (kafka.overrides("orders"), retention(kafka, "logs")) == ({}, DAY_MS)
@@ -178,7 +176,7 @@ def test_bad_input_stalls_its_own_policy_only(kube, kafka, spec, words):
 def test_a_dead_broker_delays_no_other_policy(kube, kafka, controller):
     kafka.create_topic("orders")
     dead = Policy(kube, kafka, "dead", kafka={"bootstrapServers": [f"127.0.0.1:{free_port()}"]})
-    Policy(kube, kafka, topics=[keep("1d")]).wait()
+    Policy(kube, kafka, topics=[rule("1d")]).wait()
     assert "127.0.0.1" in dead.wait(status="False", reason="Unreachable")["message"]
     assert dead.condition("DiskSafe")["status"] == "Unknown"
     assert controller.get("/healthz")[0] == 200
@@ -186,10 +184,10 @@ def test_a_dead_broker_delays_no_other_policy(kube, kafka, controller):
 
 def test_an_edit_made_while_the_broker_is_away_arrives(kube, kafka, controller):
     kafka.create_topic("orders")
-    policy = Policy(kube, kafka, topics=[keep("1d")])
+    policy = Policy(kube, kafka, topics=[rule("1d")])
     policy.wait()
     kafka.brokers[0].stop()
-    policy.edit(topics=[keep("2d")])
+    policy.edit(topics=[rule("2d")])
     policy.wait("Reconciling", reason="Unreachable")
     controller.wait_log("will retry", failures=2)
     kafka.brokers[0].start()
@@ -201,7 +199,7 @@ def test_g5_removal_leaves_kafka_as_it_is_and_the_namespace_goes(control_plane, 
     kube = control_plane.new_namespace()
     kafka.create_topic("orders")
     running = product.start("controller", "--kubeconfig", kube.kubeconfig, listen=True)
-    policy = Policy(kube, kafka, topics=[keep("1d")])
+    policy = Policy(kube, kafka, topics=[rule("1d")])
     policy.wait()
     assert "finalizers" not in policy.get()["metadata"]
     running.stop()
@@ -213,12 +211,12 @@ def test_k1_a_policy_deleted_during_a_silence_is_no_longer_enforced(kube, kafka,
     kafka.create_topic("orders")
     arguments = ("controller", "--namespace", kube.namespace, "--watch-silence", "2s")
     running = product.start(*arguments, listen=True, env=proxy.env)
-    policy = Policy(kube, kafka, topics=[keep("1d")])
+    policy = Policy(kube, kafka, topics=[rule("1d")])
     policy.wait()
     proxy.mute_watches()
     proxy.fail(410, verb="watch", times=1)
     policy.delete()
     running.wait_log("worker stopped")
     kafka.alter("orders", {"retention.ms": HOUR_MS})
-    Policy(kube, kafka, "other", topics=[keep("1d", "nothing")]).wait()
+    Policy(kube, kafka, "other", topics=[rule("1d", "nothing")]).wait()
     assert retention(kafka, "orders") == HOUR_MS

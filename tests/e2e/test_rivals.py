@@ -3,7 +3,7 @@
 import pytest
 
 from harness.owners import days, keep, originals
-from harness.policies import DAY_MS, KIND, MIB, Policy, storage, wait_passes
+from harness.policies import DAY_MS, KIND, MIB, Policy, limit, storage, wait_passes
 from labkit.wait import eventually
 
 FOUND = {"retention.ms": str(10 * DAY_MS)}
@@ -23,7 +23,7 @@ def test_of_two_created_at_once_only_the_winner_writes(kube, kafka, product):
     high.wait()
     low.wait()
     assert (days(kafka, "orders"), days(kafka, "logs")) == (30, 1)
-    assert int(kafka.config("orders")["retention.bytes"]) <= 40 * MIB
+    assert limit(kafka, "orders") <= 40 * MIB
     lost = low.wait_topic("orders", "Applied", "Superseded")
     assert f"from policy {kube.namespace}/high" in lost["message"]
     writes = controller.logs(topic="orders", policy=f"{kube.namespace}/low")
@@ -48,7 +48,7 @@ def test_originals_pass_to_a_policy_in_another_namespace(kube, kafka, product):
     )
     second.wait()
     assert (days(kafka, "orders"), days(kafka, "logs")) == (3, 2)
-    assert int(kafka.config("orders")["retention.bytes"]) > 500 * MIB
+    assert limit(kafka, "orders") > 500 * MIB
     first.wait("DiskSafe", "Unknown", "Superseded")
     eventually(lambda: "orders" not in originals(kube))
     # The former owner of the storage puts back the size limit that the new one does not want.
@@ -128,7 +128,7 @@ def test_g1_a_tool_that_keeps_reverting_wins_after_three_rounds(kube, kafka, con
     held = policy.wait_topic("orders", "Held", "Reverted")
     assert "retention.bytes back 3 times" in held["message"]
     policy.wait("DiskSafe", "False", "NotEnforced")
-    assert int(kafka.config("orders")["retention.bytes"]) == 1000 * MIB + 2
+    assert limit(kafka, "orders") == 1000 * MIB + 2
 
     policy.reconcile()
-    assert int(kafka.config("orders")["retention.bytes"]) < 100 * MIB
+    assert limit(kafka, "orders") < 100 * MIB

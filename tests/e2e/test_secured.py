@@ -11,7 +11,7 @@ import yaml
 from confluent_kafka import Producer
 
 from harness.owners import days, keep, leave_unread
-from harness.policies import GIB, KIND, MIB, Policy, storage
+from harness.policies import GIB, KIND, MIB, Policy, about, limit, storage
 from labkit.lab import ROOT
 from labkit.pki import Authority
 from labkit.security import PLAIN_USERS, unsecured_jwt
@@ -254,7 +254,7 @@ def test_hidden_topics_make_neither_a_disk_nor_a_default_look_safe(kafka, as_ali
     policy = as_alice(storage=storage(capacity="100Mi"), brokerDefaults={"retention": "1d"})
     unknown = policy.wait("DiskSafe", "Unknown", "HiddenTopics")
     assert 'Describe on Topic "hidden"' in unknown["message"]
-    assert 50 * MIB < int(kafka.config("orders")["retention.bytes"]) <= 60 * MIB
+    assert 50 * MIB < limit(kafka, "orders") <= 60 * MIB
     assert policy.status()["brokerDefaults"][0]["reason"] == "TopicsUnknown"
     assert kafka.cluster_defaults() == {}
 
@@ -280,7 +280,7 @@ def test_without_describe_on_the_cluster_even_still_sizes(kafka, as_alice):
     held = policy.wait_topic("orders", "Held", "GroupsUnknown")
     assert "Describe on the Cluster" in held["message"]
     assert (days(kafka, "orders"), days(kafka, "empty")) == (7, 1)
-    assert int(kafka.config("empty")["retention.bytes"]) == pytest.approx(400 * MIB, rel=0.01)
+    assert limit(kafka, "empty") == about(400 * MIB)
     assert "Describe on" in policy.wait("DiskSafe", "Unknown", "SizesUnknown")["message"]
     assert policy.condition("RecordsSafe")["status"] == "Unknown"
 
@@ -352,5 +352,5 @@ def test_each_example_sizes_its_cluster(kube, kafka, product, path):
     product.start("controller", "-n", kube.namespace, env=public_ca)
     policy = Policy(kube, kafka, document["metadata"]["name"], **document["spec"])
     policy.wait("DiskSafe")
-    assert int(kafka.config("orders")["retention.bytes"]) == pytest.approx(2 * GIB, rel=0.01)
+    assert limit(kafka, "orders") == about(2 * GIB)
     assert policy.status()["volumes"][0].get("claim") == (claims[0][0] if claims else None)

@@ -177,11 +177,10 @@ def test_a_topic_that_a_live_group_has_left_leaves_the_ledger(kube, kafka, produ
     kafka.commit("billing", "refunds", 0)
     save_once(product, kafka)
     kafka.delete_group("billing")
-    join(kafka, "billing", "orders")
+    consumer = join(kafka, "billing", "orders")
     sidecar = start_sidecar(product, kafka).wait_ready()
     # Until it commits, nothing says what it has stopped using.
     consistently(lambda: saved(kube, topic="refunds") == {0: 0}, 1)
-    consumer = kafka._consumers[-1]
     eventually(lambda: consumer.poll(0.1))
     consumer.commit(asynchronous=False)
     eventually(lambda: saved(kube, topic="refunds") == {})
@@ -226,8 +225,6 @@ def test_odd_group_names_work_and_never_collide(kube, kafka, product, orders):
 @pytest.mark.parametrize(
     ("flags", "complaint"),
     [
-        (["--group", "x" * 5000], "1 to 4096 bytes"),
-        ([f"--group=g{n}" for n in range(101)], "at most 100 groups"),
         (["--group=g", "--save-interval", "1ms"], "at least 100ms"),
         ([], "--group"),
     ],

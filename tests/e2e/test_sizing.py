@@ -2,19 +2,10 @@
 
 import pytest
 
-from harness.policies import CLAIM_LABELS, GIB, MIB, Policy, create_claims, storage
+from harness.policies import CLAIM_LABELS, GIB, MIB, Policy, about, create_claims, limit, storage
 from labkit.wait import eventually
 
 pytestmark = pytest.mark.usefixtures("controller")
-
-
-def limit(kafka, topic):
-    return int(kafka.config(topic)["retention.bytes"])
-
-
-def about(expected):
-    """Kafka's own topics come off the budget, and may hold a little from earlier tests."""
-    return pytest.approx(expected, rel=0.01)
 
 
 @pytest.mark.parametrize("strategy", ["Even", "Adaptive"])

@@ -12,7 +12,7 @@ import time
 import pytest
 
 from harness.accounts import CONFIG_MAPS, POLICIES, create_account
-from harness.policies import DAY_MS, MIB, Policy, create_claims, storage, wait_passes
+from harness.policies import DAY_MS, MIB, Policy, create_claims, limit, storage, wait_passes
 from harness.product import program
 from labkit.wait import eventually
 
@@ -58,7 +58,7 @@ def test_the_screen_says_what_fills_the_disk_who_is_behind_and_what_to_do(
     assert "spec.consumers.exclude, or set spec.topics[0].guard to false" in words(screen)
 
     explained = show("explain", "orders", "-o", "json", *PATIENT)
-    assert explained["topic"]["sizeLimitBytes"] == int(kafka.config("orders")["retention.bytes"])
+    assert explained["topic"]["sizeLimitBytes"] == limit(kafka, "orders")
     assert explained["volume"]["capacityBytes"] == 100 * MIB
     assert "did you mean orders?" in show("explain", "ordres", *PATIENT, check=False)
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from harness.owners import days, keep, leave_unread, topic_id
-from harness.policies import DAY_MS, MIB, Policy, storage, wait_passes
+from harness.policies import DAY_MS, MIB, Policy, limit, storage, wait_passes
 from labkit.lab import ROOT
 from labkit.wait import eventually
 
@@ -166,7 +166,7 @@ def test_limits_go_through_the_kafka_topic_and_back(version, kube, kafka, contro
     operate(kube, kafka, "orders", "Orders")
     policy.wait("DiskSafe")
     policy.wait_topic("Orders", "Applied")
-    assert int(kafka.config("Orders")["retention.bytes"]) <= 820 * MIB
+    assert limit(kafka, "Orders") <= 820 * MIB
     before = kube.get("KafkaTopic", "orders")
     wait_passes(controller, 2)
     assert kube.get("KafkaTopic", "orders") == before

@@ -12,6 +12,8 @@ from harness.policies import (
     HOUR_MS,
     MIB,
     Policy,
+    about,
+    limit,
     metric,
     storage,
     wait_passes,
@@ -26,14 +28,6 @@ def create_claims(kube, *capacities, first=0):
     for index, capacity in enumerate(capacities):
         for volume in range(2):
             kube.create_claim(f"data-{volume}-kafka-{first + index}", capacity, CLAIM_LABELS)
-
-
-def limit(kafka, topic):
-    return int(kafka.config(topic)["retention.bytes"])
-
-
-def about(expected):
-    return pytest.approx(expected, rel=0.01)
 
 
 def replicas_in(directory, topic):

@@ -158,7 +158,7 @@ def test_stored_state_of_version_1_is_read_whole(kube, kafka, product):
     kafka.set_cluster_defaults({"log.retention.ms": 30 * DAY_MS, "log.cleaner.backoff.ms": 30000})
     text = (ROOT / "tests/data/stored/state-v1.yaml").read_text()
     for stored, actual in {
-        "CLUSTER_ID": kafka.admin.list_topics(timeout=30).cluster_id,
+        "CLUSTER_ID": kafka.cluster_id,
         "TOPIC_ID": topic_id(kafka, "orders"),
         "kafka:9092": kafka.bootstrap,
     }.items():

@@ -1,19 +1,19 @@
-"""What the tests of shared clusters have in common."""
+"""Rules, unread records and stored originals: the scenes in which a limit changes hands."""
 
 import base64
 import json
 import time
 
-from harness.policies import DAY_MS, KIND
+from harness.policies import DAY_MS, KIND, retention
 
 
-def keep(retention, *topics):
+def keep(kept, *topics):
     """The rules of a policy that gives those topics, or all, one time limit."""
-    return [{"match": list(topics) or ["*"], "retention": retention}]
+    return [{"match": list(topics) or ["*"], "retention": kept}]
 
 
 def days(kafka, topic):
-    return int(kafka.config(topic)["retention.ms"]) / DAY_MS
+    return retention(kafka, topic) / DAY_MS
 
 
 def leave_unread(kafka, topic, group, age_days):

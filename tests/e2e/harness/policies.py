@@ -1,6 +1,8 @@
-"""A policy on the API server, as a test sees it."""
+"""A policy on the API server and its effects, as a test sees them."""
 
 import itertools
+
+import pytest
 
 from labkit.wait import eventually
 
@@ -100,6 +102,19 @@ class Policy:
             for event in self.kube.list("Event")
             if event["involvedObject"]["name"] == self.name and event["reason"] == reason
         ]
+
+
+def limit(kafka, topic):
+    return int(kafka.config(topic)["retention.bytes"])
+
+
+def retention(kafka, topic):
+    return int(kafka.config(topic)["retention.ms"])
+
+
+def about(expected):
+    """Kafka's own topics come off the budget, and may hold a little from earlier tests."""
+    return pytest.approx(expected, rel=0.01)
 
 
 def metric(running, name, **labels):
