@@ -3,6 +3,7 @@
 #include "common/http_server.h"
 #include "common/log.h"
 #include "common/map.h"
+#include "common/resident.h"
 #include "common/thread.h"
 #include "controller/policy/policy.h"
 #include "controller/reconcile/worker.h"
@@ -116,6 +117,8 @@ static void on_listed(void *context) {
     map_foreach (slot, &manager->watches)
         if (!k8s_watch_listed(slot->value))
             return;
+    if (!manager->listed)
+        resident_release_files();
     manager->listed = true;
     start_or_retire_all(manager);
 }
