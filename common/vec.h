@@ -24,6 +24,18 @@
         &vec_->items[vec_->count++]; \
     })
 
+/* Makes room for that many items in all, so that a long list takes no more than it needs. */
+#define vec_reserve(vec, wanted) \
+    do { \
+        __auto_type reserved_ = (vec); \
+        size_t wanted_ = (wanted); \
+        if (wanted_ > reserved_->capacity) { \
+            reserved_->items = \
+                memory_resize(reserved_->items, wanted_, sizeof(*reserved_->items)); \
+            reserved_->capacity = wanted_; \
+        } \
+    } while (0)
+
 /* `item` points to each element in turn. */
 #define vec_foreach(item, vec) \
     for (__typeof__(*(vec)->items) *item = (vec)->items; \

@@ -1,6 +1,7 @@
 #include "controller/observe/extensions.h"
 
 #include "common/base64.h"
+#include "common/map.h"
 #include "common/number.h"
 #include "controller/plan/offsets.h"
 #include "controller/plan/offsets_json.h"
@@ -81,79 +82,138 @@ static const char *keep(Extensions *extensions, const char *text) {
     return *vec_push(&extensions->texts, text_copy(text ?: ""));
 }
 
-static int compare_groups(const void *left, const void *right) {
+static int compare_extensions(const void *left, const void *right) {
     const Extension *a = left, *b = right;
     return strcmp(a->group, b->group) ?: strcmp(a->topic, b->topic) ?: a->partition - b->partition;
 }
 
-void extensions_read(const json_t *section, const char *cluster_id, Extensions *extensions) {
-    json_foreach_member (key, value, section) {
-        SCOPED(buffer_clear) Buffer name = {0};
-        if (!text_equal(json_text_at(value, "clusterId"), cluster_id ?: "") ||
-            !base64_decode(json_text_at(value, "groupBase64") ?: "", &name))
-            continue;
-        Extension extension = {.group = keep(extensions, name.data),
-                               .topic = keep(extensions, json_text_at(value, "topic")),
-                               .topic_id = keep(extensions, json_text_at(value, "topicId"))};
-        json_foreach (entry, json_at(value, "positions")) {
-            int64_t partition = json_integer_or(json_array_get(entry, 0), -1);
-            extension.partition = (int32_t)partition;
-            extension.offset = json_integer_or(json_array_get(entry, 1), -1);
-            extension.kept = kept_from_json(json_array_get(entry, 2));
-            if (partition >= 0 && partition <= INT32_MAX)
-                vec_push(&extensions->all, extension);
-        }
+static void read_value(const json_t *value, Extensions *extensions) {
+    SCOPED(buffer_clear) Buffer name = {0};
+    if (!base64_decode(json_text_at(value, "groupBase64") ?: "", &name))
+        return;
+    Extension extension = {.cluster_id = keep(extensions, json_text_at(value, "clusterId")),
+                           .group = keep(extensions, name.data),
+                           .topic = keep(extensions, json_text_at(value, "topic")),
+                           .topic_id = keep(extensions, json_text_at(value, "topicId"))};
+    json_foreach (entry, json_at(value, "positions")) {
+        int64_t partition = json_integer_or(json_array_get(entry, 0), -1);
+        extension.partition = (int32_t)partition;
+        extension.offset = json_integer_or(json_array_get(entry, 1), -1);
+        extension.kept = kept_from_json(json_array_get(entry, 2));
+        if (partition >= 0 && partition <= INT32_MAX)
+            vec_push(&extensions->all, extension);
     }
-    vec_sort(&extensions->all, compare_groups);
 }
 
-void extensions_write(State *state, const char *cluster_id, const Extensions *extensions) {
-    AUTO_JSON *section = json_object();
-    vec_foreach (item, &extensions->all) {
-        AUTO_FREE char *group = base64_encode(item->group, strlen(item->group));
-        AUTO_FREE char *key =
-            text_format("%s/%d/%s", item->topic, item->partition / PARTITIONS_PER_VALUE, group);
-        if (!json_at(section, key))
-            json_object_set_new(section, key,
-                                json_pack("{s:o,s:o,s:s,s:o,s:o,s:[]}", "clusterId",
-                                          json_text(cluster_id ?: ""), "group",
-                                          json_text(item->group), "groupBase64", group, "topic",
-                                          json_text(item->topic), "topicId",
-                                          json_text(item->topic_id), "positions"));
-        json_array_append_new(json_at(section, key, "positions"),
+void extensions_read(const json_t *section, const char *cluster_id, Extensions *extensions) {
+    json_foreach_member (key, value, section)
+        if (text_equal(json_text_at(value, "clusterId"), cluster_id ?: ""))
+            read_value(value, extensions);
+    vec_sort(&extensions->all, compare_extensions);
+}
+
+static void *decode_section(const State *state) {
+    Extensions *extensions = NEW(Extensions);
+    SCOPED(strings_clear) Strings keys = state_keys(state, EXTENSIONS_SECTION);
+    vec_foreach (key, &keys) {
+        AUTO_JSON *value = state_read(state, EXTENSIONS_SECTION, *key);
+        read_value(value, extensions);
+    }
+    vec_sort(&extensions->all, compare_extensions);
+    return extensions;
+}
+
+static void destroy_section(void *extensions) {
+    extensions_clear(extensions);
+    free(extensions);
+}
+
+const Extensions *extensions_stored(const State *state) {
+    static const StateDecoder decoder = {decode_section, destroy_section};
+    return state_decoded(state, EXTENSIONS_SECTION, &decoder);
+}
+
+static bool shares_value(const Extension *a, const Extension *b) {
+    return text_equal(a->group, b->group) && text_equal(a->topic, b->topic) &&
+           a->partition / PARTITIONS_PER_VALUE == b->partition / PARTITIONS_PER_VALUE;
+}
+
+static bool is_same(const Extension *a, const Extension *b) {
+    return a->partition == b->partition && a->offset == b->offset &&
+           a->kept.life_ms == b->kept.life_ms && a->kept.until_ms == b->kept.until_ms &&
+           a->kept.due_ms == b->kept.due_ms && a->kept.extended == b->kept.extended &&
+           a->kept.in_ledger == b->kept.in_ledger && shares_value(a, b) &&
+           text_equal(a->topic_id, b->topic_id) && text_equal(a->cluster_id, b->cluster_id);
+}
+
+static bool is_stored(const State *state, const Extensions *extensions) {
+    const Extensions *stored = extensions_stored(state);
+    bool same = stored->all.count == extensions->all.count;
+    for (size_t i = 0; same && i < stored->all.count; i++)
+        same = is_same(&stored->all.items[i], &extensions->all.items[i]);
+    return same;
+}
+
+/* Stores the records that go into one value with `first`, notes its key, and returns the next. */
+static const Extension *write_value(State *state, const Extension *first, const Extension *end,
+                                    Map *written) {
+    json_t *positions = json_array();
+    const Extension *item = first;
+    for (; item < end && shares_value(item, first); item++)
+        json_array_append_new(positions,
                               json_pack("[i,I,o]", item->partition, (json_int_t)item->offset,
                                         kept_to_json(&item->kept)));
-    }
-    SCOPED(strings_clear) Strings dropped = {0};
-    json_foreach_member (key, value, state_section(state, EXTENSIONS_SECTION))
-        if (!json_at(section, key))
-            strings_add(&dropped, key);
-    vec_foreach (key, &dropped)
-        state_put(state, EXTENSIONS_SECTION, *key, NULL);
-    json_foreach_member (key, value, section)
-        state_put(state, EXTENSIONS_SECTION, key, json_incref(value));
+    AUTO_FREE char *group = base64_encode(first->group, strlen(first->group));
+    AUTO_FREE char *key =
+        text_format("%s/%d/%s", first->topic, first->partition / PARTITIONS_PER_VALUE, group);
+    state_put(state, EXTENSIONS_SECTION, key,
+              json_pack("{s:o,s:o,s:s,s:o,s:o,s:o}", "clusterId", json_text(first->cluster_id),
+                        "group", json_text(first->group), "groupBase64", group, "topic",
+                        json_text(first->topic), "topicId", json_text(first->topic_id), "positions",
+                        positions));
+    map_put(written, key, written);
+    return item;
 }
 
-PositionWatch *extension_find(const Snapshot *snapshot, const Extension *extension,
-                              int64_t *offset) {
-    return find_watch(snapshot, observed_group(snapshot, extension->group),
-                      snapshot_topic(snapshot, extension->topic), extension->partition, offset);
+void extensions_write(State *state, Extensions *extensions) {
+    if (is_stored(state, extensions))
+        return;
+    vec_sort(&extensions->all, compare_extensions);
+    SCOPED(map_clear) Map written = {0};
+    const Extension *all = extensions->all.items;
+    for (size_t i = 0; i < extensions->all.count;)
+        i = (size_t)(write_value(state, &all[i], all + extensions->all.count, &written) - all);
+    SCOPED(strings_clear) Strings keys = state_keys(state, EXTENSIONS_SECTION);
+    vec_foreach (key, &keys)
+        if (!map_get(&written, *key))
+            state_put(state, EXTENSIONS_SECTION, *key, NULL);
+}
+
+bool extension_locate(const Snapshot *snapshot, const Extension *item, Whereabouts *at) {
+    /* The records of one value share their strings. */
+    if (!at->item || at->item->topic != item->topic) {
+        at->is_ours = text_equal(item->cluster_id, snapshot->cluster_id ?: "");
+        at->group = observed_group(snapshot, item->group);
+        at->topic = snapshot_topic(snapshot, item->topic);
+    }
+    at->item = item;
+    at->watch = find_watch(snapshot, at->group, at->topic, item->partition, &at->offset);
+    return at->is_ours;
 }
 
 void extensions_recall(const State *state, Snapshot *snapshot) {
     offset_facts_from_json(state_get(state, SUPPORT_SECTION, snapshot->cluster_id ?: ""),
                            &snapshot->offsets);
-    SCOPED(extensions_clear) Extensions extensions = {0};
-    extensions_read(state_section(state, EXTENSIONS_SECTION), snapshot->cluster_id, &extensions);
-    vec_foreach (item, &extensions.all) {
-        int64_t offset = 0;
-        PositionWatch *watch = extension_find(snapshot, item, &offset);
+    const Extensions *stored = extensions_stored(state);
+    int64_t stale_before_ms = offsets_stale_before_ms(snapshot);
+    Whereabouts at = {0};
+    vec_foreach (item, &stored->all) {
         /* Members end the idle spell, and any commit undoes an extension. Ours has no epoch. */
-        if (watch && offset == item->offset && !(item->kept.extended && watch->has_epoch) &&
-            observed_group(snapshot, item->group)->members == 0 &&
-            text_equal(snapshot_topic(snapshot, item->topic)->id ?: "", item->topic_id) &&
-            !offsets_record_is_stale(snapshot, &item->kept))
-            watch->kept = item->kept;
+        if (extension_locate(snapshot, item, &at) && at.watch && at.offset == item->offset &&
+            !(item->kept.extended && at.watch->has_epoch) && at.group->members == 0 &&
+            text_equal(at.topic->id ?: "", item->topic_id) &&
+            item->kept.until_ms >= stale_before_ms)
+            at.watch->kept = item->kept;
     }
 }
 

@@ -12,7 +12,7 @@ void extensions_carry(const Snapshot *last, Snapshot *snapshot);
 
 /* One position's record. */
 typedef struct {
-    const char *group, *topic, *topic_id; /* the id is "" if the broker has none */
+    const char *cluster_id, *group, *topic, *topic_id; /* an id is "" if the broker has none */
     int32_t partition;
     int64_t offset;
     Kept kept;
@@ -27,12 +27,22 @@ void extensions_clear(Extensions *extensions);
 
 /* Appends the records in a state's section that are about that cluster. */
 void extensions_read(const json_t *section, const char *cluster_id, Extensions *extensions);
-/* Makes these the state's only records. */
-void extensions_write(State *state, const char *cluster_id, const Extensions *extensions);
-/* The snapshot's watch on the same partition, or NULL if the group has no position there. `offset`
- * gets that position's. */
-PositionWatch *extension_find(const Snapshot *snapshot, const Extension *extension,
-                              int64_t *offset);
+/* The state's own records, of any cluster. They are borrowed until it is next asked for them. */
+const Extensions *extensions_stored(const State *state);
+/* Makes these the state's only records, and may sort them. They may borrow the stored strings. */
+void extensions_write(State *state, Extensions *extensions);
+
+/* Where a record is in a snapshot. Each pointer is NULL if the snapshot lacks that. */
+typedef struct {
+    const Extension *item;
+    bool is_ours;
+    const Group *group;
+    const Topic *topic;
+    PositionWatch *watch;
+    int64_t offset; /* of the position that has the watch */
+} Whereabouts;
+/* `at` starts zeroed, and spares the search for the next record. False for another cluster's. */
+bool extension_locate(const Snapshot *snapshot, const Extension *item, Whereabouts *at);
 
 /* Gives the snapshot the records that still hold, and what is known of the cluster. */
 void extensions_recall(const State *state, Snapshot *snapshot);

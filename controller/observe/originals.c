@@ -37,9 +37,10 @@ bool originals_have_defaults(const State *state, const char *cluster_id) {
 
 Strings originals_clusters(const State *state) {
     Strings clusters = {0};
-    json_foreach_member (section, entries, state_sections(state))
-        if (text_starts_with(section, SECTION_PREFIX))
-            strings_add(&clusters, section + strlen(SECTION_PREFIX));
+    SCOPED(strings_clear) Strings sections = state_section_names(state);
+    vec_foreach (section, &sections)
+        if (text_starts_with(*section, SECTION_PREFIX))
+            strings_add(&clusters, *section + strlen(SECTION_PREFIX));
     return clusters;
 }
 
@@ -123,7 +124,8 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
     const json_t *entry = entry_of(state_section(state, section), topic);
     Original originals[WRITTEN_KEY_COUNT];
     bool released = text_equal(topic->block.reason, "Released");
-    bool changed = false;
+    bool keys_changed = false;
+    bool writes_time = false;
     bool any = false;
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         bool written = plan->changes[key].kind != CHANGE_NONE;
@@ -133,13 +135,15 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
             originals[key] = (Original){true, topic->settings[key], .lent = false};
         else if (!written && (plan->restored[key] || originals[key].lent || (released && !stored)))
             originals[key].saved = false;
-        changed |= originals[key].saved != stored || (written && key_is_time(key));
+        keys_changed |= originals[key].saved != stored;
+        writes_time |= written && key_is_time(key);
         any |= originals[key].saved;
     }
-    if (!changed)
+    if (!keys_changed && !writes_time)
         return;
-    AUTO_JSON *fresh =
-        json_pack("{s:s*,s:o}", "id", topic->id, "keys", originals_to_json(originals));
+    json_t *keys =
+        keys_changed ? originals_to_json(originals) : json_incref(json_at(entry, "keys"));
+    AUTO_JSON *fresh = json_pack("{s:s*,s:o}", "id", topic->id, "keys", keys);
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
         if (originals[key].saved && key_is_time(key))
             json_object_set_new(json_ensure_object(fresh, "wrote"), key_name(key),

@@ -1,5 +1,6 @@
 #include "controller/observe/state.h"
 
+#include "common/map.h"
 #include "k8s/objects.h"
 
 /* A ConfigMap holds 1 MiB. Values may grow in place for a while before they have to move. */
@@ -13,16 +14,26 @@
 #define POLICY_ANNOTATION "kafkaretention.io/policy"
 
 typedef struct {
-    json_t *sections;
+    /* By section and key, each entry as the text {"KEY":VALUE}. That is a tenth of its tree, and a
+     * save has nothing left to print. */
+    json_t *texts;
     char *resource_version; /* NULL until it exists */
     size_t bytes;
     bool changed;
 } Shard;
 
+/* What readers have made of a section's texts. */
+typedef struct {
+    json_t *parsed; /* kept up to date once it is there */
+    void *decoded;
+    const StateDecoder *decoder;
+    bool decoded_is_stale;
+} View;
+
 struct State {
     char *ns, *policy, *stem;
-    json_t *sections; /* of all shards; the values are shared with them */
     VEC(Shard) shards;
+    Map *views;    /* by section; they fill in as a const State is read */
     json_t *alike; /* objects within the values, by their text; emptied at each save */
 };
 
@@ -56,12 +67,10 @@ static char *shard_name(const State *state, size_t index) {
     return text_format("kafka-retention-%s-state-%zu", state->stem, index);
 }
 
-static size_t entry_bytes(const char *key, const json_t *value) {
-    if (!value)
-        return 0;
-    /* As it is stored, since an escape takes up to six bytes. */
+static json_t *entry_text(const char *key, const json_t *value) {
     AUTO_JSON *entry = json_pack("{s:O}", key, value);
-    return json_dumpb(entry, NULL, 0, JSON_COMPACT);
+    AUTO_FREE char *text = json_print(entry);
+    return json_string_nocheck(text);
 }
 
 static void set_member(json_t *sections, const char *section, const char *key, json_t *value) {
@@ -74,18 +83,17 @@ static void set_member(json_t *sections, const char *section, const char *key, j
         json_object_del(sections, section);
 }
 
-static void shard_put(Shard *shard, const char *section, const char *key, json_t *value) {
-    size_t freed = entry_bytes(key, json_at(shard->sections, section, key));
-    shard->bytes =
-        shard->bytes - (freed < shard->bytes ? freed : shard->bytes) + entry_bytes(key, value);
+static void shard_put(Shard *shard, const char *section, const char *key, json_t *text) {
+    shard->bytes -= json_string_length(json_at(shard->texts, section, key));
+    shard->bytes += json_string_length(text);
     shard->changed = true;
-    set_member(shard->sections, section, key, value);
+    set_member(shard->texts, section, key, text);
 }
 
 /* Thousands of topics have the same originals, which would otherwise be most of our memory. */
-static void share_what_is_alike(State *state, json_t *value) {
+static void share_what_is_alike(const State *state, json_t *value) {
     json_foreach_member (key, member, value) {
-        if (!json_is_object(member))
+        if (!json_is_object(member) || member->refcount > 1)
             continue;
         AUTO_FREE char *text = json_print(member);
         json_t *known = json_object_get(state->alike, text);
@@ -95,7 +103,7 @@ static void share_what_is_alike(State *state, json_t *value) {
 
 static Shard *shard_with(const State *state, const char *section, const char *key) {
     vec_foreach (shard, &state->shards)
-        if (json_at(shard->sections, section, key))
+        if (json_at(shard->texts, section, key))
             return shard;
     return NULL;
 }
@@ -111,19 +119,20 @@ static bool add_shard(State *state, const json_t *config_map, Error *error) {
         return error_set(error, ERROR_INVALID, "it was written by a newer kafka-retention");
     if (version < 1 || !json_is_object(sections))
         return error_set(error, ERROR_INVALID, "it has no version or no sections");
+    Shard shard = {json_object(),
+                   text_copy(json_text_at(config_map, "metadata", "resourceVersion")), 0, false};
     json_foreach_member (section, members, sections) {
         json_foreach_member (key, value, members) {
-            share_what_is_alike(state, value);
             /* A move to a later shard was cut short before the old copy was removed. */
             Shard *stale = shard_with(state, section, key);
             if (stale)
                 shard_put(stale, section, key, NULL);
-            set_member(state->sections, section, key, value);
+            AUTO_JSON *entry = entry_text(key, value);
+            shard_put(&shard, section, key, entry);
         }
     }
-    vec_push(&state->shards, {json_incref(sections),
-                              text_copy(json_text_at(config_map, "metadata", "resourceVersion")),
-                              strlen(text), false});
+    shard.changed = false;
+    vec_push(&state->shards, shard);
     return true;
 }
 
@@ -133,7 +142,7 @@ State *state_load(K8sClient *client, const char *ns, const char *policy, Deadlin
     *state = (State){.ns = text_copy(ns),
                      .policy = text_copy(policy),
                      .stem = stem_of(policy),
-                     .sections = json_object(),
+                     .views = NEW(Map),
                      .alike = json_object()};
     for (size_t index = 0; index < MOST_SHARDS; index++) {
         AUTO_FREE char *name = shard_name(state, index);
@@ -154,11 +163,19 @@ void state_free(State *state) {
     if (!state)
         return;
     vec_foreach (shard, &state->shards) {
-        json_decref(shard->sections);
+        json_decref(shard->texts);
         free(shard->resource_version);
     }
     vec_clear(&state->shards);
-    json_decref(state->sections);
+    map_foreach (slot, state->views) {
+        View *view = slot->value;
+        json_decref(view->parsed);
+        if (view->decoded)
+            view->decoder->destroy(view->decoded);
+        free(view);
+    }
+    map_clear(state->views);
+    free(state->views);
     json_decref(state->alike);
     free(state->ns);
     free(state->policy);
@@ -166,38 +183,113 @@ void state_free(State *state) {
     free(state);
 }
 
-const json_t *state_sections(const State *state) {
-    return state->sections;
+Strings state_section_names(const State *state) {
+    Strings names = {0};
+    vec_foreach (shard, &state->shards)
+        json_foreach_member (section, texts, shard->texts)
+            if (!strings_contain(&names, section))
+                strings_add(&names, section);
+    return names;
+}
+
+Strings state_keys(const State *state, const char *section) {
+    Strings keys = {0};
+    vec_foreach (shard, &state->shards)
+        json_foreach_member (key, text, json_at(shard->texts, section))
+            strings_add(&keys, key);
+    return keys;
+}
+
+json_t *state_read(const State *state, const char *section, const char *key) {
+    const Shard *shard = shard_with(state, section, key);
+    const char *text = shard ? json_text_at(shard->texts, section, key) : NULL;
+    AUTO_JSON *entry = text ? json_parse(text, strlen(text), NULL) : NULL;
+    return json_incref(json_at(entry, key));
+}
+
+static View *view_of(const State *state, const char *section) {
+    if (!map_get(state->views, section))
+        map_put(state->views, section, NEW(View));
+    return map_get(state->views, section);
 }
 
 const json_t *state_section(const State *state, const char *section) {
-    return json_at(state->sections, section);
+    View *view = view_of(state, section);
+    if (!view->parsed) {
+        view->parsed = json_object();
+        SCOPED(strings_clear) Strings keys = state_keys(state, section);
+        vec_foreach (key, &keys) {
+            json_t *value = state_read(state, section, *key);
+            share_what_is_alike(state, value);
+            json_object_set_new(view->parsed, *key, value);
+        }
+    }
+    return view->parsed;
 }
 
 const json_t *state_get(const State *state, const char *section, const char *key) {
-    return json_at(state->sections, section, key);
+    return json_at(state_section(state, section), key);
+}
+
+const void *state_decoded(const State *state, const char *section, const StateDecoder *decoder) {
+    View *view = view_of(state, section);
+    if (view->decoded && view->decoded_is_stale)
+        view->decoder->destroy(TAKE(view->decoded));
+    if (!view->decoded)
+        *view = (View){view->parsed, decoder->decode(state), decoder, false};
+    return view->decoded;
+}
+
+/* The shard that an entry stays in, or the first one after it that has room. */
+static Shard *shard_for(State *state, const Shard *home, size_t bytes) {
+    size_t most_bytes = home ? SHARD_MOST_BYTES : SHARD_NEW_BYTES;
+    for (size_t index = home ? (size_t)(home - state->shards.items) : 0;
+         index < state->shards.count; index++, most_bytes = SHARD_NEW_BYTES)
+        if (state->shards.items[index].bytes + bytes <= most_bytes)
+            return &state->shards.items[index];
+    return vec_push(&state->shards, {.texts = json_object()});
 }
 
 void state_put(State *state, const char *section, const char *key, json_t *value) {
     AUTO_JSON *owned = value;
-    const json_t *known = state_get(state, section, key);
-    if (value ? json_equal(known, value) : !known)
-        return;
-    share_what_is_alike(state, value);
+    AUTO_JSON *text = value ? entry_text(key, value) : NULL;
     Shard *home = shard_with(state, section, key);
-    size_t index = home ? (size_t)(home - state->shards.items) : 0;
-    size_t most_bytes = home ? SHARD_MOST_BYTES : SHARD_NEW_BYTES;
+    if (home ? json_equal(json_at(home->texts, section, key), text) : !value)
+        return;
+    View *view = view_of(state, section);
+    /* Its members may only have changed places. */
+    if (json_equal(json_at(view->parsed, key), value))
+        return;
     if (home)
         shard_put(home, section, key, NULL);
-    size_t bytes = entry_bytes(key, value);
-    for (; value && index < state->shards.count; index++, most_bytes = SHARD_NEW_BYTES)
-        if (state->shards.items[index].bytes + bytes <= most_bytes)
-            break;
-    if (value && index == state->shards.count)
-        vec_push(&state->shards, {.sections = json_object()});
-    if (value)
-        shard_put(&state->shards.items[index], section, key, owned);
-    set_member(state->sections, section, key, owned);
+    if (text)
+        shard_put(shard_for(state, home, json_string_length(text)), section, key, text);
+    view->decoded_is_stale = true;
+    if (view->parsed && value) {
+        share_what_is_alike(state, value);
+        json_object_set(view->parsed, key, owned);
+    } else {
+        json_object_del(view->parsed, key);
+    }
+}
+
+static char *shard_text(const Shard *shard) {
+    Buffer text = {0};
+    buffer_printf(&text, "{\"version\":%d,\"sections\":{", STATE_VERSION);
+    const char *comma = "";
+    json_foreach_member (section, entries, shard->texts) {
+        AUTO_JSON *name = json_string(section);
+        AUTO_FREE char *quoted = json_print(name);
+        buffer_printf(&text, "%s%s:{", comma, quoted);
+        json_foreach_member (key, entry, entries) {
+            buffer_append(&text, json_string_value(entry) + 1, json_string_length(entry) - 2);
+            buffer_append(&text, ",", 1);
+        }
+        text.data[text.length - 1] = '}'; /* no section is empty */
+        comma = ",";
+    }
+    buffer_printf(&text, "}}");
+    return buffer_take(&text);
 }
 
 static void describe_shard(const State *state, const Shard *shard, json_t *metadata) {
@@ -205,7 +297,7 @@ static void describe_shard(const State *state, const Shard *shard, json_t *metad
     json_object_set_new(metadata, "annotations",
                         json_pack("{s:o}", POLICY_ANNOTATION, json_text(state->policy)));
     json_object_set_new(json_at(metadata, "labels"), OWNER_LABEL, json_string(owner));
-    json_foreach_member (section, members, shard->sections) {
+    json_foreach_member (section, members, shard->texts) {
         AUTO_FREE char *label = section_label(section);
         json_object_set_new(json_at(metadata, "labels"), label, json_string("true"));
     }
@@ -215,9 +307,7 @@ static bool save_shard(State *state, size_t index, K8sClient *client, Deadline d
                        Error *error) {
     Shard *shard = &state->shards.items[index];
     AUTO_FREE char *name = shard_name(state, index);
-    AUTO_JSON *content =
-        json_pack("{s:i,s:O}", "version", STATE_VERSION, "sections", shard->sections);
-    AUTO_FREE char *text = json_print(content);
+    AUTO_FREE char *text = shard_text(shard);
     /* It has none of the labels by which a GitOps tool would take it for its own, and prune it. */
     AUTO_JSON *config_map =
         json_pack("{s:s,s:s,s:{s:s,s:s*,s:{s:s}},s:{s:s}}", "apiVersion", "v1", "kind", "ConfigMap",

@@ -19,10 +19,24 @@ State *state_load(K8sClient *client, const char *ns, const char *policy, Deadlin
 void state_free(State *state);
 DEFINE_AUTO(State, state_free)
 
-/* Borrowed until the next change; NULL if absent. Do not change them. */
-const json_t *state_sections(const State *state);
+/* The caller owns these three. A value that is absent is NULL. */
+Strings state_section_names(const State *state);
+Strings state_keys(const State *state, const char *section);
+json_t *state_read(const State *state, const char *section, const char *key);
+
+/* These keep the whole section parsed. They are borrowed until the next change; do not change them.
+ * A section that is absent is empty. */
 const json_t *state_section(const State *state, const char *section);
 const json_t *state_get(const State *state, const char *section, const char *key);
+
+/* For a section that is too large to keep as a tree: its typed form, which is made again after a
+ * change. It is borrowed until the next call, and so stays valid during that change. */
+typedef struct {
+    void *(*decode)(const State *state);
+    void (*destroy)(void *decoded);
+} StateDecoder;
+const void *state_decoded(const State *state, const char *section, const StateDecoder *decoder);
+
 /* Takes the reference to `value`, which must stay under 100 kB. NULL removes the key. */
 void state_put(State *state, const char *section, const char *key, json_t *value);
 

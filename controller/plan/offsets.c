@@ -146,10 +146,10 @@ static int64_t offset_sweep_ms(const Snapshot *snapshot) {
     return min64(max64(sweep_ms, 0), LONGEST_DURATION_MS);
 }
 
-bool offsets_record_is_stale(const Snapshot *snapshot, const Kept *kept) {
+int64_t offsets_stale_before_ms(const Snapshot *snapshot) {
     /* By then it has gone, even after a restore at the last moment, unless somebody commits it. */
     int64_t retention_ms = reported_retention_ms(snapshot) ?: LONGEST_DURATION_MS;
-    return snapshot->now_ms - kept->until_ms > 2 * (retention_ms + offset_sweep_ms(snapshot));
+    return snapshot->now_ms - 2 * (retention_ms + offset_sweep_ms(snapshot));
 }
 
 Support offsets_judge_probe(const OffsetRules *rules, bool still_there) {

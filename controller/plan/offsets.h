@@ -36,8 +36,8 @@ bool offsets_may_write(const Plan *plan, const char *group, const TopicPlan *top
 /* For a kept position that the broker no longer has: whether it expired too soon and goes back.
  * Otherwise its time was up, or somebody deleted it. */
 bool offsets_should_restore(const OffsetRules *rules, const Kept *kept);
-/* A record is dropped this long after its time is up, even if the position is still there. */
-bool offsets_record_is_stale(const Snapshot *snapshot, const Kept *kept);
+/* A record whose time was up before this is dropped, even if the position is still there. */
+int64_t offsets_stale_before_ms(const Snapshot *snapshot);
 /* What a probe shows: a position that was committed at `tested_ms` to last a moment. */
 Support offsets_judge_probe(const OffsetRules *rules, bool still_there);
 

@@ -15,6 +15,7 @@ Plan *plan_begin(const Policy *policy, const Snapshot *snapshot) {
     plan->sweep_ms = (double)snapshot_sweep_ms(snapshot);
     plan->delay_ms = (double)snapshot_delete_delay_ms(snapshot);
     plan->horizon_ms = 2 * (plan->sweep_ms + (double)policy->interval_ms);
+    vec_reserve(&plan->topics, snapshot->topics.count);
     vec_foreach (topic, &snapshot->topics) {
         PartitionPlan *partitions = NEW_ARRAY(PartitionPlan, topic->partitions.count);
         for (size_t i = 0; i < topic->partitions.count; i++)
@@ -120,6 +121,11 @@ void plan_assess(Plan *plan) {
     clear_conditions(plan);
     assess_disk(plan);
     assess_records(plan);
+    assess_offsets(plan);
+}
+
+void plan_assess_offsets(Plan *plan) {
+    free(plan->conditions.items[--plan->conditions.count].message);
     assess_offsets(plan);
 }
 

@@ -168,6 +168,8 @@ DEFINE_AUTO(Plan, plan_free)
 
 /* Works out the volumes' worst cases and the conditions again, after `applied` has changed. */
 void plan_assess(Plan *plan);
+/* The same for the last condition alone, after positions were kept. */
+void plan_assess_offsets(Plan *plan);
 
 /* Declares `item`, and points it to each PartitionPlan of a TopicPlan. */
 #define partition_foreach(item, topic_plan) \

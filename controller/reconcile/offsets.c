@@ -36,12 +36,12 @@ void offsets_note_failure(Pass *pass, const OffsetRules *rules, Group *group, co
 
 typedef enum { ABSENCE_NONE, ABSENCE_UNSURE, ABSENCE_EXPIRED, ABSENCE_FINAL } Absence;
 
-static Absence judge_absence(const OffsetRules *rules, const Extension *item) {
+static Absence judge_absence(const OffsetRules *rules, const Whereabouts *at) {
     const Snapshot *snapshot = rules->plan->snapshot;
-    const Group *group = observed_group(snapshot, item->group);
-    const Topic *topic = snapshot_topic(snapshot, item->topic);
-    int64_t offset = 0;
-    if (extension_find(snapshot, item, &offset))
+    const Extension *item = at->item;
+    const Group *group = at->group;
+    const Topic *topic = at->topic;
+    if (at->watch)
         return ABSENCE_NONE;
     if (snapshot->now_ms >= item->kept.until_ms)
         return ABSENCE_FINAL;
@@ -59,8 +59,10 @@ static Absence judge_absence(const OffsetRules *rules, const Extension *item) {
 static void review_absent(Pass *pass, const OffsetRules *rules, const Extensions *before,
                           Extensions *next) {
     SCOPED(extensions_clear) Extensions expired = {0};
+    Whereabouts at = {0};
     vec_foreach (item, &before->all) {
-        Absence absence = judge_absence(rules, item);
+        Absence absence =
+            extension_locate(pass->snapshot, item, &at) ? judge_absence(rules, &at) : ABSENCE_FINAL;
         if (absence == ABSENCE_UNSURE || absence == ABSENCE_EXPIRED)
             vec_push(absence == ABSENCE_UNSURE ? &next->all : &expired.all, *item);
         bool is_groups_last = item + 1 == before->all.items + before->all.count ||
@@ -79,8 +81,8 @@ static void add_present(const Snapshot *snapshot, Extensions *next) {
             const Topic *topic = &snapshot->topics.items[position->topic];
             if (group->watch.positions[i].kept.life_ms)
                 vec_push(&next->all,
-                         {group->name, topic->name, topic->id ?: "", position->partition,
-                          position->offset, group->watch.positions[i].kept});
+                         {snapshot->cluster_id ?: "", group->name, topic->name, topic->id ?: "",
+                          position->partition, position->offset, group->watch.positions[i].kept});
         }
     }
 }
@@ -91,7 +93,9 @@ static void remove_unused_ledgers(Pass *pass, const Extensions *before, const Ex
         if (item->kept.in_ledger)
             map_put(&settled, item->group, item);
     vec_foreach (item, &before->all)
-        if (item->kept.in_ledger && !map_put(&settled, item->group, item))
+        if (item->kept.in_ledger &&
+            text_equal(item->cluster_id, pass->snapshot->cluster_id ?: "") &&
+            !map_put(&settled, item->group, item))
             fallback_remove(pass, item->group);
 }
 
@@ -101,20 +105,19 @@ bool offsets_keep(Pass *pass, Error *error) {
     OffsetRules rules = offset_rules(pass->plan);
     if (pass->policy->dry_run || !rules.shortest_ms)
         return true;
-    SCOPED(extensions_clear) Extensions before = {0};
+    const Extensions *before = extensions_stored(state);
     SCOPED(extensions_clear) Extensions next = {0};
-    extensions_read(state_section(state, EXTENSIONS_SECTION), snapshot->cluster_id, &before);
-    review_absent(pass, &rules, &before, &next);
+    vec_reserve(&next.all, before->all.count);
+    review_absent(pass, &rules, before, &next);
     extend_due(pass, &rules);
     extend_verify(pass, &rules);
     if (support_needs_ledger(snapshot->offsets.support))
         fallback_save(pass, &rules);
     add_present(snapshot, &next);
-    remove_unused_ledgers(pass, &before, &next);
-    extensions_write(state, snapshot->cluster_id, &next);
+    remove_unused_ledgers(pass, before, &next);
+    extensions_write(state, &next);
     extensions_note_support(state, snapshot);
-    if (before.all.count || next.all.count || pass->reconciler->counters.offset_failures)
-        plan_assess(pass->plan);
+    plan_assess_offsets(pass->plan);
     if (pass_save_state(pass, error))
         return true;
     /* With no record, the next pass would commit everything again. */

@@ -39,7 +39,7 @@ static bool fuzz_state(const char *input) {
     extensions_recall(state, snapshot);
     SCOPED(extensions_clear) Extensions extensions = {0};
     extensions_read(state_section(state, EXTENSIONS_SECTION), snapshot->cluster_id, &extensions);
-    extensions_write(state, snapshot->cluster_id, &extensions);
+    extensions_write(state, &extensions);
     AUTO(Plan) *plan = plan_make(policy, snapshot);
     originals_update(state, plan);
     originals_note_policy(state, policy);
