@@ -50,3 +50,7 @@ bool log_parse_level(const char *name, LogLevel *level) {
 void log_set_context(const char *key, const char *text) {
     context = (LogField)LOG_TEXT(key, text);
 }
+
+LogField log_context(void) {
+    return context;
+}

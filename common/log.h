@@ -36,3 +36,4 @@ void log_set_level(LogLevel level);
 bool log_parse_level(const char *name, LogLevel *level);
 /* Adds a field to each line of the calling thread. The strings must outlive that use. */
 void log_set_context(const char *key, const char *text);
+LogField log_context(void);

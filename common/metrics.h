@@ -12,7 +12,7 @@
 
 typedef enum { METRIC_GAUGE, METRIC_COUNTER } MetricType;
 
-/* A family. It must outlive each collection that has a sample of it. */
+/* A family, known by its address. It must outlive each collection that has a sample of it. */
 typedef struct {
     const char *name;
     MetricType type;

@@ -31,7 +31,7 @@ void text_replace(char **slot, char *owned) {
 }
 
 bool text_equal(const char *a, const char *b) {
-    return a && b ? strcmp(a, b) == 0 : a == b;
+    return a == b || (a && b && strcmp(a, b) == 0);
 }
 
 bool text_starts_with(const char *text, const char *prefix) {

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "common/log.h"
+
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument) {
     pthread_t thread = 0;
     int code = pthread_create(&thread, NULL, run, argument);
@@ -13,4 +15,29 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument) {
     }
     pthread_setname_np(thread, name);
     return thread;
+}
+
+typedef struct {
+    ThreadJob *job;
+    void *context;
+    LogField log_context;
+    bool succeeded;
+    Error error;
+} Aside;
+
+static void *run_aside(void *argument) {
+    Aside *aside = argument;
+    log_set_context(aside->log_context.key, aside->log_context.text);
+    aside->succeeded = aside->job(aside->context, &aside->error);
+    return NULL;
+}
+
+bool thread_run_both(ThreadJob *here, ThreadJob *aside, void *context, Error *error) {
+    Aside other = {aside, context, log_context(), .succeeded = false};
+    pthread_t thread = thread_start("aside", run_aside, &other);
+    bool succeeded = here(context, error);
+    pthread_join(thread, NULL);
+    succeeded &= other.succeeded || error_copy(error, &other.error);
+    error_clear(&other.error);
+    return succeeded;
 }

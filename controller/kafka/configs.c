@@ -36,12 +36,13 @@ void kafka_configs_clear(KafkaConfigs *configs) {
 bool kafka_topic_configs(Kafka *kafka, KafkaTopicConfigs *topics, const char *const *keys,
                          Deadline deadline, Error *error) {
     Tasks tasks = {0};
+    vec_reserve(&tasks, topics->count);
     vec_foreach (topic, topics) {
         kafka_configs_clear(&topic->configs);
         tasks_add(&tasks, topic->topic, 0, &topic->configs, &topic->error);
     }
-    bool ok = client_run(kafka, &route_any, &request_describe_topic_configs, &tasks, keys, deadline,
-                         error);
+    bool ok = client_run(kafka->reader, &route_any, &request_describe_topic_configs, &tasks, keys,
+                         deadline, error);
     vec_foreach (topic, topics)
         if (topic->error.kind)
             kafka_configs_clear(&topic->configs);
@@ -81,17 +82,17 @@ void kafka_topic_changes_clear(KafkaTopicChanges *changes) {
 
 bool kafka_broker_configs(Kafka *kafka, const char *const *keys, KafkaBrokerConfigs *brokers,
                           Deadline deadline, Error *error) {
-    if (!routes_refresh_live(kafka, deadline, error))
+    if (!routes_refresh_live(kafka->reader, deadline, error))
         return false;
-    vec_foreach (id, &kafka->live)
+    vec_foreach (id, &kafka->reader->live)
         vec_push(brokers, (KafkaBrokerConfig){.broker = *id});
     SCOPED(strings_clear) Strings names = {0};
     Tasks tasks = {0};
     vec_foreach (broker, brokers)
         tasks_add(&tasks, *vec_push(&names, text_format("%d", broker->broker)), broker->broker,
                   &broker->configs, &broker->error);
-    bool ok =
-        client_run(kafka, &route_broker, &request_describe_configs, &tasks, keys, deadline, error);
+    bool ok = client_run(kafka->reader, &route_broker, &request_describe_configs, &tasks, keys,
+                         deadline, error);
     vec_foreach (broker, brokers)
         if (broker->error.kind)
             kafka_configs_clear(&broker->configs);
@@ -109,7 +110,7 @@ void kafka_broker_configs_clear(KafkaBrokerConfigs *brokers) {
 bool kafka_cluster_configs(Kafka *kafka, const char *const *keys, KafkaConfigs *configs,
                            Deadline deadline, Error *error) {
     KafkaConfigs answer = {0};
-    if (!client_ask(kafka, &request_describe_configs, &answer, keys, deadline, error)) {
+    if (!client_ask(kafka->reader, &request_describe_configs, &answer, keys, deadline, error)) {
         kafka_configs_clear(&answer);
         return false;
     }

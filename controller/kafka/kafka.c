@@ -1,25 +1,38 @@
+#include "common/clock.h"
+#include "common/log.h"
 #include "controller/kafka/client.h"
 
 /* A moved leader or a loading coordinator usually settles within these pauses. One that does not is
  * left to the caller's next pass. */
 static const int64_t retry_pauses_ms[] = {0, 100, 200, 400};
 
-Kafka *kafka_new(const KafkaSettings *settings, Error *error) {
-    if (!kafka_settings_check(settings, error))
-        return NULL;
+static Kafka *client_new(const KafkaSettings *settings) {
     Kafka *kafka = NEW(Kafka);
     kafka->settings = kafka_settings_copy(settings);
     pool_init(&kafka->pool, &kafka->settings);
     return kafka;
 }
 
-void kafka_free(Kafka *kafka) {
-    if (!kafka)
-        return;
+static void client_free(Kafka *kafka) {
     routes_clear(kafka);
     pool_clear(&kafka->pool);
     kafka_settings_clear(&kafka->settings);
     free(kafka);
+}
+
+Kafka *kafka_new(const KafkaSettings *settings, Error *error) {
+    if (!kafka_settings_check(settings, error))
+        return NULL;
+    Kafka *kafka = client_new(settings);
+    kafka->reader = client_new(settings);
+    return kafka;
+}
+
+void kafka_free(Kafka *kafka) {
+    if (!kafka)
+        return;
+    client_free(kafka->reader);
+    client_free(kafka);
 }
 
 const KafkaSettings *kafka_settings(const Kafka *kafka) {
@@ -32,7 +45,9 @@ void kafka_set_write_hook(Kafka *kafka, KafkaWriteHook *hook, void *context) {
 }
 
 KafkaRequestCounts kafka_request_counts(const Kafka *kafka) {
-    return kafka->gate.counts;
+    KafkaRequestCounts counts = kafka->gate.counts;
+    counts.reads += kafka->reader->gate.counts.reads;
+    return counts;
 }
 
 void tasks_add(Tasks *tasks, const char *name, int32_t number, void *item, Error *error) {
@@ -93,7 +108,10 @@ bool client_run(Kafka *kafka, const Route *route, const Request *request, Tasks 
             break;
         }
         Batch all = {request, 0, tasks->items, tasks->count, context};
+        int64_t started_ms = clock_steady_ms();
         exchange_run(&kafka->pool, &kafka->gate, &all, deadline);
+        log_debug("asked Kafka", LOG_TEXT("request", request->name), LOG_NUMBER("items", all.count),
+                  LOG_NUMBER("ms", clock_steady_ms() - started_ms));
         keep_retries(kafka, route, request, tasks, attempt);
         if (tasks->count > 0 && !deadline_sleep(deadline, retry_pauses_ms[attempt]))
             break;

@@ -1,4 +1,5 @@
-/* A client for one Kafka cluster, used by one thread. The calls are in the headers beside this one.
+/* A client for one Kafka cluster, used by one thread (but see configs.h). The calls are in the
+ * headers beside this one.
  *
  * Most calls work in place on a list: the caller fills in each item's question, whose strings are
  * borrowed, and the call fills in its answer or its `error`. An item with an error has no answer.

@@ -27,10 +27,8 @@ void kafka_metadata_clear(KafkaMetadata *metadata) {
     vec_foreach (broker, &metadata->brokers)
         free(broker->host);
     vec_foreach (topic, &metadata->topics) {
-        vec_foreach (partition, &topic->partitions) {
+        vec_foreach (partition, &topic->partitions)
             free(partition->replicas.items);
-            free(partition->in_sync.items);
-        }
         vec_clear(&topic->partitions);
         error_clear(&topic->error);
         free(topic->name);

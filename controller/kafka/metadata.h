@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     int32_t index;
     int32_t leader; /* or KAFKA_NO_BROKER */
-    KafkaBrokerIds replicas, in_sync;
+    KafkaBrokerIds replicas;
 } KafkaPartition;
 
 typedef struct {

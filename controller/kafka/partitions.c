@@ -8,6 +8,7 @@
 bool kafka_list_offsets(Kafka *kafka, KafkaOffsetQueries *queries, Deadline deadline,
                         Error *error) {
     Tasks tasks = {0};
+    vec_reserve(&tasks, queries->count);
     vec_foreach (query, queries) {
         query->offset = query->timestamp_ms = -1;
         /* Lower numbers are other questions to Kafka. */

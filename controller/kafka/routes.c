@@ -24,7 +24,7 @@ void routes_clear(Kafka *kafka) {
 }
 
 bool routes_refresh_live(Kafka *kafka, Deadline deadline, Error *error) {
-    enum { FRESH_MS = 100 };
+    enum { FRESH_MS = 500 };
     SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
     return (kafka->live.count && clock_steady_ms() - kafka->live_at_ms < FRESH_MS) ||
            kafka_metadata(kafka, &(Strings){0}, &metadata, deadline, error);
@@ -51,11 +51,14 @@ void routes_learn(Kafka *kafka, const KafkaMetadata *metadata, bool complete) {
     }
 }
 
-static Node *known_leader(const Kafka *kafka, const Task *task) {
-    const KafkaBrokerIds *leaders = map_get(&kafka->leaders, task->name);
-    if (!leaders || task->number < 0 || (size_t)task->number >= leaders->count)
-        return NULL;
-    return pool_broker(&kafka->pool, leaders->items[task->number]);
+static void assign_known_leaders(const Kafka *kafka, Tasks *tasks) {
+    const KafkaBrokerIds *leaders = NULL;
+    vec_foreach (task, tasks) {
+        if (task == tasks->items || task->name != task[-1].name)
+            leaders = map_get(&kafka->leaders, task->name);
+        bool known = leaders && task->number >= 0 && (size_t)task->number < leaders->count;
+        task->node = known ? pool_broker(&kafka->pool, leaders->items[task->number]) : NULL;
+    }
 }
 
 static void explain_no_leader(const KafkaMetadata *metadata, Task *task) {
@@ -72,21 +75,19 @@ static void explain_no_leader(const KafkaMetadata *metadata, Task *task) {
 static bool find_leaders(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *error) {
     SCOPED(map_clear) Map seen = {0};
     SCOPED(strings_clear) Strings unknown = {0};
-    vec_foreach (task, tasks) {
-        task->node = known_leader(kafka, task);
+    assign_known_leaders(kafka, tasks);
+    vec_foreach (task, tasks)
         if (!task->node && !map_put(&seen, task->name, task))
             strings_add(&unknown, task->name);
-    }
     if (unknown.count == 0)
         return true;
     SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
     if (!kafka_metadata(kafka, &unknown, &metadata, deadline, error))
         return false;
-    vec_foreach (task, tasks) {
-        task->node = known_leader(kafka, task);
+    assign_known_leaders(kafka, tasks);
+    vec_foreach (task, tasks)
         if (!task->node)
             explain_no_leader(&metadata, task);
-    }
     return true;
 }
 

@@ -64,6 +64,7 @@ static int64_t members_of(const KafkaGroup *group) {
 static void add_positions(const Snapshot *snapshot, const KafkaPositions *positions, Group *group) {
     const Topic *topic = NULL;
     group->watch.positions = NEW_ARRAY(PositionWatch, positions->count);
+    vec_reserve(&group->positions, positions->count);
     vec_foreach (position, positions) {
         if (!topic || !text_equal(topic->name, position->topic))
             topic = snapshot_topic(snapshot, position->topic);

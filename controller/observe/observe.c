@@ -1,6 +1,7 @@
 #include "controller/observe/observe.h"
 
 #include "common/number.h"
+#include "common/thread.h"
 #include "controller/kafka/configs.h"
 #include "controller/kafka/partitions.h"
 #include "controller/observe/disks.h"
@@ -94,11 +95,13 @@ static bool check_counts(const KafkaMetadata *metadata, Error *error) {
 }
 
 static void add_topics(Snapshot *snapshot, const KafkaMetadata *metadata) {
+    vec_reserve(&snapshot->topics, metadata->topics.count);
     vec_foreach (listed, &metadata->topics) {
         Topic *topic = snapshot_add_topic(snapshot, listed->name);
         topic->id = text_copy(listed->id);
         topic->internal = listed->internal;
         topic->error = text_copy(listed->error.message);
+        vec_reserve(&topic->partitions, listed->partitions.count);
         vec_foreach (partition, &listed->partitions)
             topic_add_partition(topic, partition->index)->unreadable =
                 partition->leader == KAFKA_NO_BROKER;
@@ -181,47 +184,89 @@ static bool find_hidden_topics(const Observer *observer, Snapshot *snapshot,
     return true;
 }
 
-static bool add_disks(const Observer *observer, Snapshot *snapshot, DiskSources sources,
-                      Error *error) {
-    if (!observer->policy->storage.managed && !observer->policy->broker_defaults)
-        return true;
-    SCOPED(kafka_log_dirs_clear) KafkaLogDirs log_dirs = {0};
-    if (!kafka_log_dirs(observer->kafka, &log_dirs, observer->deadline, error))
+/* What the steps of one look at the cluster share. They run in pairs, and the two of a pair write
+ * to different fields. */
+typedef struct {
+    const Observer *observer;
+    const Snapshot *last;
+    Snapshot *snapshot;
+    Claims claims;
+    KafkaMetadata metadata;
+    KafkaLogDirs log_dirs;
+} Look;
+
+static void look_clear(Look *look) {
+    snapshot_free(look->snapshot);
+    claims_clear(&look->claims);
+    kafka_metadata_clear(&look->metadata);
+    kafka_log_dirs_clear(&look->log_dirs);
+}
+
+static bool needs_disks(const Policy *policy) {
+    return policy->storage.managed || policy->broker_defaults;
+}
+
+static bool read_claims(void *context, Error *error) {
+    Look *look = context;
+    const Observer *observer = look->observer;
+    return claims_list(observer->policy, observer->k8s, observer->ns, observer->deadline,
+                       &look->claims, error);
+}
+
+static bool read_metadata(void *context, Error *error) {
+    Look *look = context;
+    return kafka_metadata(look->observer->kafka, NULL, &look->metadata, look->observer->deadline,
+                          error) &&
+           check_counts(&look->metadata, error);
+}
+
+static bool read_settings(void *context, Error *error) {
+    Look *look = context;
+    HighestDefaults highest = {0};
+    if (!add_broker_config(look->observer, look->snapshot, &highest, error) ||
+        !add_topic_configs(look->observer, look->snapshot, error))
         return false;
-    sources.log_dirs = &log_dirs;
-    disks_add(snapshot, &sources);
-    return find_hidden_topics(observer, snapshot, &log_dirs, error);
+    vec_foreach (topic, &look->snapshot->topics)
+        inherit_highest(topic, &highest);
+    return true;
+}
+
+/* In this order, start <= commit <= end holds while consumers run and Kafka deletes, and a log's
+ * size covers its end. */
+static bool read_logs(void *context, Error *error) {
+    Look *look = context;
+    const Observer *observer = look->observer;
+    Snapshot *snapshot = look->snapshot;
+    if (!add_offsets(observer, snapshot, KAFKA_EARLIEST, error) ||
+        !groups_add(snapshot, look->last, observer->policy, observer->kafka, &look->metadata,
+                    observer->deadline, error) ||
+        !add_offsets(observer, snapshot, KAFKA_LATEST, error))
+        return false;
+    snapshot->now_ms = clock_wall_ms();
+    return !needs_disks(observer->policy) ||
+           kafka_log_dirs(observer->kafka, &look->log_dirs, observer->deadline, error);
 }
 
 Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error) {
     const Policy *policy = observer->policy;
-    SCOPED(claims_clear) Claims claims = {0};
-    SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
-    if (!claims_list(policy, observer->k8s, observer->ns, observer->deadline, &claims, error) ||
-        !kafka_metadata(observer->kafka, NULL, &metadata, observer->deadline, error) ||
-        !check_counts(&metadata, error))
+    SCOPED(look_clear) Look look = {observer, .snapshot = snapshot_new()};
+    Snapshot *snapshot = look.snapshot;
+    if (!thread_run_both(read_metadata, read_claims, &look, error))
         return NULL;
-    if (last && !text_equal(last->cluster_id, metadata.cluster_id))
+    if (last && !text_equal(last->cluster_id, look.metadata.cluster_id))
         last = NULL;
-    AUTO(Snapshot) *snapshot = snapshot_new();
-    snapshot->cluster_id = text_copy(metadata.cluster_id);
-    add_topics(snapshot, &metadata);
-    HighestDefaults highest = {0};
-    /* In this order, start <= commit <= end holds while consumers run and Kafka deletes. */
-    if (!add_broker_config(observer, snapshot, &highest, error) ||
-        !add_topic_configs(observer, snapshot, error) ||
-        !add_offsets(observer, snapshot, KAFKA_EARLIEST, error) ||
-        !groups_add(snapshot, last, policy, observer->kafka, &metadata, observer->deadline,
-                    error) ||
-        !add_offsets(observer, snapshot, KAFKA_LATEST, error))
+    look.last = last;
+    snapshot->cluster_id = text_copy(look.metadata.cluster_id);
+    add_topics(snapshot, &look.metadata);
+    if (!thread_run_both(read_logs, read_settings, &look, error))
         return NULL;
-    vec_foreach (topic, &snapshot->topics)
-        inherit_highest(topic, &highest);
-    snapshot->now_ms = clock_wall_ms();
-    DiskSources sources = {&policy->storage, &claims, &metadata, .last = last};
-    if (!add_disks(observer, snapshot, sources, error))
-        return NULL;
+    if (needs_disks(policy)) {
+        disks_add(snapshot, &(DiskSources){&policy->storage, &look.claims, &look.metadata,
+                                           &look.log_dirs, last});
+        if (!find_hidden_topics(observer, snapshot, &look.log_dirs, error))
+            return NULL;
+    }
     extensions_carry(last, snapshot);
     memory_carry(last, snapshot, policy->interval_ms);
-    return TAKE(snapshot);
+    return TAKE(look.snapshot);
 }

@@ -66,9 +66,8 @@ static void call_metadata(Call *call) {
     vec_foreach (topic, &metadata.topics) {
         json_t *partitions = json_array();
         vec_foreach (partition, &topic->partitions)
-            json_array_append_new(partitions, json_pack("[ioo]", partition->leader,
-                                                        ids_json(partition->replicas),
-                                                        ids_json(partition->in_sync)));
+            json_array_append_new(
+                partitions, json_pack("[io]", partition->leader, ids_json(partition->replicas)));
         json_object_set_new(topics, topic->name,
                             json_pack("{ss?sbsoso*}", "id", topic->id, "internal", topic->internal,
                                       "partitions", partitions, "error", describe(&topic->error)));

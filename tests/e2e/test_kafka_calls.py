@@ -25,7 +25,7 @@ def test_metadata(kafka, client):
     [cluster] = client("metadata")
     assert (cluster["id"], cluster["brokers"], cluster["describe"]) == (kafka.cluster_id, [0], True)
     orders = cluster["topics"]["orders"]
-    assert orders["partitions"] == [[0, [0], [0]]] * 3
+    assert orders["partitions"] == [[0, [0]]] * 3
     expected_id = base64.b64decode(f"{kafka.describe_topic('orders').topic_id}==")
     assert orders["id"] == base64.urlsafe_b64encode(expected_id).decode().rstrip("=")
     assert not orders["internal"]

@@ -70,7 +70,7 @@ static void read_partitions(Reader *reader, KafkaTopic *topic) {
         partition->leader = leader < 0 ? KAFKA_NO_BROKER : leader;
         read_i32(reader); /* leader epoch */
         partition->replicas = read_broker_ids(reader);
-        partition->in_sync = read_broker_ids(reader);
+        skip_array(reader, 4); /* replicas in sync */
         skip_array(reader, 4); /* offline replicas */
         skip_tags(reader);
     }

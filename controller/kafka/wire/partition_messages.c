@@ -17,13 +17,27 @@
 /* How long the leader waits for followers to trim too. Below the time that we wait for it. */
 #define TRIM_WAIT_MS 5000
 
+/* Most calls ask about all of a topic's partitions, so one of them shows where the others are. */
+static Task *find_near(const Batch *batch, const Task *known, const char *topic,
+                       int32_t partition) {
+    int64_t index = known ? known - batch->tasks + partition - (int64_t)known->number : -1;
+    Task *guess = index >= 0 && (size_t)index < batch->count ? &batch->tasks[index] : NULL;
+    if (guess && guess->name == known->name && guess->number == partition &&
+        guess->code == CODE_PENDING)
+        return guess;
+    return batch_find(batch, topic, partition);
+}
+
 /* Reads the array of topics and their partitions. `read_rest` gets NULL for one not asked about. */
 static void read_partitions(Reader *reader, const Batch *batch,
                             void (*read_rest)(Reader *, const Batch *, Task *)) {
     read_each (topics, reader) {
         AUTO_FREE char *topic = read_text(reader);
-        read_each (partitions, reader)
-            read_rest(reader, batch, batch_find(batch, topic, read_i32(reader)));
+        Task *task = NULL;
+        read_each (partitions, reader) {
+            task = find_near(batch, task, topic, read_i32(reader));
+            read_rest(reader, batch, task);
+        }
     }
 }
 

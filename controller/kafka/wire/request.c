@@ -54,7 +54,7 @@ void task_fail(Task *task, int code, const Error *error) {
 
 int task_compare(const void *left, const void *right) {
     const Task *a = left, *b = right;
-    int order = strcmp(a->name, b->name);
+    int order = a->name == b->name ? 0 : strcmp(a->name, b->name);
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
@@ -78,10 +78,10 @@ void batch_write_partitions(Writer *writer, const Batch *batch,
     const Task *tasks = batch->tasks;
     size_t topics = 0;
     for (size_t i = 0; i < batch->count; i++)
-        topics += i == 0 || strcmp(tasks[i].name, tasks[i - 1].name) != 0;
+        topics += i == 0 || !text_equal(tasks[i].name, tasks[i - 1].name);
     write_count(writer, topics);
     for (size_t first = 0, end = 0; first < batch->count; first = end) {
-        while (end < batch->count && strcmp(tasks[end].name, tasks[first].name) == 0)
+        while (end < batch->count && text_equal(tasks[end].name, tasks[first].name))
             end++;
         write_text(writer, tasks[first].name);
         write_count(writer, end - first);
