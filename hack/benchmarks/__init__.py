@@ -1,1 +1,1 @@
-"""Benchmarks. Each module has `run(lab)`, which prints its table."""
+"""Benchmarks, and what they share. Each benchmark has `run(bench)`, which prints its tables."""

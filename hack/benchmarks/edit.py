@@ -5,7 +5,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from benchmarks.figures import heading, peak_rss_mb, ratio, row, spread
+from benchmarks.bench import Bench
+from benchmarks.figures import heading, ratio, row, spread
+from benchmarks.usage import peak_rss_mb
 from labkit.controller import POLICY_KIND, Controller, policy_manifest, wait_until_ready
 from labkit.kafka import Kafka
 from labkit.kube import Kube
@@ -36,7 +38,7 @@ class Floor:
 
 
 def measure(lab: Lab, kube: Kube, count: int) -> None:
-    kafka = lab.kafka(full_jit=True, properties={"log.retention.check.interval.ms": 300_000})
+    kafka = lab.kafka(properties={"log.retention.check.interval.ms": 300_000})
     topics = [f"topic-{index:04}" for index in range(count)]
     kafka.create_topics(topics)
     kube.create_claim("data-kafka-0", "40Gi", {"app": "kafka"})
@@ -66,8 +68,8 @@ def measure(lab: Lab, kube: Kube, count: int) -> None:
     kafka.close()
 
 
-def run(lab: Lab) -> None:
-    control_plane = lab.kube()
+def run(bench: Bench) -> None:
+    lab, control_plane = bench.lab, bench.kube
     heading("topics", "controller", "floor", "controller / floor", "controller's peak RSS")
     for count in (20, 2000):
         measure(lab, control_plane.new_namespace(), count)

@@ -1,8 +1,7 @@
-"""Measuring, and printing the results as Markdown."""
+"""Printing the results as Markdown."""
 
 import statistics
 from collections.abc import Sequence
-from pathlib import Path
 
 
 def spread(seconds: Sequence[float]) -> str:
@@ -15,12 +14,8 @@ def ratio(numerator: Sequence[float], denominator: Sequence[float]) -> str:
     return f"{statistics.median(numerator) / statistics.median(denominator):.2f}x"
 
 
-def peak_rss_mb(pid: int) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
-
-
 def heading(*columns: str) -> None:
+    print()
     row(*columns)
     print("|" + "---|" * len(columns))
 

@@ -6,9 +6,9 @@ import json
 import subprocess
 from typing import Any
 
+from benchmarks.bench import Bench
 from benchmarks.figures import heading, row
 from labkit.controller import BINARY
-from labkit.lab import Lab
 
 
 def simulate(strategy: str, topics: int) -> Any:
@@ -16,7 +16,7 @@ def simulate(strategy: str, topics: int) -> Any:
     return json.loads(subprocess.check_output(command))
 
 
-def run(_: Lab) -> None:
+def run(_: Bench) -> None:
     columns = ["shortest history", "against Even", "peak disk", "unread records lost"]
     heading("topics", "strategy", *columns, "writes per topic and hour")
     for topics in (20, 200):

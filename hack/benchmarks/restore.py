@@ -2,14 +2,16 @@
 the API server, to an open gate, beside kafka-consumer-groups --reset-offsets --from-file. An
 independent client checks each restore. Idle figures are with the default intervals."""
 
-import os
 import statistics
 import subprocess
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.figures import heading, peak_rss_mb, ratio, row, spread
+from benchmarks.bench import Bench
+from benchmarks.cluster import USUAL_PROPERTIES
+from benchmarks.figures import heading, ratio, row, spread
+from benchmarks.usage import cpu_seconds, memory_mb, peak_rss_mb
 from labkit.kafka import Kafka
 from labkit.kube import Kube
 from labkit.lab import Lab
@@ -22,14 +24,12 @@ GROUP = "billing"
 
 def private_mb(pid: int) -> float:
     """What no other process could share: the heap, the stacks and relocated library data."""
-    fields = Path(f"/proc/{pid}/status").read_text().partition("RssAnon:")[2].split()
-    return int(fields[0]) * 1024 / 1e6 if fields else 0
+    return memory_mb(pid, "RssAnon")
 
 
 def peak_private_mb(pid: int) -> float:
     """The peak RSS, less the pages of files that it has mapped by now."""
-    shared_kb = Path(f"/proc/{pid}/status").read_text().partition("RssFile:")[2].split()[0]
-    return max(private_mb(pid), peak_rss_mb(pid) - int(shared_kb) * 1024 / 1e6)
+    return max(private_mb(pid), peak_rss_mb(pid) - memory_mb(pid, "RssFile"))
 
 
 def compare(ours: Sequence[float], theirs: Sequence[float]) -> str:
@@ -37,22 +37,16 @@ def compare(ours: Sequence[float], theirs: Sequence[float]) -> str:
     return f"{medians[0]:.1f} MB and {medians[1]:.1f} MB: {ratio(theirs, ours)}"
 
 
-def cpu_seconds(pid: int) -> float:
-    threads = Path(f"/proc/{pid}/task").iterdir()
-    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
-
-
 def run_tool(kafka: Kafka, plan: Path) -> tuple[float, float]:
     """Returns its peak RSS and its private memory near its end, in MB."""
     command = ["kafka-consumer-groups", "--bootstrap-server", kafka.bootstrap, "--group", GROUP]
     command += ["--reset-offsets", "--from-file", str(plan), "--execute"]
     tool = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    private = 0.0
-    while not (ended := os.wait4(tool.pid, os.WNOHANG))[0]:
-        private = max(private, private_mb(tool.pid))
+    peak = private = 0.0
+    while tool.poll() is None:
+        peak, private = max(peak, peak_rss_mb(tool.pid)), max(private, private_mb(tool.pid))
         time.sleep(0.01)
-    tool.returncode = ended[1]
-    return ended[2].ru_maxrss * 1024 / 1e6, private
+    return peak, private
 
 
 def measure(lab: Lab, kube: Kube, kafka: Kafka, topics: list[str], partitions: int) -> None:
@@ -102,10 +96,9 @@ def measure(lab: Lab, kube: Kube, kafka: Kafka, topics: list[str], partitions: i
     kafka.delete_group(GROUP)
 
 
-def run(lab: Lab) -> None:
-    control_plane = lab.kube()
-    settings = {"offsets.retention.minutes": 10080, "log.retention.check.interval.ms": 300_000}
-    kafka = lab.kafka(full_jit=True, properties=settings)
+def run(bench: Bench) -> None:
+    lab, control_plane = bench.lab, bench.kube
+    kafka = lab.kafka(properties=USUAL_PROPERTIES)
     heading(
         *("partitions", "sidecar", "Kafka's tool", "faster"),
         *("peak RSS, shared libraries included", "peak private memory"),
@@ -113,3 +106,4 @@ def run(lab: Lab) -> None:
     )
     measure(lab, control_plane.new_namespace(), kafka, ["small"], 10)
     measure(lab, control_plane.new_namespace(), kafka, [f"wide-{n}" for n in range(50)], 100)
+    kafka.close()

@@ -1,10 +1,10 @@
 """The product's controller, as the demo and the benchmarks run it."""
 
 import os
-import urllib.request
 from pathlib import Path
 from typing import Any
 
+from labkit import web
 from labkit.kafka import Kafka
 from labkit.kube import Kube
 from labkit.kube_client import Json
@@ -49,14 +49,8 @@ class Controller(Process):
         self.wait_until(lambda: self.get("/readyz"))
 
     def get(self, path: str) -> str:
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(f"http://127.0.0.1:{self.port}{path}", timeout=10) as response:
-            return str(response.read().decode())
+        return web.get(self.port, path)
 
     def samples(self, name: str, label: str) -> dict[str, float]:
-        """The metric kafka_retention_NAME, by the value of one label."""
-        return {
-            line.partition(f'{label}="')[2].partition('"')[0]: float(line.rpartition(" ")[2])
-            for line in self.get("/metrics").splitlines()
-            if line.startswith(f"kafka_retention_{name}{{")
-        }
+        """The metric kafka_retention_NAME, summed for each value of one label."""
+        return web.sums(self.get("/metrics"), f"kafka_retention_{name}", label)

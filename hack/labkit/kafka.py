@@ -69,7 +69,6 @@ class Kafka(KafkaClient):
         properties: Mapping[str, object] | None = None,
         secured: bool = False,
         tiered: bool = False,
-        full_jit: bool = False,
     ) -> None:
         self.directory = directory
         self.cluster_id = random_id()
@@ -94,8 +93,6 @@ class Kafka(KafkaClient):
             node.properties |= self.security.node_properties() if secured else {}
             node.properties |= self._tiering() if tiered else {}
             node.properties |= properties or {}
-            if full_jit:
-                node.env["KAFKA_FULL_JIT"] = "1"
 
     def _topology(self, node: Node, quorum_port: int) -> dict[str, object]:
         roles: list[str] = []

@@ -1,7 +1,8 @@
 """The few Kafka requests that confluent_kafka lacks or gets wrong, over a plaintext listener.
 
 It lists only some types of group, cannot name the cluster-wide config, adds a zero byte to a
-commit's metadata, and reads past the end of metadata that has none.
+commit's metadata, and reads past the end of metadata that has none. Its consumers are also too
+heavy to run by the hundred.
 """
 
 import io
@@ -89,6 +90,26 @@ def commit(coordinator: Address, group: str, topic: str, positions: Mapping[int,
     outsider = struct.pack(">i", -1) + _text("")
     reply = _call(coordinator, 8, 6, _text(group) + outsider + _array([_text(topic) + partitions]))
     reply.array(lambda: (reply.text(), reply.array(lambda: (reply.number(4), reply.check()))))
+
+
+def join(coordinator: Address, group: str, assigned: Mapping[str, range], session_ms: int) -> None:
+    """Gives an empty group one member, which stays for `session_ms` with no heartbeat."""
+
+    def consumer_data(items: Iterable[bytes]) -> bytes:
+        data = bytes(2) + _array(items) + bytes(4)  # version 0, and no user data
+        return len(data).to_bytes(4) + data
+
+    timeouts = struct.pack(">ii", session_ms, session_ms)
+    protocols = _text("consumer") + _array([_text("range") + consumer_data(map(_text, assigned))])
+    reply = _call(coordinator, 11, 3, _text(group) + timeouts + _text("") + protocols)
+    reply.check()
+    generation, _protocol, member = reply.read(4), reply.text(), _text(reply.text())
+    assignment = consumer_data(
+        _text(topic) + _array(index.to_bytes(4) for index in partitions)
+        for topic, partitions in assigned.items()
+    )
+    body = _text(group) + generation + member + _array([member + assignment])
+    _call(coordinator, 14, 2, body).check()
 
 
 def fetch_positions(coordinator: Address, group: str) -> dict[str, dict[int, Position]]:

@@ -1,7 +1,6 @@
 """The product's sidecar, as the demo and the benchmarks run it."""
 
-import http.client
-
+from labkit import web
 from labkit.controller import BINARY
 from labkit.kafka import Kafka
 from labkit.kube import Kube
@@ -24,9 +23,5 @@ class Sidecar(Process):
         eventually(self._is_open, 180, interval=poll, retry_on=(OSError,), what="the gate to open")
 
     def _is_open(self) -> bool:
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=10)
-        try:
-            connection.request("GET", "/readyz")
-            return connection.getresponse().status == 200
-        finally:
-            connection.close()
+        web.get(self.port, "/readyz")
+        return True
