@@ -35,6 +35,17 @@ json_t *json_ensure_object(json_t *parent, const char *key) {
     return json_object_get(parent, key);
 }
 
+void json_put_flag(json_t *object, const char *key, bool flag) {
+    if (flag)
+        json_object_set_new(object, key, json_true());
+}
+
+void json_put_if_any(json_t *object, const char *key, json_t *collection) {
+    if (json_array_size(collection) || json_object_size(collection))
+        json_object_set(object, key, collection);
+    json_decref(collection);
+}
+
 json_t *json_text(const char *text) {
     json_t *string = json_string(text);
     if (string || !text)
@@ -67,8 +78,7 @@ bool json_check_values(const char *text, size_t length, Error *error) {
 json_t *json_parse(const char *text, size_t length, Error *error) {
     if (!json_check_values(text, length, error))
         return NULL;
-    static const char mark[] = "\xef\xbb\xbf";
-    size_t skip = length >= strlen(mark) && !memcmp(text, mark, strlen(mark)) ? strlen(mark) : 0;
+    size_t skip = length >= 3 ? (size_t)(text_skip_mark(text) - text) : 0;
     json_error_t failure;
     json_t *value = json_loadb(length ? text + skip : "", length - skip,
                                JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &failure);
@@ -76,6 +86,11 @@ json_t *json_parse(const char *text, size_t length, Error *error) {
         error_store(error, ERROR_INVALID, "line %d: not valid JSON: %s", failure.line,
                     failure.text);
     return value;
+}
+
+bool json_starts_object(const char *text) {
+    text = text_skip_mark(text);
+    return text[strspn(text, " \t\r\n")] == '{';
 }
 
 char *json_print(const json_t *value) {

@@ -37,6 +37,11 @@ int64_t json_integer_or(const json_t *value, int64_t fallback);
 /* The object under `key`, which is added if absent. */
 json_t *json_ensure_object(json_t *parent, const char *key);
 
+/* These leave out a flag that is false, and a list or object that is empty. The reference is taken.
+ */
+void json_put_flag(json_t *object, const char *key, bool flag);
+void json_put_if_any(json_t *object, const char *key, json_t *collection);
+
 /* New strings. Unlike json_string they survive bad UTF-8. NULL gives NULL. */
 json_t *json_text(const char *text);
 json_t *json_textf(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -45,6 +50,8 @@ json_t *json_textf(const char *format, ...) PRINTF_LIKE(1, 2);
 bool json_check_values(const char *text, size_t length, Error *error);
 /* Skips a byte order mark, and refuses duplicate keys and trailing junk with ERROR_INVALID. */
 json_t *json_parse(const char *text, size_t length, Error *error);
+/* For a file that may be JSON or something else. */
+bool json_starts_object(const char *text);
 /* The caller frees the text. */
 char *json_print(const json_t *value);
 char *json_print_indented(const json_t *value);

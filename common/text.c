@@ -38,6 +38,11 @@ bool text_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+const char *text_skip_mark(const char *text) {
+    static const char mark[] = "\xef\xbb\xbf";
+    return text + (text_starts_with(text, mark) ? strlen(mark) : 0);
+}
+
 bool text_ends_with(const char *text, const char *suffix) {
     size_t length = strlen(text);
     size_t suffix_length = strlen(suffix);

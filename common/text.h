@@ -16,6 +16,8 @@ void text_replace(char **slot, char *owned);
 /* NULL equals only NULL. */
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
+/* Past the byte order mark that some editors put first, if it is there. */
+const char *text_skip_mark(const char *text);
 bool text_ends_with(const char *text, const char *suffix);
 /* Valid UTF-8 of at most `limit_bytes`: bad bytes become "?", and a cut ends in "...". */
 char *text_valid_utf8(const char *text, size_t limit_bytes);

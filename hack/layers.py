@@ -33,7 +33,7 @@ PRIVATE = {
 PURE = "controller/plan"
 PURE_HEADERS = re.compile(
     r"controller/plan/.*|controller/policy/(policy|units)\.h"
-    r"|common/(base64|clock|error|json|map|memory|number|suggest|text|vec)\.h"
+    r"|common/(base64|clock|error|json|json_outline|map|memory|number|suggest|text|vec)\.h"
     r"|(ctype|float|inttypes|limits|math|std(arg|bool|def|int|lib)|strings?)\.h"
 )
 IMPURE_CALL = re.compile(

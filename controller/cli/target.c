@@ -201,10 +201,11 @@ static Snapshot *read_snapshot(const char *path, Error *error) {
         return NULL;
     }
     /* YAML's limits are too low for a large cluster. */
-    bool is_json = content.data[strspn(content.data, "\xef\xbb\xbf \t\r\n")] == '{';
-    AUTO_JSON *json = (is_json ? json_parse : yaml_parse)(content.data, content.length, error);
-    buffer_clear(&content);
-    Snapshot *snapshot = json ? snapshot_from_json(json, error) : NULL;
+    bool is_json = json_starts_object(content.data);
+    AUTO_JSON *yaml = is_json ? NULL : yaml_parse(content.data, content.length, error);
+    Snapshot *snapshot = yaml ? snapshot_from_json(yaml, error) : NULL;
+    if (is_json)
+        snapshot = snapshot_from_text(content.data, content.length, error);
     if (!snapshot)
         error_add_context(error, "%s", text_equal(path, "-") ? "standard input" : path);
     return snapshot;

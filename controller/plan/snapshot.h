@@ -185,6 +185,8 @@ int64_t snapshot_delete_delay_ms(const Snapshot *snapshot);
 
 /* Errors are ERROR_INVALID, and name the field. */
 Snapshot *snapshot_from_json(const json_t *json, Error *error);
+/* The same from JSON text, in a fraction of the memory. */
+Snapshot *snapshot_from_text(const char *text, size_t length, Error *error);
 json_t *snapshot_to_json(const Snapshot *snapshot);
 /* One topic's originals, as the snapshot and the controller's state both store them. */
 json_t *originals_to_json(const Original *originals);

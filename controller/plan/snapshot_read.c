@@ -1,6 +1,7 @@
 /* A snapshot from JSON. Fields that this version does not know are ignored. */
 #include <inttypes.h>
 
+#include "common/json_outline.h"
 #include "common/map.h"
 #include "common/number.h"
 #include "controller/plan/offsets_json.h"
@@ -8,7 +9,9 @@
 /* Keeps the first failure, so that fields can be read one after another and checked once. */
 typedef struct {
     Snapshot *snapshot;
+    const JsonOutline *outline; /* has the topics that the tree does not */
     Map volumes;
+    size_t partitions;
     Error failure;
 } Reader;
 
@@ -89,8 +92,8 @@ static void read_pair(Reader *reader, const json_t *pair, const char *name, int6
 }
 
 /* Reads each item of a list, and on failure says which it was. */
-static void read_each (Reader *reader, const json_t *object, const char *key,
-                       void (*read_item)(Reader *, const json_t *)) {
+static void read_list(Reader *reader, const json_t *object, const char *key,
+                      void (*read_item)(Reader *, const json_t *)) {
     json_foreach (item, read_typed(reader, object, key, JSON_ARRAY)) {
         if (reader->failure.kind)
             return;
@@ -98,6 +101,13 @@ static void read_each (Reader *reader, const json_t *object, const char *key,
         if (reader->failure.kind)
             error_add_context(&reader->failure, "%s[%zu]", key, item_index);
     }
+}
+
+static bool is_within(Reader *reader, size_t count, size_t limit, const char *things) {
+    AUTO_ERROR(excess);
+    if (!snapshot_check_count(count, limit, things, &excess))
+        fail(reader, "%s", excess.message);
+    return !reader->failure.kind;
 }
 
 static void read_volume(Reader *reader, const json_t *json) {
@@ -219,8 +229,12 @@ static void read_topic(Reader *reader, const json_t *json) {
     topic->read_denied = json_is_true(json_at(json, "readDenied"));
     topic->size_edited = json_is_true(json_at(json, "sizeEdited"));
     topic->lowered_ms = read_number(reader, json, "loweredMs");
-    read_each (reader, json, "partitions", read_partition)
-        ;
+    size_t count = json_array_size(json_at(json, "partitions"));
+    reader->partitions += count;
+    if (!is_within(reader, reader->partitions, SNAPSHOT_LIMIT_PARTITIONS, "partitions"))
+        return;
+    vec_reserve(&topic->partitions, count);
+    read_list(reader, json, "partitions", read_partition);
     if (reader->failure.kind)
         return;
     vec_sort(&topic->partitions, compare_partitions);
@@ -262,8 +276,33 @@ static int compare_topics(const void *a, const void *b) {
     return strcmp(((const Topic *)a)->name, ((const Topic *)b)->name);
 }
 
+static void read_topics(Reader *reader, const json_t *json) {
+    Snapshot *snapshot = reader->snapshot;
+    read_list(reader, json, "topics", read_topic);
+    for (size_t i = 0; i < json_outline_count(reader->outline) && !reader->failure.kind; i++) {
+        AUTO_JSON *topic = json_outline_item(reader->outline, i, &reader->failure);
+        if (!topic)
+            return;
+        read_topic(reader, topic);
+        if (reader->failure.kind)
+            error_add_context(&reader->failure, "topics[%zu]", i);
+    }
+    vec_sort(&snapshot->topics, compare_topics);
+    for (size_t i = 1; i < snapshot->topics.count; i++)
+        if (compare_topics(&snapshot->topics.items[i], &snapshot->topics.items[i - 1]) == 0)
+            fail(reader, "topic \"%s\" is listed twice", snapshot->topics.items[i].name);
+}
+
 static void read_snapshot(Reader *reader, const json_t *json) {
     Snapshot *snapshot = reader->snapshot;
+    size_t topics = json_array_size(json_at(json, "topics")) + json_outline_count(reader->outline);
+    if (!is_within(reader, topics, SNAPSHOT_LIMIT_TOPICS, "topics") ||
+        !is_within(reader, json_array_size(json_at(json, "groups")), SNAPSHOT_LIMIT_GROUPS,
+                   "groups") ||
+        !is_within(reader, json_array_size(json_at(json, "volumes")), SNAPSHOT_LIMIT_VOLUMES,
+                   "volumes"))
+        return;
+    vec_reserve(&snapshot->topics, topics);
     int64_t version = read_number(reader, json, "version");
     if (version > SNAPSHOT_VERSION)
         fail(reader, "version %" PRId64 " needs a newer kafka-retention", version);
@@ -284,47 +323,33 @@ static void read_snapshot(Reader *reader, const json_t *json) {
     json_object_update(snapshot->broker_config,
                        (json_t *)read_typed(reader, json, "brokerConfig", JSON_OBJECT));
 
-    read_each (reader, json, "volumes", read_volume)
-        ;
+    read_list(reader, json, "volumes", read_volume);
     vec_foreach (volume, &snapshot->volumes)
         if (map_put(&reader->volumes, volume->id, volume))
             fail(reader, "volume \"%s\" is listed twice", volume->id);
-    read_each (reader, json, "topics", read_topic)
-        ;
-    vec_sort(&snapshot->topics, compare_topics);
-    for (size_t i = 1; i < snapshot->topics.count; i++)
-        if (compare_topics(&snapshot->topics.items[i], &snapshot->topics.items[i - 1]) == 0)
-            fail(reader, "topic \"%s\" is listed twice", snapshot->topics.items[i].name);
-    read_each (reader, json, "groups", read_group)
-        ;
+    read_topics(reader, json);
+    read_list(reader, json, "groups", read_group);
 }
 
-static bool check_counts(const json_t *json, Error *error) {
-    size_t partitions = 0;
-    json_foreach (topic, json_at(json, "topics"))
-        partitions += json_array_size(json_at(topic, "partitions"));
-    return snapshot_check_count(partitions, SNAPSHOT_LIMIT_PARTITIONS, "partitions", error) &&
-           snapshot_check_count(json_array_size(json_at(json, "topics")), SNAPSHOT_LIMIT_TOPICS,
-                                "topics", error) &&
-           snapshot_check_count(json_array_size(json_at(json, "groups")), SNAPSHOT_LIMIT_GROUPS,
-                                "groups", error) &&
-           snapshot_check_count(json_array_size(json_at(json, "volumes")), SNAPSHOT_LIMIT_VOLUMES,
-                                "volumes", error);
-}
-
-Snapshot *snapshot_from_json(const json_t *json, Error *error) {
-    AUTO_ERROR(excess);
-    if (!check_counts(json, &excess)) {
-        error_store(error, ERROR_INVALID, "%s", excess.message);
-        return NULL;
-    }
+static Snapshot *from_outline(const JsonOutline *outline, Error *error) {
     AUTO(Snapshot) *snapshot = snapshot_new();
-    Reader reader = {.snapshot = snapshot};
-    read_snapshot(&reader, json);
+    Reader reader = {snapshot, outline, .partitions = 0};
+    read_snapshot(&reader, outline->rest);
     bool complete = !reader.failure.kind || error_copy(error, &reader.failure);
     if (complete)
-        offsets_watch_read(json, snapshot);
+        offsets_watch_read(outline->rest, snapshot);
     error_clear(&reader.failure);
     map_clear(&reader.volumes);
     return complete ? TAKE(snapshot) : NULL;
+}
+
+Snapshot *snapshot_from_json(const json_t *json, Error *error) {
+    return from_outline(&(JsonOutline){.rest = (json_t *)json}, error);
+}
+
+Snapshot *snapshot_from_text(const char *text, size_t length, Error *error) {
+    SCOPED(json_outline_clear) JsonOutline outline = {0};
+    return json_outline_parse(text, length, "topics", &outline, error)
+               ? from_outline(&outline, error)
+               : NULL;
 }

@@ -4,7 +4,7 @@
 #include "common/clock.h"
 #include "common/deadline.h"
 #include "common/file.h"
-#include "common/json.h"
+#include "common/json_outline.h"
 #include "common/map.h"
 #include "common/number.h"
 #include "tests/support/random.h"
@@ -67,6 +67,38 @@ static void json_is_exact_and_strict(UNUSED_STATE) {
     assert_null(json_parse("{} x", 4, &error));
 }
 
+static json_t *parse_by_outline(const char *text, size_t *items, Error *error) {
+    SCOPED(json_outline_clear) JsonOutline outline = {0};
+    if (!json_outline_parse(text, strlen(text), "l", &outline, error))
+        return NULL;
+    for (size_t i = 0; i < json_outline_count(&outline); i++, ++*items)
+        if (json_array_append_new(json_at(outline.rest, "l"),
+                                  json_outline_item(&outline, i, error)))
+            return NULL;
+    return TAKE(outline.rest);
+}
+
+static void an_outline_reads_and_refuses_what_a_whole_parse_does(UNUSED_STATE) {
+    static const char sample[] = "{\"a\":\"l\",\"b\":[{\"l\":[1]}],\n\"l\" : [{\"x\":[1,2]},\n"
+                                 "\"],\\\"\\\\\",[ ], 7],\"c\":[3,4]}";
+    static const char noise[] = "[]{},:\"\\ \nl1";
+    Random random = {1};
+    size_t items = 0;
+    for (int round = 0; round < 20000; round++) {
+        AUTO_FREE char *text = text_copy(sample);
+        for (int edits = round % 4; edits > 0; edits--)
+            text[random_between(&random, 0, sizeof(sample) - 2)] =
+                noise[random_between(&random, 0, sizeof(noise) - 2)];
+        AUTO_ERROR(expected);
+        AUTO_ERROR(error);
+        AUTO_JSON *whole = json_parse(text, strlen(text), &expected);
+        AUTO_JSON *joined = parse_by_outline(text, &items, &error);
+        assert_true(whole ? json_equal(whole, joined) : !joined);
+        assert_true(text_equal(error.message, expected.message));
+    }
+    assert_true(items >= 20000);
+}
+
 static void base64_refuses_junk(UNUSED_STATE) {
     SCOPED(buffer_clear) Buffer bytes = {0};
     assert_true(base64_decode("aGVs\nbG8=\n", &bytes));
@@ -101,6 +133,7 @@ int main(void) {
         cmocka_unit_test(times_survive_a_round_trip),
         cmocka_unit_test(a_map_agrees_with_an_array),
         cmocka_unit_test(json_is_exact_and_strict),
+        cmocka_unit_test(an_outline_reads_and_refuses_what_a_whole_parse_does),
         cmocka_unit_test(base64_refuses_junk),
         cmocka_unit_test(an_endless_file_is_refused),
         cmocka_unit_test(a_raised_flag_cancels_a_wait),

@@ -38,7 +38,9 @@ static void answer(const Policy *policy, Snapshot *snapshot, const json_t *pair)
 bool fuzz_one(const char *input, size_t length) {
     AUTO_ERROR(error);
     AUTO_JSON *json = json_parse(input, length, &error);
-    AUTO(Snapshot) *snapshot = json ? snapshot_from_json(json, &error) : NULL;
+    AUTO(Snapshot) *whole = json ? snapshot_from_json(json, &error) : NULL;
+    AUTO(Snapshot) *snapshot = snapshot_from_text(input, length, &error);
+    require(!whole == !snapshot);
     if (!snapshot)
         return fuzz_refused(&error);
     const Policy *policy = policy_for(json);
