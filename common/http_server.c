@@ -4,7 +4,6 @@
 #include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
-#include <event2/keyvalq_struct.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
@@ -18,14 +17,9 @@
 typedef struct addrinfo AddressList;
 DEFINE_AUTO(AddressList, freeaddrinfo)
 
-struct HttpRequest {
-    struct evkeyvalq query;
-};
-
 struct HttpServer {
     const HttpRoute *routes;
     void *context;
-    int port;
     struct event_base *base;
     struct evhttp *http;
     struct event *stop_event, *arrival_event;
@@ -34,10 +28,6 @@ struct HttpServer {
     VEC(struct bufferevent *) arrivals;
     VEC(struct evhttp_connection *) connections; /* oldest first */
 };
-
-const char *http_query(const HttpRequest *request, const char *name) {
-    return evhttp_find_header(&request->query, name);
-}
 
 static void on_close(struct evhttp_connection *connection, void *context) {
     HttpServer *server = context;
@@ -99,17 +89,12 @@ static void route(const HttpServer *server, const struct evhttp_uri *uri, HttpRe
     const HttpRoute *found = server->routes;
     while (found->path && !text_equal(found->path, evhttp_uri_get_path(uri)))
         found++;
-    HttpRequest request = {0};
-    const char *query = evhttp_uri_get_query(uri);
-    /* Probes send flags with no value, as in "?verbose". Such a query counts as empty. */
-    evhttp_parse_query_str(query ? query : "", &request.query);
     if (found->path) {
-        found->handler(server->context, &request, response);
+        found->handler(server->context, response);
     } else {
         response->status = HTTP_NOTFOUND;
         buffer_printf(&response->body, "not found\n");
     }
-    evhttp_clear_headers(&request.query);
 }
 
 static void free_sent(const void *data __attribute__((unused)),
@@ -178,7 +163,7 @@ static int open_listener(const char *address, Error *error) {
     return fd >= 0 ? fd : listen_on("0.0.0.0", colon + 1, error);
 }
 
-static void announce(HttpServer *server, int fd) {
+static void announce(int fd) {
     struct sockaddr_storage bound = {0};
     socklen_t length = sizeof(bound);
     char host[NI_MAXHOST] = "";
@@ -186,7 +171,6 @@ static void announce(HttpServer *server, int fd) {
     getsockname(fd, (struct sockaddr *)&bound, &length);
     getnameinfo((struct sockaddr *)&bound, length, host, sizeof(host), port, sizeof(port),
                 NI_NUMERICHOST | NI_NUMERICSERV);
-    server->port = (int)strtol(port, NULL, 10);
     AUTO_FREE char *address = text_format(strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, port);
     log_info("listening", LOG_TEXT("address", address));
 }
@@ -220,7 +204,7 @@ HttpServer *http_server_start(const char *address, const HttpRoute *routes, void
     evhttp_set_bevcb(server->http, on_accept, server);
     evhttp_set_gencb(server->http, on_request, server);
     memory_check(evhttp_accept_socket_with_handle(server->http, fd));
-    announce(server, fd);
+    announce(fd);
     server->thread = thread_start("http", serve, server->base);
     return server;
 }
@@ -239,8 +223,4 @@ void http_server_stop(HttpServer *server) {
     vec_clear(&server->arrivals);
     vec_clear(&server->connections);
     free(server);
-}
-
-int http_server_port(const HttpServer *server) {
-    return server->port;
 }

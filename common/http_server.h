@@ -12,11 +12,6 @@
 /* Responses that clients have not taken yet. Past this, the oldest of those clients are closed. */
 #define HTTP_UNSENT_LIMIT_BYTES ((size_t)32 << 20)
 
-typedef struct HttpRequest HttpRequest;
-
-/* The decoded value of a query parameter, or NULL. The request owns it. */
-const char *http_query(const HttpRequest *request, const char *name);
-
 typedef struct {
     int status;               /* starts as 200 */
     const char *content_type; /* starts as plain text */
@@ -24,7 +19,7 @@ typedef struct {
 } HttpResponse;
 
 /* Runs on the server's thread, so it must not wait for anything slow. */
-typedef void HttpHandler(void *context, const HttpRequest *request, HttpResponse *response);
+typedef void HttpHandler(void *context, HttpResponse *response);
 
 typedef struct {
     const char *path;
@@ -41,5 +36,3 @@ HttpServer *http_server_start(const char *address, const HttpRoute *routes, void
 /* Ends the thread, closes every connection and frees the server. */
 void http_server_stop(HttpServer *server);
 DEFINE_AUTO(HttpServer, http_server_stop)
-
-int http_server_port(const HttpServer *server);

@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 /* The number in a "\uXXXX", or 0. */
 static unsigned long read_escape(const char *text) {
     if (!text_starts_with(text, "\\u"))
@@ -47,8 +45,8 @@ Buffer yaml_input_prepare(const char *text, size_t length) {
     for (const char *at = terminated.data; at < terminated.data + length;) {
         bool starts_line = !prepared.length || prepared.data[prepared.length - 1] == '\n';
         /* Files that were joined keep a mark each, which would become part of a key. */
-        if (starts_line && text_starts_with(at, BYTE_ORDER_MARK)) {
-            at += strlen(BYTE_ORDER_MARK);
+        if (starts_line && text_skip_mark(at) != at) {
+            at = text_skip_mark(at);
             continue;
         }
         /* One JSON object after another, as jq prints them. */

@@ -45,11 +45,10 @@ static const struct {
 
 /* Without the byte order mark and the last line break that an editor or `echo` adds. */
 static char *read_secret(const char *path, Error *error) {
-    static const char mark[] = "\xef\xbb\xbf";
     AUTO_FREE char *text = file_read_text(path, SECRET_LIMIT_BYTES, error);
     if (!text)
         return NULL;
-    const char *secret = text + (text_starts_with(text, mark) ? strlen(mark) : 0);
+    const char *secret = text_skip_mark(text);
     size_t length = strlen(secret);
     while (length && strchr("\r\n", secret[length - 1]))
         length--;

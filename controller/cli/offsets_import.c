@@ -38,7 +38,7 @@ static void import_clear(Import *import) {
 }
 
 static bool read_input(Import *import, const Buffer *content, Error *error) {
-    if (!text_starts_with(content->data + strspn(content->data, "\xef\xbb\xbf \t\r\n"), "{"))
+    if (!json_starts_object(content->data))
         return ledgers_read_csv(content->data, content->length, call_text(import->call, "group"),
                                 import->cluster_id, &import->ledgers, error);
     AUTO_JSON *json = json_parse(content->data, content->length, error);

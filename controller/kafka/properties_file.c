@@ -73,7 +73,7 @@ bool kafka_settings_read_text(KafkaSettings *settings, const char *text, size_t 
         return error_set(error, ERROR_INVALID, "it is not UTF-8 text");
     AUTO_FREE char *copy = text_copy_n(text, length);
     SCOPED(lines_clear) FileLines lines = {0};
-    if (!read_lines(copy + (text_starts_with(copy, "\xEF\xBB\xBF") ? 3 : 0), &lines, error))
+    if (!read_lines(copy + (text_skip_mark(copy) - copy), &lines, error))
         return false;
 
     SCOPED(kafka_settings_clear) KafkaSettings found = {0};

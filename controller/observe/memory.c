@@ -20,7 +20,8 @@ typedef struct {
     double smooth_ms;  /* the time over which they are smoothed */
 } Span;
 
-int64_t memory_least_gap_ms(int64_t interval_ms) {
+/* A pass that comes sooner than this after the last measures no new rate. */
+static int64_t least_sample_gap_ms(int64_t interval_ms) {
     return min64(interval_ms / 2, SECOND_MS);
 }
 
@@ -141,7 +142,7 @@ void memory_carry(Snapshot *last, Snapshot *fresh, int64_t interval_ms) {
     }
     if (!last || !text_equal(last->cluster_id, fresh->cluster_id) || fresh->now_ms < last->now_ms)
         return;
-    int64_t least_gap_ms = memory_least_gap_ms(interval_ms);
+    int64_t least_gap_ms = least_sample_gap_ms(interval_ms);
     Span span = {.pass_ms = fresh->now_ms - last->now_ms,
                  .smooth_ms = 2 * (double)(snapshot_sweep_ms(fresh) + interval_ms)};
     span.was_sample =
@@ -195,7 +196,7 @@ static void note_reader(Partition *partition, const PartitionPlan *plan, bool is
 void memory_note_plan(Snapshot *snapshot, const Plan *plan) {
     bool is_sample =
         snapshot->previous_ms == UNKNOWN ||
-        snapshot->now_ms - snapshot->previous_ms >= memory_least_gap_ms(plan->policy->interval_ms);
+        snapshot->now_ms - snapshot->previous_ms >= least_sample_gap_ms(plan->policy->interval_ms);
     for (size_t t = 0; t < snapshot->topics.count; t++) {
         Topic *topic = &snapshot->topics.items[t];
         for (size_t p = 0; p < topic->partitions.count; p++)

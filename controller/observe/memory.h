@@ -12,6 +12,3 @@ void memory_note_plan(Snapshot *snapshot, const Plan *plan);
 /* Note what reached the broker. The topic's settings stay as they were read. */
 void memory_note_changes(Topic *topic, const TopicPlan *plan, int64_t now_ms);
 void memory_note_trim(Topic *topic, int32_t partition, int64_t now_ms);
-
-/* A pass that comes sooner than this after the last measures no new rate. */
-int64_t memory_least_gap_ms(int64_t interval_ms);

@@ -34,7 +34,7 @@ static void mark(Block *block, const char *annotation, const char *end, int64_t 
         return;
     int64_t end_ms = 0;
     if (text_equal(end, PAUSE_RELEASED))
-        block_give(block, "Released", "it was released; `pause --resume` takes it back");
+        block_give(block, "Released", "it was released; `pause [TOPIC] --resume` takes it back");
     else if (clock_parse(end, &end_ms))
         block_give(block, "Paused", "writes are paused until %.64s", end);
     else

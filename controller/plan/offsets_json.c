@@ -17,12 +17,6 @@ static void put_number(json_t *json, const char *key, int64_t number) {
         json_object_set_new(json, key, json_integer(number));
 }
 
-static void put_members(json_t *json, const char *key, json_t *members) {
-    if (json_object_size(members))
-        json_object_set(json, key, members);
-    json_decref(members);
-}
-
 json_t *kept_to_json(const Kept *kept) {
     return json_pack("[I,I,I,b,b]", (json_int_t)kept->life_ms, (json_int_t)kept->until_ms,
                      (json_int_t)kept->due_ms, kept->extended, kept->in_ledger);
@@ -76,16 +70,17 @@ static json_t *group_to_json(const Snapshot *snapshot, const Group *group) {
     json_t *positions = json_object();
     for (size_t i = 0; watch->positions && group->members == 0 && i < group->positions.count; i++) {
         AUTO_FREE char *key = position_key(snapshot, &group->positions.items[i]);
-        put_members(positions, key, position_to_json(&watch->positions[i]));
+        json_put_if_any(positions, key, position_to_json(&watch->positions[i]));
     }
-    put_members(json, "positions", positions);
+    json_put_if_any(json, "positions", positions);
     return json;
 }
 
 void offsets_watch_write(const Snapshot *snapshot, json_t *json) {
-    put_members(json, "offsetKeeping", offset_facts_to_json(&snapshot->offsets));
+    json_put_if_any(json, "offsetKeeping", offset_facts_to_json(&snapshot->offsets));
     json_foreach (group, json_at(json, "groups"))
-        put_members(group, "idle", group_to_json(snapshot, &snapshot->groups.items[group_index]));
+        json_put_if_any(group, "idle",
+                        group_to_json(snapshot, &snapshot->groups.items[group_index]));
 }
 
 static void read_group(const json_t *json, const Snapshot *snapshot, Group *group) {

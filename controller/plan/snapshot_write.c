@@ -12,18 +12,6 @@ static void put_positive(json_t *object, const char *key, int64_t number) {
     json_put_known(object, key, number > 0 ? number : UNKNOWN);
 }
 
-static void put_flag(json_t *object, const char *key, bool flag) {
-    if (flag)
-        json_object_set_new(object, key, json_true());
-}
-
-/* Takes the reference. */
-static void put_if_any(json_t *object, const char *key, json_t *collection) {
-    if (json_array_size(collection) || json_object_size(collection))
-        json_object_set(object, key, collection);
-    json_decref(collection);
-}
-
 static json_t *pair(int64_t first, int64_t second) {
     return json_pack("[I,I]", (json_int_t)first, (json_int_t)second);
 }
@@ -37,8 +25,8 @@ static json_t *volume_to_json(const Volume *volume) {
     json_put_known(json, "usableBytes", volume->usable_bytes);
     json_put_known(json, "otherBytes", volume->other_bytes);
     put_positive(json, "hiddenBytes", volume->hidden_bytes);
-    put_flag(json, "offline", volume->offline);
-    put_flag(json, "pooled", volume->pooled);
+    json_put_flag(json, "offline", volume->offline);
+    json_put_flag(json, "pooled", volume->pooled);
     put_text(json, "note", volume->note);
     return json;
 }
@@ -55,7 +43,7 @@ static void put_learned(json_t *json, const Partition *partition) {
     for (const Mark *mark = partition->marks; mark < partition->marks + 2; mark++)
         if (mark->offset != UNKNOWN)
             json_array_append_new(marks, pair(mark->offset, mark->bytes_since));
-    put_if_any(json, "marks", marks);
+    json_put_if_any(json, "marks", marks);
 }
 
 static json_t *partition_to_json(const Snapshot *snapshot, const Partition *partition) {
@@ -76,7 +64,7 @@ static json_t *partition_to_json(const Snapshot *snapshot, const Partition *part
     json_t *timeline = json_array();
     vec_foreach (stamp, &partition->timeline)
         json_array_append_new(timeline, pair(stamp->time_ms, stamp->offset));
-    put_if_any(json, "timeline", timeline);
+    json_put_if_any(json, "timeline", timeline);
     put_learned(json, partition);
     return json;
 }
@@ -111,19 +99,19 @@ static void put_config(json_t *json, const Topic *topic) {
     }
     if (topic->cleanup_overridden)
         json_array_append_new(overrides, json_string("cleanup.policy"));
-    put_if_any(json, "overrides", overrides);
+    json_put_if_any(json, "overrides", overrides);
     json_t *pinned = json_array();
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
         if (topic->pinned[key])
             json_array_append_new(pinned, json_string(key_name(key)));
-    put_if_any(json, "pinned", pinned);
-    put_if_any(json, "originals", originals_to_json(topic->originals));
+    json_put_if_any(json, "pinned", pinned);
+    json_put_if_any(json, "originals", originals_to_json(topic->originals));
 }
 
 static json_t *topic_to_json(const Snapshot *snapshot, const Topic *topic) {
     json_t *json = json_pack("{s:o}", "name", json_text(topic->name));
     put_text(json, "id", topic->id);
-    put_flag(json, "internal", topic->internal);
+    json_put_flag(json, "internal", topic->internal);
     put_text(json, "error", topic->error);
     if (!topic->error)
         put_config(json, topic);
@@ -131,11 +119,11 @@ static json_t *topic_to_json(const Snapshot *snapshot, const Topic *topic) {
     put_text(json, "blockedBecause", topic->block.message);
     put_text(json, "timedBy", topic->timed_by);
     put_text(json, "sizedBy", topic->sized_by);
-    put_if_any(json, "kafkaTopic", json_deep_copy(topic->kafka_topic));
-    put_flag(json, "writeFailed", topic->write_failed);
-    put_flag(json, "trimDenied", topic->trim_denied);
-    put_flag(json, "readDenied", topic->read_denied);
-    put_flag(json, "sizeEdited", topic->size_edited);
+    json_put_if_any(json, "kafkaTopic", json_deep_copy(topic->kafka_topic));
+    json_put_flag(json, "writeFailed", topic->write_failed);
+    json_put_flag(json, "trimDenied", topic->trim_denied);
+    json_put_flag(json, "readDenied", topic->read_denied);
+    json_put_flag(json, "sizeEdited", topic->size_edited);
     json_put_known(json, "loweredMs", topic->lowered_ms);
     json_t *partitions = json_array();
     vec_foreach (partition, &topic->partitions)
@@ -152,7 +140,7 @@ static json_t *group_to_json(const Snapshot *snapshot, const Group *group) {
     json_t *known_topics = json_array();
     vec_foreach (topic, &group->known_topics)
         json_array_append_new(known_topics, json_text(*topic));
-    put_if_any(json, "knownTopics", known_topics);
+    json_put_if_any(json, "knownTopics", known_topics);
     json_t *offsets = json_ensure_object(json, "offsets");
     vec_foreach (position, &group->positions) {
         AUTO_FREE char *index = text_format("%d", position->partition);
@@ -172,7 +160,7 @@ json_t *snapshot_to_json(const Snapshot *snapshot) {
     put_text(json, "groupsError", snapshot->groups_error);
     put_text(json, "storageOwner", snapshot->storage_owner);
     put_text(json, "topicsError", snapshot->topics_error);
-    put_if_any(json, "brokerDefaults", json_deep_copy(snapshot->defaults));
+    json_put_if_any(json, "brokerDefaults", json_deep_copy(snapshot->defaults));
     put_text(json, "brokerDefaultsError", snapshot->defaults_error);
     put_text(json, "brokerDefaultsBlockedBy", snapshot->defaults_block.reason);
     put_text(json, "brokerDefaultsBlockedBecause", snapshot->defaults_block.message);

@@ -130,14 +130,11 @@ static void on_leadership(void *context, bool leading) {
     start_or_retire_all(manager);
 }
 
-static void serve_health(void *context __attribute__((unused)),
-                         const HttpRequest *request __attribute__((unused)),
-                         HttpResponse *response) {
+static void serve_health(void *context __attribute__((unused)), HttpResponse *response) {
     buffer_printf(&response->body, "ok\n");
 }
 
-static void serve_readiness(void *context, const HttpRequest *request __attribute__((unused)),
-                            HttpResponse *response) {
+static void serve_readiness(void *context, HttpResponse *response) {
     Manager *manager = context;
     LOCKED(&manager->lock);
     response->status = manager->listed ? 200 : 503;
@@ -145,8 +142,7 @@ static void serve_readiness(void *context, const HttpRequest *request __attribut
                   manager->listed ? "ok" : "the policies have not been listed yet; see the log");
 }
 
-static void serve_metrics(void *context, const HttpRequest *request __attribute__((unused)),
-                          HttpResponse *response) {
+static void serve_metrics(void *context, HttpResponse *response) {
     Manager *manager = context;
     AUTO(Metrics) *metrics = metrics_new();
     metrics_add(metrics, &BUILD_INFO, 1, "version", KAFKA_RETENTION_VERSION);

@@ -63,11 +63,6 @@ static void put_amount(json_t *object, const char *key, double amount) {
         json_put_known(object, key, number_from_double(amount));
 }
 
-static void put_flag(json_t *object, const char *key, bool flag) {
-    if (flag)
-        json_object_set_new(object, key, json_true());
-}
-
 static double fullness(const VolumePlan *volume) {
     return volume->capacity_bytes > 0 ? (double)volume->used_bytes / (double)volume->capacity_bytes
                                       : 0;
@@ -97,7 +92,7 @@ static json_t *describe_volume(const Reporter *reporter, const void *item) {
     json_put_known(json, "broker", volume->volume->broker);
     put_text(json, "claim", volume->volume->claim);
     put_text(json, "note", volume->volume->note);
-    put_flag(json, "offline", volume->volume->offline);
+    json_put_flag(json, "offline", volume->volume->offline);
     put_amount(json, "statedBytes", (double)reporter->plan->policy->storage.capacity_bytes);
     json_put_known(json, "claimBytes", volume->volume->claim_bytes);
     json_put_known(json, "totalBytes", volume->volume->total_bytes);
@@ -163,8 +158,8 @@ static json_t *describe_share(const Plan *plan, const TopicPlan *topic) {
     put_amount(json, "settingBytes", share->setting_bytes);
     if (share->history_bytes_per_ms > 0)
         put_amount(json, "historyMs", share->limit_bytes / share->history_bytes_per_ms);
-    put_flag(json, "keepsUnread", topic->keeps_unread);
-    put_flag(json, "dropping", share->dropping);
+    json_put_flag(json, "keepsUnread", topic->keeps_unread);
+    json_put_flag(json, "dropping", share->dropping);
     return json;
 }
 
@@ -180,7 +175,7 @@ static void put_demand(json_t *json, const TopicPlan *topic) {
     }
     put_amount(json, "bytesPerSecond", rate);
     put_amount(json, "largestPartitionBytes", largest);
-    put_flag(json, "hasReaders", topic->has_readers);
+    json_put_flag(json, "hasReaders", topic->has_readers);
     put_text(json, "blind", topic->blind.text);
     if (!behind)
         return;
@@ -189,7 +184,7 @@ static void put_demand(json_t *json, const TopicPlan *topic) {
     json_put_known(slowest, "partition", behind->partition->index);
     json_put_known(slowest, "records", behind->partition->end - behind->slowest);
     put_amount(slowest, "bytes", behind->unread_bytes);
-    put_flag(slowest, "fallingBehind", behind->lag_growth > 0);
+    json_put_flag(slowest, "fallingBehind", behind->lag_growth > 0);
 }
 
 static bool is_changing(const TopicPlan *topic) {
@@ -207,7 +202,7 @@ static json_t *describe_topic(const Reporter *reporter, const void *item) {
         json_put_known(json, "bytes", topic_bytes(log));
     json_put_known(json, "historyMs", topic_history_ms(reporter->plan, topic));
     put_text(json, "error", log->error);
-    put_flag(json, "tiered", log->tiered);
+    json_put_flag(json, "tiered", log->tiered);
     if (!log->error) {
         json_put_known(json, "timeLimitMs",
                        made ? topic_plan_value(topic, KEY_RETENTION_MS)
@@ -230,7 +225,7 @@ static json_t *describe_topic(const Reporter *reporter, const void *item) {
     AUTO_FREE char *changes = topic_plan_changes_text(topic);
     put_text(json, made ? "made" : "planned", changes);
     put_amount(json, "deletesBytes", (double)topic->deletes_bytes);
-    put_flag(json, "dryRun", topic->dry_run);
+    json_put_flag(json, "dryRun", topic->dry_run);
     return json;
 }
 

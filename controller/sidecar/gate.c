@@ -30,13 +30,12 @@ static bool check_open(StartGate *gate) {
     return gate->open;
 }
 
-static void serve_health(void *context, const HttpRequest *request, HttpResponse *response) {
-    (void)context, (void)request;
+static void serve_health(void *context, HttpResponse *response) {
+    (void)context;
     buffer_printf(&response->body, "ok\n");
 }
 
-static void serve_ready(void *context, const HttpRequest *request, HttpResponse *response) {
-    (void)request;
+static void serve_ready(void *context, HttpResponse *response) {
     StartGate *gate = context;
     LOCKED(&gate->mutex);
     bool open = check_open(gate);
@@ -45,8 +44,7 @@ static void serve_ready(void *context, const HttpRequest *request, HttpResponse 
     buffer_printf(&response->body, "%s\n", open ? "ok" : why);
 }
 
-static void serve_metrics(void *context, const HttpRequest *request, HttpResponse *response) {
-    (void)request;
+static void serve_metrics(void *context, HttpResponse *response) {
     StartGate *gate = context;
     LOCKED(&gate->mutex);
     AUTO(Metrics) *all = metrics_new();

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "common/metrics.h"
+#include "tests/support/random.h"
 #include "tests/support/unit.h"
 
 static const Metric SIZE = {"size_bytes", METRIC_GAUGE, "A \"size\",\nwith a \\."};
@@ -33,6 +34,20 @@ static void test_merged_collections_write_each_family_once(UNUSED_STATE) {
                               "# TYPE errors_total counter\n"
                               "errors_total{policy=\"a\"} 2\n"
                               "errors_total{policy=\"b\"} 2\n");
+}
+
+static void test_values_are_written_as_printf_would(UNUSED_STATE) {
+    static const double divisors[] = {1, 10, 1000, 7};
+    Random random = {1};
+    for (int round = 0; round < 4000; round++) {
+        int64_t most = INT64_C(1) << random_between(&random, 0, 46);
+        double value = (double)random_between(&random, -most, most) / divisors[round % 4];
+        AUTO(Metrics) *metrics = metrics_new();
+        metrics_add(metrics, &SIZE, value);
+        AUTO_FREE char *text = text_of(metrics);
+        AUTO_FREE char *expected = text_format("\nsize_bytes %.15g\n", value);
+        assert_true(text_ends_with(text, expected));
+    }
 }
 
 static void test_any_label_and_value_is_written_faithfully(UNUSED_STATE) {
@@ -72,6 +87,7 @@ static void test_a_hundred_thousand_samples_all_arrive(UNUSED_STATE) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_merged_collections_write_each_family_once),
+        cmocka_unit_test(test_values_are_written_as_printf_would),
         cmocka_unit_test(test_any_label_and_value_is_written_faithfully),
         cmocka_unit_test(test_a_hundred_thousand_samples_all_arrive),
     };

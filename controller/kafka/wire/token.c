@@ -19,7 +19,7 @@ void token_clear(Token *token) {
 
 /* Takes the text without the space around it. A separator inside would add fields to the login. */
 static bool store(Token *token, const char *text, int64_t usable_ms, Error *error) {
-    text += text_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
+    text = text_skip_mark(text);
     text += strspn(text, " \t\r\n");
     size_t length = 0;
     while (text[length] > ' ' && text[length] <= '~')
