@@ -30,6 +30,15 @@ void text_replace(char **slot, char *owned) {
     *slot = owned;
 }
 
+char *text_trimmed(const char *text) {
+    static const char space[] = " \t\r\n";
+    text = text ? text + strspn(text, space) : "";
+    size_t length = strlen(text);
+    while (length && strchr(space, text[length - 1]))
+        length--;
+    return length ? text_copy_n(text, length) : NULL;
+}
+
 bool text_equal(const char *a, const char *b) {
     return a == b || (a && b && strcmp(a, b) == 0);
 }

@@ -13,6 +13,8 @@ char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 /* Frees what `*slot` held, and gives it `owned`. */
 void text_replace(char **slot, char *owned);
+/* A copy without the space around it; NULL if nothing is left, and for NULL. */
+char *text_trimmed(const char *text);
 /* NULL equals only NULL. */
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);

@@ -24,7 +24,7 @@ PRIVATE = {
     "controller/kafka/wire/": ("controller/kafka/",),
     "controller/kafka/client.h": ("controller/kafka/",),
     "librdkafka/": ("controller/kafka/", "controller/cli/version.c"),
-    "curl/": ("controller/kafka/", "k8s/"),
+    "curl/": ("controller/kafka/", "k8s/", "common/tls."),
     "event2/": ("common/",),
 }
 

@@ -7,6 +7,9 @@
 
 /* As in client-go. */
 #define THROTTLED_ATTEMPTS 10
+/* Enough for a load balancer to drop an API server that is stopping. */
+#define CUT_OFF_ATTEMPTS 3
+#define CUT_OFF_PAUSE_MS 250
 /* One wrong header must not stop a controller for hours. */
 #define RETRY_AFTER_LIMIT_MS MINUTE_MS
 
@@ -60,10 +63,12 @@ static bool note_throttling(K8sClient *client, const Answer *answer) {
     return true;
 }
 
-/* Repeats a request that was throttled, or refused for its credentials. `limit_ms` bounds each
- * attempt. */
-static bool send_request(K8sClient *client, Attempt attempt, int64_t limit_ms, Deadline deadline,
+/* Repeats a request that was throttled or refused for its credentials, and a read that was cut off.
+ * `collected` is where its receiver keeps the response, or NULL for a stream. */
+static bool send_request(K8sClient *client, Attempt attempt, Buffer *collected, Deadline deadline,
                          Error *error) {
+    int64_t limit_ms = collected ? K8S_REQUEST_LIMIT_MS : INT64_MAX;
+    bool repeatable = collected && text_equal(attempt.method, "GET");
     bool renewed = false;
     for (int attempts = 1; wait_until_welcome(client, deadline, error); attempts++) {
         SCOPED(k8s_credentials_clear) K8sCredentials credentials = {0};
@@ -79,6 +84,11 @@ static bool send_request(K8sClient *client, Attempt attempt, int64_t limit_ms, D
         if (!renewed && (answer.status == 401 || answer.tls_failed)) {
             k8s_config_refused(client->config, &credentials);
             renewed = true;
+            continue;
+        }
+        if (answer.cut_off && repeatable && attempts < CUT_OFF_ATTEMPTS &&
+            deadline_sleep(deadline, CUT_OFF_PAUSE_MS)) {
+            buffer_clear(collected);
             continue;
         }
         if (!answered)
@@ -115,7 +125,7 @@ bool k8s_request(K8sClient *client, const K8sRequest *request, Deadline deadline
         attempt.content_type = request->content_type ? request->content_type : "application/json";
     if (!text_equal(attempt.method, "GET"))
         attempt.check = client->check;
-    if (!send_request(client, attempt, K8S_REQUEST_LIMIT_MS, deadline, error))
+    if (!send_request(client, attempt, &received, deadline, error))
         return false;
     buffer_append(response, received.data, received.length);
     return true;
@@ -136,5 +146,5 @@ bool k8s_stream(K8sClient *client, const char *path, int64_t silence_ms, K8sRece
                        .silence_ms = silence_ms,
                        .receive = receive,
                        .receive_context = context};
-    return send_request(client, attempt, INT64_MAX, deadline, error);
+    return send_request(client, attempt, NULL, deadline, error);
 }

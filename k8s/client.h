@@ -1,5 +1,5 @@
 /* A connection to the API server, for one thread. It keeps the connection between calls, picks up
- * rotated credentials, and waits when the server says Retry-After.
+ * rotated credentials, waits when the server says Retry-After, and repeats a read that was cut off.
  *
  * If a kept connection closes with no answer, the request is sent once more on a new one. So a
  * create or update that fails with ERROR_CONFLICT may have met its own first attempt.

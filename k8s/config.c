@@ -1,102 +1,24 @@
 #include "k8s/config.h"
 
-#include <ctype.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include "common/base64.h"
-#include "common/clock.h"
 #include "common/file.h"
 #include "k8s/credentials.h"
 #include "k8s/exec_plugin.h"
 #include "k8s/kubeconfig.h"
-
-#define SERVICE_ACCOUNT_DIR "/var/run/secrets/kubernetes.io/serviceaccount"
+#include "k8s/locate.h"
 
 struct K8sConfig {
     Strings paths; /* of the kubeconfig; none in a pod */
-    json_t *first; /* as kubeconfig_load gives it; never changes */
+    json_t *first; /* as locate_config gives it; never changes */
     char *server;
     ExecPlugin *plugin; /* may be NULL */
     pthread_mutex_t lock;
     json_t *latest;    /* `first`, with the credentials that the kubeconfig has now */
     json_t *last_read; /* a file's path to its last good content */
 };
-
-static const char *environment(const char *name) {
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
-static void trim_end(char *text) {
-    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
-        text[--length] = '\0';
-}
-
-static json_t *load_in_cluster(Error *error) {
-    const char *host = environment("KUBERNETES_SERVICE_HOST");
-    const char *port = environment("KUBERNETES_SERVICE_PORT");
-    if (!host || !port) {
-        error_store(error, ERROR_NOT_FOUND,
-                    "no kubeconfig was found and this is not a pod: pass --kubeconfig or set "
-                    "KUBECONFIG");
-        return NULL;
-    }
-    const char *folder = environment("KAFKA_RETENTION_SERVICE_ACCOUNT_DIR");
-    folder = folder ? folder : SERVICE_ACCOUNT_DIR;
-    AUTO_FREE char *token_path = text_format("%s/token", folder);
-    if (access(token_path, R_OK)) {
-        error_store(error, ERROR_NOT_FOUND,
-                    "%s: %m: the pod needs automountServiceAccountToken or a projected token",
-                    token_path);
-        return NULL;
-    }
-    AUTO_FREE char *ns_path = text_format("%s/namespace", folder);
-    AUTO_FREE char *ns = file_read_text(ns_path, K8S_CREDENTIAL_LIMIT_BYTES, NULL);
-    if (ns)
-        trim_end(ns);
-    json_t *server = strchr(host, ':') ? json_textf("https://[%s]:%s", host, port)
-                                       : json_textf("https://%s:%s", host, port);
-    return json_pack("{s:o,s:{s:o,s:o},s:{s:o}}", "namespace",
-                     json_text(ns && *ns ? ns : "default"), "cluster", "server", server,
-                     "certificate-authority", json_textf("%s/ca.crt", folder), "user", "tokenFile",
-                     json_text(token_path));
-}
-
-static void find_kubeconfigs(Strings *paths) {
-    AUTO_FREE char *list = text_copy(environment("KUBECONFIG"));
-    const char *home = environment("HOME");
-    if (!list && home)
-        vec_push(paths, text_format("%s/.kube/config", home));
-    for (char *rest = list, *path = NULL; (path = strsep(&rest, ":"));)
-        if (*path)
-            strings_add(paths, path);
-}
-
-static json_t *load(const char *path, const char *context, Strings *paths, Error *error) {
-    bool named = path && *path;
-    if (named && access(path, R_OK)) {
-        error_store(error, ERROR_INVALID, "kubeconfig %s: %m", path);
-        return NULL;
-    }
-    if (named)
-        strings_add(paths, path);
-    else
-        find_kubeconfigs(paths);
-    AUTO_ERROR(failure);
-    json_t *loaded = kubeconfig_load(paths, context, &failure);
-    if (loaded)
-        return loaded;
-    if (failure.kind != ERROR_NOT_FOUND)
-        error_store(error, failure.kind, "%s", failure.message);
-    else if (named)
-        error_store(error, ERROR_INVALID, "kubeconfig %s has no clusters", path);
-    else {
-        strings_clear(paths);
-        return load_in_cluster(error);
-    }
-    return NULL;
-}
 
 static bool check_entries(K8sConfig *config, Error *error) {
     const char *server = json_text_at(config->first, "cluster", "server");
@@ -119,16 +41,19 @@ K8sConfig *k8s_config_load(const char *path, const char *context, Error *error) 
     AUTO(K8sConfig) *config = NEW(K8sConfig);
     pthread_mutex_init(&config->lock, NULL);
     config->last_read = json_object();
-    config->first = load(path, context, &config->paths, error);
+    config->first = locate_config(path, context, &config->paths, error);
     if (!config->first || !check_entries(config, error))
         return NULL;
     config->latest = json_deep_copy(config->first);
     const json_t *exec = json_at(config->first, "user", "exec");
-    if (json_is_object(exec)) {
-        config->plugin = exec_plugin_new(exec, k8s_config_cluster(config), error);
-        if (!config->plugin)
-            return NULL;
-    }
+    if (!json_is_object(exec))
+        return TAKE(config);
+    config->plugin = exec_plugin_new(exec, k8s_config_cluster(config), error);
+    /* A person who logs in through a browser takes longer than a request may. */
+    SCOPED(k8s_credentials_clear) K8sCredentials first = {0};
+    if (!config->plugin || (isatty(STDERR_FILENO) &&
+                            !k8s_config_credentials(config, deadline_never(NULL), &first, error)))
+        return NULL;
     return TAKE(config);
 }
 
@@ -175,8 +100,9 @@ static bool read_rotating(K8sConfig *config, const char *path, char **content, E
         return true;
     AUTO_ERROR(failure);
     AUTO_FREE char *text = file_read_text(path, K8S_CREDENTIAL_LIMIT_BYTES, &failure);
-    if (text && *text)
-        json_object_set_new_nocheck(config->last_read, path, json_string_nocheck(text));
+    AUTO_FREE char *trimmed = text_trimmed(text);
+    if (trimmed)
+        json_object_set_new_nocheck(config->last_read, path, json_string_nocheck(trimmed));
     *content = text_copy(json_text_at(config->last_read, path));
     if (*content)
         return true;
@@ -200,12 +126,13 @@ static bool read_pem(K8sConfig *config, const char *section, const char *key, ch
 
 static bool read_stored(K8sConfig *config, K8sCredentials *found, Error *error) {
     const json_t *user = json_at(config->latest, "user");
-    if (!read_rotating(config, json_text_at(user, "tokenFile"), &found->token, error))
+    AUTO_FREE char *given = text_trimmed(json_text_at(user, "token"));
+    if (!read_rotating(config, json_text_at(user, "tokenFile"), &found->token,
+                       given ? NULL : error) &&
+        !given)
         return false;
-    if (!found->token && json_string_length(json_at(user, "token")))
-        found->token = text_copy(json_text_at(user, "token"));
-    if (found->token)
-        trim_end(found->token);
+    if (!found->token)
+        found->token = TAKE(given);
     return read_pem(config, "cluster", "certificate-authority", &found->authority, error) &&
            read_pem(config, "user", "client-certificate", &found->certificate, error) &&
            read_pem(config, "user", "client-key", &found->key, error);

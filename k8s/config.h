@@ -8,7 +8,8 @@ typedef struct K8sConfig K8sConfig;
 
 /* As kubectl does, takes the first of: `path`, the files listed in KUBECONFIG, ~/.kube/config and
  * the pod's service account. `path` and `context` may be NULL. With none of them the error is
- * ERROR_NOT_FOUND. It does not talk to the server. */
+ * ERROR_NOT_FOUND. It does not talk to the server, but at a terminal it runs a credential plugin.
+ */
 K8sConfig *k8s_config_load(const char *path, const char *context, Error *error);
 void k8s_config_free(K8sConfig *config);
 DEFINE_AUTO(K8sConfig, k8s_config_free)

@@ -111,8 +111,8 @@ static json_t *select_context(const json_t *merged, const char *name, Error *err
     if (!user || !check_strings(context, error) || !check_strings(user, error))
         return NULL;
     const char *ns = nonempty(json_text_at(context, "namespace"));
-    return json_pack("{s:s,s:s,s:O,s:O}", "context", name, "namespace", ns ? ns : "default",
-                     "cluster", cluster, "user", user);
+    return json_pack("{s:s,s:s*,s:O,s:O}", "context", name, "namespace", ns, "cluster", cluster,
+                     "user", user);
 }
 
 json_t *kubeconfig_load(const Strings *paths, const char *context, Error *error) {

@@ -11,5 +11,6 @@
  *
  *     {"context": NAME, "namespace": NAME, "cluster": {...}, "user": {...}}
  *
- * Missing files are skipped. If no file defines anything, the error is ERROR_NOT_FOUND. */
+ * The namespace may be absent. Missing files are skipped. If no file defines anything, the error is
+ * ERROR_NOT_FOUND. */
 json_t *kubeconfig_load(const Strings *paths, const char *context, Error *error);

@@ -5,6 +5,7 @@
 #include "common/base64.h"
 #include "common/clock.h"
 #include "common/number.h"
+#include "common/tls.h"
 
 #define CONNECT_LIMIT_MS 10000L
 #define KEEPALIVE_SECONDS 30L
@@ -187,22 +188,12 @@ static bool set_destination(Exchange *exchange, const K8sConfig *config, Error *
 }
 
 /* libcurl reuses a connection only for the same certificates, and caches no CA given as a blob. */
-static void set_pem(CURL *easy, CURLoption option, char *pem) {
-    if (!pem)
-        return;
-    struct curl_blob blob = {.data = pem, .len = strlen(pem), .flags = CURL_BLOB_COPY};
-    curl_easy_setopt(easy, option, &blob);
-}
-
 static void set_tls(CURL *easy, const json_t *cluster, const K8sCredentials *credentials) {
     curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    set_pem(easy, CURLOPT_CAINFO_BLOB, credentials->authority);
-    set_pem(easy, CURLOPT_SSLCERT_BLOB, credentials->certificate);
-    set_pem(easy, CURLOPT_SSLKEY_BLOB, credentials->key);
-    if (credentials->authority) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    } else if (json_is_true(json_at(cluster, "insecure-skip-tls-verify"))) {
+    tls_trust(easy, credentials->authority, NULL);
+    tls_set_pem(easy, CURLOPT_SSLCERT_BLOB, credentials->certificate);
+    tls_set_pem(easy, CURLOPT_SSLKEY_BLOB, credentials->key);
+    if (!credentials->authority && json_is_true(json_at(cluster, "insecure-skip-tls-verify"))) {
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
     }
@@ -234,6 +225,8 @@ static bool judge(Exchange *exchange, CURLcode result, Error *error) {
         return error_copy(error, &exchange->stopped);
     exchange->answer->tls_failed =
         result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CONNECT_ERROR;
+    exchange->answer->cut_off = result == CURLE_GOT_NOTHING || result == CURLE_PARTIAL_FILE ||
+                                result == CURLE_RECV_ERROR || result == CURLE_SEND_ERROR;
     return !result ||
            error_set(error, result == CURLE_OPERATION_TIMEDOUT ? ERROR_TIMEOUT : ERROR_FAILED, "%s",
                      exchange->reason[0] ? exchange->reason : curl_easy_strerror(result));

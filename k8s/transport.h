@@ -20,6 +20,7 @@ typedef struct {
     int64_t retry_after_ms; /* 0 if the server named none */
     Buffer refusal;         /* the start of the body of any response but 2xx */
     bool tls_failed;
+    bool cut_off; /* the connection was made, and then closed or reset */
 } Answer;
 
 void answer_clear(Answer *answer);

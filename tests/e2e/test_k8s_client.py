@@ -110,6 +110,24 @@ def test_a_write_whose_answer_was_lost_is_applied_once(api, kube, proxy):
     assert kube.get("ConfigMap", "one")["data"] == {"a": "1"}
 
 
+def test_a_read_that_was_cut_off_is_repeated_from_the_start(api, kube, proxy):
+    def half_an_answer(exchange):
+        exchange.wfile.write(b'HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{"data":')
+        exchange.cut()
+
+    kube.create(config_map("one", a="1"))
+    proxy.drop()
+    proxy.intercept(half_an_answer)
+    assert api("get", "one")["data"] == {"a": "1"}
+    proxy.intercept(half_an_answer)
+    with pytest.raises(Refused, match="^failed: "):
+        api("create", body=config_map("two"))
+    assert [request.method for request in proxy.seen()] == ["GET"] * 3 + ["POST"]
+    proxy.drop(times=None)
+    with pytest.raises(Refused, match="^failed: GET "):
+        api("get", "one")
+
+
 def test_a_failed_write_is_not_repeated(api, proxy):
     proxy.fail(500)
     with pytest.raises(Refused, match="^failed: "):

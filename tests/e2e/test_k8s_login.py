@@ -139,6 +139,20 @@ def test_an_unknown_server_is_trusted_only_on_request(product, kube, kubeconfig)
         assert api("raw", path="/livez") == "ok"
 
 
+def test_the_system_store_counts_only_where_the_kubeconfig_names_no_ca(
+    product, kube, kubeconfig, workdir
+):
+    user, system = {"token": kube.token}, {"SSL_CERT_FILE": kube.ca}
+    with ApiDriver(product, kubeconfig(user, {"certificate-authority": ""}) | system) as api:
+        assert api("raw", path="/livez") == "ok"
+    other = {"certificate-authority": str(Authority(workdir / "other", "other").cert)}
+    with (
+        ApiDriver(product, kubeconfig(user, other) | system) as api,
+        pytest.raises(Refused, match="certificate"),
+    ):
+        api("raw", path="/livez")
+
+
 def test_no_token_is_sent_without_tls(product, kubeconfig):
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.settimeout(60)

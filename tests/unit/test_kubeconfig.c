@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -20,6 +21,7 @@ static int enter_folder(UNUSED_STATE) {
     folder = text_copy("/tmp/kubeconfig-XXXXXX");
     unsetenv("KUBECONFIG");
     unsetenv("KUBERNETES_SERVICE_HOST");
+    unsetenv("POD_NAMESPACE");
     return !mkdtemp(folder) || chdir(folder) || mkdir("sub", 0700) || setenv("HOME", folder, 1);
 }
 
@@ -111,6 +113,55 @@ static void test_a_pod_uses_its_service_account(UNUSED_STATE) {
     assert_token(config, "new");
 }
 
+static void assert_namespace(const char *path, const char *context, const char *expected) {
+    AUTO(K8sConfig) *config = k8s_config_load(path, context, NULL);
+    assert_non_null(config);
+    assert_string_equal(k8s_config_namespace(config), expected);
+}
+
+static void test_in_a_pod_the_namespace_is_the_one_that_kubectl_takes(UNUSED_STATE) {
+    setenv("KUBERNETES_SERVICE_HOST", "::1", 1);
+    setenv("KUBERNETES_SERVICE_PORT", "443", 1);
+    setenv("KAFKA_RETENTION_SERVICE_ACCOUNT_DIR", "sub", 1);
+    save("config", CONTEXTS CLUSTER USER("token: t"));
+    save("sub/namespace", "team\n");
+    assert_namespace("config", "b", "default");
+    save("sub/token", "t");
+    assert_namespace("config", "b", "team");
+    setenv("POD_NAMESPACE", "named", 1);
+    assert_namespace("config", "b", "named");
+    assert_namespace(NULL, NULL, "named");
+    assert_namespace("config", "a", "kafka");
+}
+
+static void test_a_token_stands_in_for_its_file_and_space_is_no_part_of_either(UNUSED_STATE) {
+    save("config", CONTEXTS CLUSTER USER("token: given, tokenFile: token"));
+    AUTO(K8sConfig) *config = k8s_config_load("config", NULL, NULL);
+    assert_token(config, "given");
+    save("token", "\n read\n");
+    assert_token(config, "read");
+    save("token", "\n");
+    assert_token(config, "read");
+}
+
+static void test_a_login_at_a_terminal_is_not_bound_by_a_requests_deadline(UNUSED_STATE) {
+    save("answer", "{\"apiVersion\": \"client.authentication.k8s.io/v1\", \"status\": "
+                   "{\"token\": \"t\"}}");
+    save("config", CONTEXTS CLUSTER USER("exec: {command: cat, args: [answer], apiVersion: "
+                                         "client.authentication.k8s.io/v1}"));
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY), errors = dup(STDERR_FILENO);
+    if (terminal < 0 || errors < 0)
+        abort();
+    assert_int_equal(dup2(terminal, STDERR_FILENO), STDERR_FILENO);
+    AUTO(K8sConfig) *config = k8s_config_load("config", NULL, NULL);
+    dup2(errors, STDERR_FILENO);
+    close(errors);
+    close(terminal);
+    SCOPED(k8s_credentials_clear) K8sCredentials credentials = {0};
+    assert_true(k8s_config_credentials(config, deadline_after(0, NULL), &credentials, NULL));
+    assert_string_equal(credentials.token, "t");
+}
+
 static void test_a_reload_never_moves_to_another_context_or_server(UNUSED_STATE) {
     save("config", CONTEXTS CLUSTER USER("token: first"));
     AUTO(K8sConfig) *config = k8s_config_load("config", NULL, NULL);
@@ -169,6 +220,9 @@ int main(void) {
         IN_FOLDER(test_the_first_file_of_a_list_wins_and_paths_follow_their_file),
         IN_FOLDER(test_a_file_as_saved_on_windows_is_found_in_the_home_folder),
         IN_FOLDER(test_a_pod_uses_its_service_account),
+        IN_FOLDER(test_in_a_pod_the_namespace_is_the_one_that_kubectl_takes),
+        IN_FOLDER(test_a_token_stands_in_for_its_file_and_space_is_no_part_of_either),
+        IN_FOLDER(test_a_login_at_a_terminal_is_not_bound_by_a_requests_deadline),
         IN_FOLDER(test_a_reload_never_moves_to_another_context_or_server),
         IN_FOLDER(test_bad_files_are_refused_with_the_cause),
         IN_FOLDER(test_no_config_at_all_is_not_found),

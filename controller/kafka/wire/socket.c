@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include "common/tls.h"
 #include "controller/kafka/properties.h"
 #include "controller/kafka/wire/transfer.h"
 
@@ -10,7 +11,7 @@ struct Socket {
     curl_socket_t fd;
 };
 
-static void set_tls(Transfer *transfer, const KafkaSettings *settings) {
+static void set_tls(CURL *easy, const KafkaSettings *settings) {
     static const struct {
         const char *property;
         CURLoption option;
@@ -20,7 +21,6 @@ static void set_tls(Transfer *transfer, const KafkaSettings *settings) {
         {"ssl.keystore.password", CURLOPT_KEYPASSWD},   {"ssl.crl.location", CURLOPT_CRLFILE},
         {"ssl.cipher.suites", CURLOPT_SSL_CIPHER_LIST}, {"ssl.curves.list", CURLOPT_SSL_EC_CURVES},
     };
-    CURL *easy = transfer->easy;
     /* With no password at all, OpenSSL would ask on the terminal. */
     curl_easy_setopt(easy, CURLOPT_KEYPASSWD, "");
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
@@ -30,11 +30,10 @@ static void set_tls(Transfer *transfer, const KafkaSettings *settings) {
     }
     if (kafka_settings_get(settings, "ssl.keystore.location"))
         curl_easy_setopt(easy, CURLOPT_SSLCERTTYPE, "P12");
-    transfer_set_pem(transfer, CURLOPT_SSLCERT_BLOB,
-                     kafka_settings_get(settings, "ssl.certificate.pem"));
-    transfer_set_pem(transfer, CURLOPT_SSLKEY_BLOB, kafka_settings_get(settings, "ssl.key.pem"));
-    transfer_trust(transfer, kafka_settings_get(settings, "ssl.ca.pem"),
-                   kafka_settings_get(settings, "ssl.ca.location"));
+    tls_set_pem(easy, CURLOPT_SSLCERT_BLOB, kafka_settings_get(settings, "ssl.certificate.pem"));
+    tls_set_pem(easy, CURLOPT_SSLKEY_BLOB, kafka_settings_get(settings, "ssl.key.pem"));
+    tls_trust(easy, kafka_settings_get(settings, "ssl.ca.pem"),
+              kafka_settings_get(settings, "ssl.ca.location"));
 
     bool verify = !property_is(settings, "enable.ssl.certificate.verification", "false");
     bool check_name = !property_is(settings, "ssl.endpoint.identification.algorithm", "none");
@@ -60,7 +59,7 @@ Socket *socket_open(const KafkaSettings *settings, const char *address, Deadline
     if (property_is(settings, "broker.address.family", "v6"))
         curl_easy_setopt(transfer->easy, CURLOPT_IPRESOLVE, (long)CURL_IPRESOLVE_V6);
     if (tls)
-        set_tls(transfer, settings);
+        set_tls(transfer->easy, settings);
     if (!transfer_run(transfer, deadline, error))
         return NULL;
 

@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "common/json.h"
 #include "common/number.h"
+#include "common/tls.h"
 #include "controller/kafka/properties.h"
 #include "controller/kafka/wire/transfer.h"
 
@@ -44,8 +45,8 @@ static bool post(const KafkaSettings *settings, Buffer *body, long *status, Dead
     AUTO(Transfer) *transfer =
         transfer_new(kafka_settings_get(settings, "sasl.oauthbearer.token.endpoint.url"));
     CURL *easy = transfer->easy;
-    transfer_trust(transfer, kafka_settings_get(settings, "https.ca.pem"),
-                   kafka_settings_get(settings, "https.ca.location"));
+    tls_trust(easy, kafka_settings_get(settings, "https.ca.pem"),
+              kafka_settings_get(settings, "https.ca.location"));
     const char *scope = kafka_settings_get(settings, "sasl.oauthbearer.scope");
     char *escaped = memory_check(curl_easy_escape(easy, scope ? scope : "", 0));
     AUTO_FREE char *form =

@@ -1,8 +1,5 @@
 #include "controller/kafka/wire/transfer.h"
 
-#include <openssl/x509.h>
-#include <sys/stat.h>
-
 #include "common/text.h"
 
 Transfer *transfer_new(const char *url) {
@@ -28,34 +25,6 @@ void transfer_free(Transfer *transfer) {
     curl_easy_cleanup(transfer->easy);
     curl_multi_cleanup(transfer->multi);
     free(transfer);
-}
-
-void transfer_set_pem(Transfer *transfer, CURLoption option, const char *pem) {
-    if (pem)
-        curl_easy_setopt(transfer->easy, option,
-                         (&(struct curl_blob){(void *)pem, strlen(pem), CURL_BLOB_COPY}));
-}
-
-static const char *environment_or(const char *name, const char *fallback) {
-    const char *value = getenv(name);
-    return value ? value : fallback;
-}
-
-void transfer_trust(Transfer *transfer, const char *pem, const char *location) {
-    const char *file = NULL, *directory = NULL;
-    struct stat status;
-    if (location && !text_equal(location, "probe")) {
-        bool is_directory = stat(location, &status) == 0 && S_ISDIR(status.st_mode);
-        *(is_directory ? &directory : &file) = location;
-    } else if (!pem) {
-        file = environment_or(X509_get_default_cert_file_env(), X509_get_default_cert_file());
-        directory = environment_or(X509_get_default_cert_dir_env(), X509_get_default_cert_dir());
-        if (stat(file, &status) != 0)
-            file = NULL;
-    }
-    curl_easy_setopt(transfer->easy, CURLOPT_CAINFO, file);
-    curl_easy_setopt(transfer->easy, CURLOPT_CAPATH, directory);
-    transfer_set_pem(transfer, CURLOPT_CAINFO_BLOB, pem);
 }
 
 bool transfer_fail(const Transfer *transfer, CURLcode code, Error *error) {

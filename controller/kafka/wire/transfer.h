@@ -15,11 +15,6 @@ Transfer *transfer_new(const char *url);
 void transfer_free(Transfer *transfer);
 DEFINE_AUTO(Transfer, transfer_free)
 
-/* Trusts only the CAs in `pem`, or in the file or directory `location`. With neither, it trusts
- * OpenSSL's system store, as librdkafka does. */
-void transfer_trust(Transfer *transfer, const char *pem, const char *location);
-/* Copies the text. NULL does nothing. */
-void transfer_set_pem(Transfer *transfer, CURLoption option, const char *pem);
 bool transfer_run(Transfer *transfer, Deadline deadline, Error *error);
 /* Describes a result other than CURLE_OK, and returns false. */
 bool transfer_fail(const Transfer *transfer, CURLcode code, Error *error);
