@@ -92,6 +92,9 @@ static const Known *find_known(const char *name) {
 }
 
 static bool check_with_librdkafka(const char *name, const char *value, Error *error) {
+    /* librdkafka would load the libraries at once, and they are for another client's use. */
+    if (text_equal(name, "plugin.library.paths"))
+        return true;
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     char reason[512];
     rd_kafka_conf_res_t result = rd_kafka_conf_set(conf, name, value, reason, sizeof(reason));

@@ -94,6 +94,10 @@ static void addresses_are_taken_as_people_write_them(UNUSED_STATE) {
     assert_true(properties_use_tls(&settings));
 }
 
+static void another_clients_plugin_is_not_loaded(UNUSED_STATE) {
+    assert_means(HOST "plugin.library.paths=/absent/monitor.so", "bootstrap.servers", "k:9092");
+}
+
 static void a_policy_sets_only_harmless_properties(UNUSED_STATE) {
     static const char *const refused[] = {"plugin.library.paths",
                                           "sasl.kerberos.kinit.cmd",
@@ -202,6 +206,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_settings_are_named_and_secrets_are_not),
         cmocka_unit_test(addresses_are_taken_as_people_write_them),
+        cmocka_unit_test(another_clients_plugin_is_not_loaded),
         cmocka_unit_test(a_policy_sets_only_harmless_properties),
         cmocka_unit_test(a_copy_differs_once_a_secret_rotates),
         cmocka_unit_test(a_java_file_means_what_the_librdkafka_file_does),

@@ -4,9 +4,6 @@
 #include "tests/fuzz/fuzz.h"
 
 bool fuzz_one(const char *input, size_t length) {
-    /* librdkafka loads a plugin as soon as it is named. */
-    if (memmem(input, length, "plugin", strlen("plugin")))
-        return false;
     SCOPED(kafka_settings_clear) KafkaSettings settings = {0};
     AUTO_ERROR(error);
     if (!kafka_settings_read_text(&settings, input, length, &error) ||
