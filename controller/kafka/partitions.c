@@ -7,17 +7,22 @@
 
 bool kafka_list_offsets(Kafka *kafka, KafkaOffsetQueries *queries, Deadline deadline,
                         Error *error) {
-    Tasks tasks = {0};
+    Tasks tasks = {0}, highest = {0};
     vec_reserve(&tasks, queries->count);
     vec_foreach (query, queries) {
         query->offset = query->timestamp_ms = -1;
         /* Lower numbers are other questions to Kafka. */
-        if (query->at_ms < KAFKA_EARLIEST)
+        if (query->at_ms < KAFKA_HIGHEST_STAMP)
             error_store(&query->error, ERROR_INVALID, "the time is before 1970");
         else
-            tasks_add(&tasks, query->topic, query->partition, query, &query->error);
+            tasks_add(query->at_ms == KAFKA_HIGHEST_STAMP ? &highest : &tasks, query->topic,
+                      query->partition, query, &query->error);
     }
-    return client_run(kafka, &route_leader, &request_list_offsets, &tasks, NULL, deadline, error);
+    bool ok =
+        client_run(kafka, &route_leader, &request_list_offsets, &tasks, NULL, deadline, error);
+    return client_run(kafka, &route_leader, &request_highest_stamps, &highest, NULL, deadline,
+                      error) &&
+           ok;
 }
 
 void kafka_offset_queries_clear(KafkaOffsetQueries *queries) {

@@ -5,13 +5,17 @@
 
 #define KAFKA_LATEST INT64_C(-1) /* the high watermark, open transactions included */
 #define KAFKA_EARLIEST INT64_C(-2)
+/* The record with the highest timestamp, which may be a deleted one whose segment is still there.
+ * ERROR_UNSUPPORTED before Kafka 3.0. */
+#define KAFKA_HIGHEST_STAMP INT64_C(-3)
 
 typedef struct {
     const char *topic;
     int32_t partition;
-    int64_t at_ms; /* KAFKA_EARLIEST, KAFKA_LATEST, or a time */
+    int64_t at_ms; /* one of the above, or a time */
     /* Answer. For a time: the first record stamped at or after it, or -1 in both if there is none.
-     */
+     * Kafka searches only the first segment that has such a record, so where that one is deleted it
+     * says -1 whatever follows. */
     int64_t offset, timestamp_ms;
     Error error;
 } KafkaOffsetQuery;
@@ -26,7 +30,7 @@ typedef struct {
     int64_t offset; /* between the log's start and its end */
     /* Answer. False only if nothing but transaction markers lies from `offset` up to `end`. */
     bool has_records;
-    int64_t end; /* the high watermark at that moment */
+    int64_t end; /* the high watermark of the replica that answered, which may lag */
     Error error;
 } KafkaTail;
 typedef VEC(KafkaTail) KafkaTails;

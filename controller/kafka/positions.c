@@ -6,6 +6,12 @@
 /* The broker adds it to the time, and a sum that overflows expires the positions at once. */
 #define LONGEST_RETENTION_MS (36500 * DAY_MS)
 
+int position_compare(const void *left, const void *right) {
+    const KafkaPosition *a = left, *b = right;
+    int order = a->topic == b->topic ? 0 : strcmp(a->topic, b->topic);
+    return order ? order : (a->partition > b->partition) - (a->partition < b->partition);
+}
+
 /* Runs both lists, each with its own request. */
 static bool run_both(Kafka *kafka, const Request *first, const Request *second, Tasks tasks[2],
                      Deadline deadline, Error *error) {

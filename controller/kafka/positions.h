@@ -16,9 +16,13 @@ typedef struct {
 } KafkaPosition;
 typedef VEC(KafkaPosition) KafkaPositions;
 
+/* By topic and partition. */
+int position_compare(const void *left, const void *right);
+
 typedef struct {
     const char *group;
-    /* Read a share group's start offsets instead. ERROR_UNSUPPORTED if the broker cannot. */
+    /* Read a share group's start offsets instead. ERROR_UNSUPPORTED if the broker cannot. One is -1
+     * until the group acknowledges a record, and also while Kafka cannot read the group's state. */
     bool share;
     /* Answer: by topic and partition, and only those that have a commit, on topics that we may
      * describe. A group that does not exist has none. If any is unreadable, the group fails. */

@@ -11,8 +11,3 @@ typedef struct {
 } Backend;
 
 extern const Backend file_backend, resource_backend;
-
-static inline bool same_ledger(LedgerKey a, LedgerKey b) {
-    return text_equal(a.group, b.group) && text_equal(a.cluster_id, b.cluster_id) &&
-           text_equal(a.policy, b.policy);
-}

@@ -1,78 +1,5 @@
 #include "controller/ledger/capture.h"
 
-#include "controller/kafka/groups.h"
-
-/* A topic that has really gone delays a gate or a save by these pauses. */
-#define METADATA_LOOKS 3
-#define METADATA_PAUSE_MS 250
-
-bool view_read_members(Kafka *kafka, const char *group, GroupView *view, Deadline deadline,
-                       Error *error) {
-    SCOPED(kafka_group_states_clear) KafkaGroupStates states = {0};
-    const KafkaGroupState *state = vec_push(&states, {.group = group});
-    if (!kafka_describe_groups(kafka, &states, deadline, error))
-        return false;
-    if (state->error.kind)
-        return error_copy(error, &state->error);
-    view->members = state->members;
-    return true;
-}
-
-bool view_read_positions(Kafka *kafka, const char *group, GroupView *view, Deadline deadline,
-                         Error *error) {
-    SCOPED(kafka_groups_positions_clear) KafkaGroupsPositions answers = {0};
-    KafkaGroupPositions *answer = vec_push(&answers, {.group = group});
-    if (!kafka_fetch_positions(kafka, &answers, deadline, error))
-        return false;
-    if (answer->error.kind)
-        return error_copy(error, &answer->error);
-    KafkaGroupPositions earlier = view->held;
-    view->held = *answer;
-    *answer = earlier;
-    return true;
-}
-
-void view_clear(GroupView *view) {
-    kafka_group_positions_clear(&view->held);
-    view->members = 0;
-}
-
-char *cluster_id_read(Kafka *kafka, Deadline deadline, Error *error) {
-    SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
-    if (!kafka_metadata(kafka, &(Strings){0}, &metadata, deadline, error))
-        return NULL;
-    return text_copy(metadata.cluster_id ?: "");
-}
-
-static const KafkaTopic *described(const KafkaMetadata *metadata, const char *name) {
-    const KafkaTopic *topic = metadata ? kafka_metadata_topic(metadata, name) : NULL;
-    return topic && !topic->error.kind ? topic : NULL;
-}
-
-static bool describes_all(const KafkaMetadata *metadata, const KafkaPositions *positions) {
-    for (size_t i = 0; positions && i < positions->count; i++)
-        if (!described(metadata, positions->items[i].topic))
-            return false;
-    return true;
-}
-
-bool ledger_read_metadata(Kafka *kafka, const Ledger *ledger, const Strings *topics,
-                          const KafkaPositions *expected, KafkaMetadata *metadata,
-                          Deadline deadline, Error *error) {
-    for (int looks = 1;; looks++) {
-        if (!kafka_metadata(kafka, topics, metadata, deadline, error))
-            return false;
-        if (looks == METADATA_LOOKS || describes_all(metadata, expected))
-            break;
-        kafka_metadata_clear(metadata);
-        deadline_sleep(deadline, METADATA_PAUSE_MS);
-    }
-    const char *cluster_id = metadata->cluster_id ?: "";
-    return text_equal(cluster_id, ledger->key.cluster_id) ||
-           error_set(error, ERROR_FAILED, "the positions are from cluster %s, and this is %s",
-                     ledger->key.cluster_id, cluster_id);
-}
-
 bool ledger_topic_was_replaced(const Ledger *ledger, const KafkaTopic *topic) {
     const char *saved_id = topic && topic->id ? ledger_topic_id(ledger, topic->name) : NULL;
     return saved_id && !topic->error.kind && !text_equal(saved_id, topic->id);
@@ -106,14 +33,14 @@ Ledger *ledger_merge(const Ledger *saved, const GroupView *view, const KafkaMeta
     next->revision = text_copy(saved->revision);
     next->uid = text_copy(saved->uid);
     vec_foreach (position, &saved->positions) {
-        const KafkaTopic *topic = described(metadata, position->topic);
+        const KafkaTopic *topic = described_topic(metadata, position->topic);
         bool superseded = (topic || !metadata) && positions_find(&view->held.positions, position);
         if (!superseded && !is_abandoned(view, position) &&
             !ledger_topic_was_replaced(saved, topic))
             ledger_add(next, position, topic ? topic->id : ledger_topic_id(saved, position->topic));
     }
     vec_foreach (position, &view->held.positions) {
-        const KafkaTopic *topic = described(metadata, position->topic);
+        const KafkaTopic *topic = described_topic(metadata, position->topic);
         if (topic || !metadata)
             add_held(next, saved, position, topic);
     }

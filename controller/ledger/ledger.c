@@ -53,12 +53,6 @@ bool topic_name_is_valid(const char *name) {
     return length && length <= TOPIC_NAME_LIMIT_BYTES && !name[length];
 }
 
-int position_compare(const void *left, const void *right) {
-    const KafkaPosition *a = left, *b = right;
-    int order = a->topic == b->topic ? 0 : strcmp(a->topic, b->topic);
-    return order ? order : (a->partition > b->partition) - (a->partition < b->partition);
-}
-
 bool ledger_sort(Ledger *ledger, Error *error) {
     vec_sort(&ledger->positions, position_compare);
     vec_foreach (position, &ledger->positions)

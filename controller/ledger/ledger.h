@@ -43,8 +43,6 @@ bool ledger_same_positions(const Ledger *a, const Ledger *b);
 /* NULL is not. */
 bool topic_name_is_valid(const char *name);
 
-/* By topic and partition. */
-int position_compare(const void *left, const void *right);
 /* The one for the same partition as `like`, in a sorted list; or NULL. */
 const KafkaPosition *positions_find(const KafkaPositions *positions, const KafkaPosition *like);
 /* Adds each topic of a sorted list that `topics` lacks, and sorts them. */

@@ -47,6 +47,11 @@ static bool read_ledgers(const char *path, Ledgers *ledgers, Error *error) {
     return (json && ledgers_from_json(json, ledgers, error)) || error_prefix(error, "%s", path);
 }
 
+static bool same_ledger(LedgerKey a, LedgerKey b) {
+    return text_equal(a.group, b.group) && text_equal(a.cluster_id, b.cluster_id) &&
+           text_equal(a.policy, b.policy);
+}
+
 static Ledger **find(const Ledgers *ledgers, LedgerKey key) {
     vec_foreach (ledger, ledgers)
         if (same_ledger((*ledger)->key, key))

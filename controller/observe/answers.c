@@ -3,6 +3,39 @@
 #include "controller/observe/observe.h"
 #include "controller/plan/questions.h"
 
+/* "No record is that young" may be Kafka's answer for a deleted record that is. The highest stamp
+ * tells, and where it contradicts an answer, that gets an error. */
+static bool verify_misses(const Observer *observer, const Snapshot *snapshot,
+                          KafkaOffsetQueries *times, Error *error) {
+    SCOPED(kafka_offset_queries_clear) KafkaOffsetQueries highest = {0};
+    AUTO_FREE KafkaOffsetQuery **misses = NEW_ARRAY(KafkaOffsetQuery *, times->count);
+    vec_foreach (time, times) {
+        if (time->error.kind || time->offset >= 0 || time->at_ms == 0 ||
+            topic_partition(snapshot_topic(snapshot, time->topic), time->partition)->start == 0)
+            continue;
+        misses[highest.count] = time;
+        vec_push(&highest, {time->topic, time->partition, .at_ms = KAFKA_HIGHEST_STAMP});
+    }
+    if (!kafka_list_offsets(observer->kafka, &highest, observer->deadline, error))
+        return false;
+    vec_foreach (answer, &highest) {
+        KafkaOffsetQuery *miss = misses[answer - highest.items];
+        if (answer->error.kind ? answer->error.kind != ERROR_UNSUPPORTED
+                               : answer->timestamp_ms >= miss->at_ms)
+            error_store(&miss->error, ERROR_FAILED, "the broker cannot search the log by time");
+    }
+    return true;
+}
+
+static void take_tail(Snapshot *snapshot, const Question *question, const KafkaTail *tail) {
+    /* A follower or a new leader may not have all the records that we know of. */
+    bool failed = tail->error.kind || tail->end < question->partition->end;
+    question_answer_tail(question, failed || tail->has_records);
+    question->partition->notes.tail_failed = failed;
+    if (tail->error.kind == ERROR_DENIED)
+        snapshot_topic(snapshot, tail->topic)->read_denied = true;
+}
+
 static bool ask(const Observer *observer, Snapshot *snapshot, const Questions *questions,
                 Error *error) {
     SCOPED(kafka_offset_queries_clear) KafkaOffsetQueries times = {0};
@@ -16,16 +49,14 @@ static bool ask(const Observer *observer, Snapshot *snapshot, const Questions *q
             vec_push(&times, {.topic = topic, .partition = index, .at_ms = question->about});
     }
     if (!kafka_list_offsets(observer->kafka, &times, observer->deadline, error) ||
+        !verify_misses(observer, snapshot, &times, error) ||
         !kafka_check_tails(observer->kafka, &tails, observer->deadline, error))
         return false;
     size_t next_time = 0;
     size_t next_tail = 0;
     vec_foreach (question, questions) {
         if (question->kind == QUESTION_TAIL) {
-            const KafkaTail *tail = &tails.items[next_tail++];
-            question_answer_tail(question, tail->error.kind || tail->has_records);
-            if (tail->error.kind == ERROR_DENIED)
-                snapshot_topic(snapshot, tail->topic)->read_denied = true;
+            take_tail(snapshot, question, &tails.items[next_tail++]);
             continue;
         }
         const KafkaOffsetQuery *time = &times.items[next_time++];
@@ -48,9 +79,5 @@ bool observe_answers(const Observer *observer, Snapshot *snapshot, Error *error)
         if (none)
             break;
     }
-    /* A refusal is no answer to keep: the ACL may be there at the next pass. */
-    vec_foreach (topic, &snapshot->topics)
-        vec_foreach (partition, &topic->partitions)
-            partition->notes.tail_asked &= !topic->read_denied;
     return true;
 }

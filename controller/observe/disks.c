@@ -68,8 +68,9 @@ static void add_volumes(Snapshot *snapshot, const DiskSources *sources, Broker *
         vec_foreach (dir, &broker->answer->dirs) {
             Volume *volume = add_volume(snapshot, broker, dir->path);
             volume->offline = dir->error.kind != ERROR_NONE;
-            volume->total_bytes = dir->total_bytes;
-            volume->usable_bytes = dir->usable_bytes;
+            /* An elastic file system reports 2^63 - 1 bytes. */
+            volume->total_bytes = min64(dir->total_bytes, SNAPSHOT_LARGEST_NUMBER);
+            volume->usable_bytes = min64(dir->usable_bytes, SNAPSHOT_LARGEST_NUMBER);
         }
     } else if (sources->last) {
         vec_foreach (known, &sources->last->volumes)

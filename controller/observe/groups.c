@@ -70,9 +70,15 @@ static void add_positions(const Snapshot *snapshot, const KafkaPositions *positi
             topic = snapshot_topic(snapshot, position->topic);
         if (!topic)
             continue;
+        int64_t offset = position->offset;
+        /* A share group reads this partition, and how far it has come is not known. */
+        if (offset < 0) {
+            const Partition *partition = topic_partition(topic, position->partition);
+            offset = partition ? partition->start : 0;
+        }
         group->watch.positions[group->positions.count].has_epoch = position->leader_epoch >= 0;
         vec_push(&group->positions,
-                 {(size_t)(topic - snapshot->topics.items), position->partition, position->offset});
+                 {(size_t)(topic - snapshot->topics.items), position->partition, offset});
     }
 }
 

@@ -76,11 +76,12 @@ static void measure_rate(const Partition *last, Partition *fresh, int64_t writte
 }
 
 static void keep_answers(Partition *last, Partition *fresh) {
-    if (fresh->start == last->start && last->start < last->end) {
+    /* Kafka finds no first record until it has swept the segments that a trim left behind. */
+    if (fresh->start == last->start && last->start < last->end && last->oldest_ms != UNKNOWN) {
         fresh->oldest_ms = last->oldest_ms;
         fresh->notes.oldest_asked = last->notes.oldest_asked;
     }
-    if (fresh->end == last->end) {
+    if (fresh->end == last->end && !last->notes.tail_failed) {
         fresh->markers_from = last->markers_from;
         fresh->notes.tail_asked = last->notes.tail_asked;
     }

@@ -73,7 +73,7 @@ typedef struct {
 
     /* The observer's notes to itself, which the JSON form leaves out. */
     struct {
-        bool oldest_asked, tail_asked, stamps_failed;
+        bool oldest_asked, tail_asked, tail_failed, stamps_failed;
         int64_t old_segments_end, unsampled_bytes, slowest;
         double smooth_bytes_per_second;
     } notes;

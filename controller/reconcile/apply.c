@@ -223,14 +223,21 @@ static bool has_writes(const Plan *plan) {
     return false;
 }
 
-/* A pause may have come during the pass, and the watch may be behind. */
-static bool heed_latest_pauses(Pass *pass, Error *error) {
+static bool is_same_spec(const json_t *a, const json_t *b) {
+    return json_equal(json_at(a, "metadata", "uid"), json_at(b, "metadata", "uid")) &&
+           json_equal(json_at(a, "metadata", "generation"), json_at(b, "metadata", "generation"));
+}
+
+/* An edit or a pause may have come during the pass, and the watch may be behind. */
+static bool heed_latest_policy(Pass *pass, Error *error) {
     if (!has_writes(pass->plan))
         return true;
     K8sRef ref = K8S_REF(&POLICIES, pass->policy->namespace, pass->policy->name);
     AUTO_JSON *latest = k8s_get(pass->reconciler->k8s, ref, pass->deadline, error);
     if (!latest)
         return error_prefix(error, "reading the policy before a write");
+    if (!is_same_spec(latest, pass->object))
+        return error_set(error, ERROR_CONFLICT, "the policy has changed since this pass read it");
     if (json_equal(json_at(latest, "metadata", "annotations") ?: json_null(),
                    pass->reconciler->annotations))
         return true;
@@ -244,7 +251,7 @@ static bool heed_latest_pauses(Pass *pass, Error *error) {
 }
 
 bool apply_plan(Pass *pass, Error *error) {
-    if (!heed_latest_pauses(pass, error))
+    if (!heed_latest_policy(pass, error))
         return false;
     originals_update(pass->reconciler->state, pass->plan);
     originals_note_policy(pass->reconciler->state, pass->policy);

@@ -8,7 +8,7 @@ static void *item_for(WireAnswer *answer, const Request *request) {
         return vec_push(&answer->dirs, (KafkaBrokerDirs){0});
     if (request == &request_describe_configs || request == &request_alter_configs)
         return &answer->configs;
-    if (request == &request_list_offsets)
+    if (request == &request_list_offsets || request == &request_highest_stamps)
         return &answer->query;
     if (request == &request_fetch_tails)
         return &answer->scan;

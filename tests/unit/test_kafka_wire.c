@@ -25,6 +25,7 @@ static const Sample samples[] = {
     {&request_describe_configs, 2, "n1 h0 s b4 sx n1 skey s7 b1 b4 b0 n1 skey s7 b4"},
     {&request_alter_configs, 0, "n1 h0 s b4 sx"},
     {&request_list_offsets, 5, TOPIC "h0 q-1 q9 i0"},
+    {&request_highest_stamps, 7, TOPIC "h0 q5 q9 i0 t t"},
     {&request_fetch_tails, 11, FETCH(2, 54) BATCH(0, 48) BATCH(1, 48)},
     {&request_delete_records, 1, TOPIC "q3 h0"},
     {&request_find_coordinator, 4, "n1 sx i1 shost i9092 h0 s t"},

@@ -20,8 +20,10 @@ typedef struct {
     bool has_records; /* if not, and `offset` is short of `end`, ask again */
 } TailScan;
 
-/* KafkaOffsetQuery, TailScan and KafkaTrim. */
-extern const Request request_list_offsets, request_fetch_tails, request_delete_records;
+/* KafkaOffsetQuery. */
+extern const Request request_list_offsets, request_highest_stamps;
+/* TailScan and KafkaTrim. */
+extern const Request request_fetch_tails, request_delete_records;
 
 /* KafkaBroker. */
 extern const Request request_find_coordinator;

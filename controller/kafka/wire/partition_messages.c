@@ -60,7 +60,8 @@ static void read_offset(Reader *reader, const Batch *batch, Task *task) {
     if (!task)
         return;
     KafkaOffsetQuery *query = task->item;
-    if (code == CODE_NONE && offset < 0 && query->at_ms < 0)
+    if (code == CODE_NONE && offset < 0 &&
+        (query->at_ms == KAFKA_EARLIEST || query->at_ms == KAFKA_LATEST))
         code = CODE_OFFSET_NOT_AVAILABLE;
     if (batch_finish(batch, task, code, NULL)) {
         query->offset = offset < 0 ? -1 : offset;
@@ -72,17 +73,12 @@ static void decode_list_offsets(Reader *reader, const Batch *batch) {
     read_partitions(reader, batch, read_offset);
 }
 
-const Request request_list_offsets = {
-    .name = "ListOffsets",
-    .operation = "Describe",
-    .key = 2,
-    .oldest = 4,
-    .newest = 5,
-    .flexible_since = NEVER_FLEXIBLE,
-    .batch_limit = 2000,
-    .encode = encode_list_offsets,
-    .decode = decode_list_offsets,
-};
+#define LIST_OFFSETS \
+    .name = "ListOffsets", .operation = "Describe", .key = 2, .flexible_since = 6, \
+    .batch_limit = 2000, .encode = encode_list_offsets, .decode = decode_list_offsets
+
+const Request request_list_offsets = {LIST_OFFSETS, .oldest = 4, .newest = 5};
+const Request request_highest_stamps = {LIST_OFFSETS, .oldest = 7, .newest = 7};
 
 static void write_tail(Writer *writer, const Task *task) {
     write_i32(writer, ANY_EPOCH);

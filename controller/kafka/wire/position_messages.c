@@ -4,12 +4,6 @@
 
 #define NO_GENERATION (-1)
 
-static int compare_positions(const void *left, const void *right) {
-    const KafkaPosition *a = left, *b = right;
-    int order = a->topic == b->topic ? 0 : strcmp(a->topic, b->topic);
-    return order ? order : (a->partition > b->partition) - (a->partition < b->partition);
-}
-
 static void write_groups(Writer *writer, const Batch *batch) {
     write_count(writer, batch->count);
     batch_foreach (task, batch) {
@@ -52,7 +46,7 @@ static void read_group(Reader *reader, const Batch *batch, Task *task) {
             int code = read_i16(reader);
             if (share)
                 skip_text(reader);
-            if (code == CODE_NONE && position.offset >= 0)
+            if (code == CODE_NONE && (position.offset >= 0 || share))
                 vec_push(&found.positions, position);
             else if (code != CODE_NONE && code != CODE_UNKNOWN_TOPIC_OR_PARTITION)
                 partition_code = code;
@@ -67,7 +61,7 @@ static void read_group(Reader *reader, const Batch *batch, Task *task) {
         kafka_group_positions_clear(&found);
         return;
     }
-    vec_sort(&found.positions, compare_positions);
+    vec_sort(&found.positions, position_compare);
     KafkaGroupPositions *group = task->item;
     group->positions = found.positions;
     group->texts = found.texts;

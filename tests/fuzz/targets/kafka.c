@@ -13,7 +13,7 @@ static const Request *const REQUESTS[] = {
     &request_describe_group[1], &request_describe_group[2],
     &request_describe_group[3], &request_fetch_positions,
     &request_share_positions,   &request_commit,
-    &request_commit_retained,
+    &request_commit_retained,   &request_highest_stamps,
 };
 
 /* A SCRAM challenge, which starts with "r=". */
