@@ -69,6 +69,10 @@ static bool read_fields(Cursor *cursor, Strings *fields, Error *error) {
 static bool skip_to_content(Cursor *cursor) {
     for (;;) {
         cursor->at += strspn(cursor->at, " \t\r");
+        /* A spreadsheet saves an empty row as commas. */
+        const char *past_commas = cursor->at + strspn(cursor->at, ", \t\r");
+        if (!*past_commas || *past_commas == '\n')
+            cursor->at = past_commas;
         /* Kafka's tool quotes a name that starts with #. */
         if (*cursor->at == '#')
             cursor->at += strcspn(cursor->at, "\n");

@@ -58,7 +58,7 @@ static void any_ledger_survives_json_and_csv(UNUSED_STATE) {
 
 static void csv_is_read_as_people_save_it(UNUSED_STATE) {
     const char *text = "\xef\xbb\xbf# by hand\r\nTOPIC,PARTITION,OFFSET\r\n\r\n"
-                       "\"orders\", 1 ,20\r\norders,0,10";
+                       "\"orders\", 1 ,20\r\n,,\r\norders,0,10\r\n, ,";
     SCOPED(ledgers_clear) Ledgers read = {0};
     SCOPED(buffer_clear) Buffer csv = {0};
     assert_true(ledgers_read_csv(text, strlen(text), "billing", "c", &read, NULL));
