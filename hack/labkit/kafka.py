@@ -161,10 +161,10 @@ class Kafka(KafkaClient):
         self.wait_for_brokers(len(self.brokers))
         self.wipe()
 
-    def cli(self, tool: str, *arguments: str | Path, stdin: str = "") -> str:
+    def cli(self, tool: str, *arguments: str | Path) -> str:
         """Runs one of Kafka's own tools, such as "kafka-topics", and returns its output."""
         command = [tool, "--bootstrap-server", self.bootstrap, *map(str, arguments)]
-        done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=180)
+        done = subprocess.run(command, capture_output=True, text=True, timeout=180)
         if done.returncode != 0:
             raise RuntimeError(f"{command} failed:\n{done.stdout}{done.stderr}")
         return done.stdout

@@ -28,7 +28,6 @@ class Node:
         # The metadata log is kept apart, so that log directories hold only topics.
         self._metadata_dir = directory / "metadata"
         self._log_start = 0
-        self.env = {"KAFKA_LOG_LEVEL": "INFO"}
         self.properties: dict[str, object] = {
             "node.id": node_id,
             "metadata.log.dir": self._metadata_dir,
@@ -54,7 +53,7 @@ class Node:
         log = self.directory / f"kafka-{self.id}.log"
         self._log_start = log.stat().st_size if log.exists() else 0
         command = ["kafka-server-start", str(self._write_config())]
-        self.process = Process(command, log, {**os.environ, **self.env})
+        self.process = Process(command, log, os.environ | {"KAFKA_LOG_LEVEL": "INFO"})
         if wait:
             self.wait_ready()
 

@@ -33,20 +33,19 @@ class Authority:
         self._name = _subject(name)
         self.cert = directory / f"{name}.crt"
         is_ca = x509.BasicConstraints(ca=True, path_length=None)
-        self.cert.write_bytes(self._sign(self._name, self._key, [is_ca], LIFETIME))
+        self.cert.write_bytes(self._sign(self._name, self._key, [is_ca]))
 
     def issue(
         self,
         name: str,
         hosts: Sequence[str] = (),
         *,
-        lifetime: datetime.timedelta = LIFETIME,
         password: str | None = None,
     ) -> Identity:
-        """Certifies CN=`name`: a client, or with `hosts` a server. A negative lifetime is past."""
+        """Certifies CN=`name`: a client, or with `hosts` a server."""
         key = ec.generate_private_key(ec.SECP256R1())
         names = [x509.SubjectAlternativeName(map(_host, hosts))] if hosts else []
-        cert_pem = self._sign(_subject(name), key, names, lifetime)
+        cert_pem = self._sign(_subject(name), key, names)
         key_pem = key.private_bytes(
             serialization.Encoding.PEM,
             serialization.PrivateFormat.PKCS8,
@@ -66,7 +65,6 @@ class Authority:
         subject: x509.Name,
         key: ec.EllipticCurvePrivateKey,
         extensions: Sequence[x509.ExtensionType],
-        lifetime: datetime.timedelta,
     ) -> bytes:
         now = datetime.datetime.now(datetime.UTC)
         builder = x509.CertificateBuilder(
@@ -74,8 +72,8 @@ class Authority:
             subject_name=subject,
             public_key=key.public_key(),
             serial_number=x509.random_serial_number(),
-            not_valid_before=min(now, now + lifetime) - datetime.timedelta(hours=1),
-            not_valid_after=now + lifetime,
+            not_valid_before=now - datetime.timedelta(hours=1),
+            not_valid_after=now + LIFETIME,
         )
         for extension in extensions:
             builder = builder.add_extension(extension, isinstance(extension, x509.BasicConstraints))
