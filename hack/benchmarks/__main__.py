@@ -3,16 +3,21 @@ import os
 import time
 from pathlib import Path
 
-from benchmarks import edit, history, restore, whole_pass
+from benchmarks import commands, edit, history, policies, quiet, rest, restore, scale, whole_pass
 from benchmarks.bench import Bench
 from labkit.lab import Lab
 
 # Those that share the large cluster come last, so that its broker disturbs no other.
 BENCHMARKS = {
     "history": history,
+    "scale": scale,
     "edit": edit,
     "restore": restore,
+    "rest": rest,
+    "policies": policies,
+    "quiet": quiet,
     "pass": whole_pass,
+    "commands": commands,
 }
 
 

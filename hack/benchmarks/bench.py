@@ -9,7 +9,7 @@ from benchmarks.shape import Shape
 from labkit.kube import Kube
 from labkit.lab import Lab
 
-SMALL_TOPICS = 20
+SMALL_TOPICS = 50
 
 
 class Bench:

@@ -1,7 +1,7 @@
 """A broker with the topics, records and groups of a Shape, under a policy that has settled."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from confluent_kafka import Producer
 
@@ -61,6 +61,7 @@ class Cluster:
             broker.properties[key] = f"{broker.properties[key]},{entry}"
         self.kafka.start()
         self.broker_pid = broker.process.pid
+        self._coordinator = ("127.0.0.1", broker.port)
 
     def _fill(self) -> None:
         by_width = defaultdict(list)
@@ -74,15 +75,18 @@ class Cluster:
             for partition, end in enumerate(ends)
             for _ in range(end)
         )
-        address = ("127.0.0.1", self.kafka.brokers[0].port)
         self.kafka.commit("first", next(iter(self.shape.ends)), 0)  # waits for a coordinator
         self.kafka.delete_group("first")
         for group, commits in self.shape.commits.items():
-            for topic, offsets in commits.items():
-                positions = [kafka_wire.Position(offset, None, "") for offset in offsets]
-                kafka_wire.commit(address, group, topic, dict(enumerate(positions)))
+            self.commit(group, commits)
             assigned = {topic: range(len(offsets)) for topic, offsets in commits.items()}
-            kafka_wire.join(address, group, assigned, DAY_MS)
+            kafka_wire.join(self._coordinator, group, assigned, DAY_MS)
+
+    def commit(self, group: str, commits: Mapping[str, list[int]]) -> None:
+        """Quicker than Kafka.commit, which looks for the coordinator each time."""
+        for topic, offsets in commits.items():
+            positions = [kafka_wire.Position(offset, None, "") for offset in offsets]
+            kafka_wire.commit(self._coordinator, group, topic, dict(enumerate(positions)))
 
     def _produce(self, places: Iterable[tuple[str, int]]) -> None:
         for count, (topic, partition) in enumerate(places, 1):

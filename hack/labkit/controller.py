@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from labkit import web
-from labkit.kafka import Kafka
+from labkit.kafka_client import KafkaClient
 from labkit.kube import Kube
 from labkit.kube_client import Json
 from labkit.lab import ROOT, Lab
@@ -17,7 +17,7 @@ BINARY = Path(os.environ.get("KAFKA_RETENTION_BIN", ROOT / "build/kafka-retentio
 POLICY_KIND = "KafkaRetentionPolicy"
 
 
-def policy_manifest(kafka: Kafka, name: str = "main", **spec: Any) -> Json:
+def policy_manifest(kafka: KafkaClient, name: str = "main", **spec: Any) -> Json:
     return {
         "apiVersion": "kafkaretention.io/v1alpha1",
         "kind": POLICY_KIND,

@@ -2,7 +2,7 @@
 
 from labkit import web
 from labkit.controller import BINARY
-from labkit.kafka import Kafka
+from labkit.kafka_client import KafkaClient
 from labkit.kube import Kube
 from labkit.lab import Lab
 from labkit.ports import free_port
@@ -14,7 +14,7 @@ class Sidecar(Process):
     """Keeps its ledger in the namespace of `kube`. It is returned once its gate is open."""
 
     def __init__(
-        self, lab: Lab, kube: Kube, kafka: Kafka, group: str, *more: str, poll: float = 0.002
+        self, lab: Lab, kube: Kube, kafka: KafkaClient, group: str, *more: str, poll: float = 0.002
     ) -> None:
         self.port = free_port()
         flags = ["--bootstrap-servers", kafka.bootstrap, "--group", group]
