@@ -1,13 +1,10 @@
 #include "common/map.h"
 
-#include <stdint.h>
-
+#include "common/hash.h"
 #include "common/text.h"
 
 static size_t home_of(const Map *map, const char *key) {
-    uint64_t hash = 0xcbf29ce484222325ULL; /* FNV-1a */
-    for (; *key; key++)
-        hash = (hash ^ (unsigned char)*key) * 0x100000001b3ULL;
+    uint64_t hash = hash_text(HASH_START, key);
     return (hash ^ (hash >> 32)) & (map->capacity - 1);
 }
 

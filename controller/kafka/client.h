@@ -7,6 +7,7 @@
 
 struct Kafka {
     KafkaSettings settings;
+    Token token; /* also the reader's */
     Pool pool;
     Gate gate;
     Map leaders;       /* topic to KafkaBrokerIds, by partition */

@@ -6,16 +6,17 @@
  * left to the caller's next pass. */
 static const int64_t retry_pauses_ms[] = {0, 100, 200, 400};
 
-static Kafka *client_new(const KafkaSettings *settings) {
+static Kafka *client_new(const KafkaSettings *settings, Token *shared) {
     Kafka *kafka = NEW(Kafka);
     kafka->settings = kafka_settings_copy(settings);
-    pool_init(&kafka->pool, &kafka->settings);
+    pool_init(&kafka->pool, &kafka->settings, shared ?: &kafka->token);
     return kafka;
 }
 
 static void client_free(Kafka *kafka) {
     routes_clear(kafka);
     pool_clear(&kafka->pool);
+    token_clear(&kafka->token);
     kafka_settings_clear(&kafka->settings);
     free(kafka);
 }
@@ -23,8 +24,8 @@ static void client_free(Kafka *kafka) {
 Kafka *kafka_new(const KafkaSettings *settings, Error *error) {
     if (!kafka_settings_check(settings, error))
         return NULL;
-    Kafka *kafka = client_new(settings);
-    kafka->reader = client_new(settings);
+    Kafka *kafka = client_new(settings, NULL);
+    kafka->reader = client_new(settings, &kafka->token);
     return kafka;
 }
 

@@ -5,7 +5,6 @@
 
 #include "common/number.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MOST_FIELDS 4
 
 static void write_field(const char *text, Buffer *csv) {
@@ -113,7 +112,7 @@ bool ledgers_read_csv(const char *text, size_t length, const char *group, const 
                       Ledgers *ledgers, Error *error) {
     if (strlen(text) != length)
         return error_set(error, ERROR_INVALID, "it is not text in UTF-8");
-    Cursor cursor = {text + (text_starts_with(text, BYTE_ORDER_MARK) ? 3 : 0), 1};
+    Cursor cursor = {text_skip_mark(text), 1};
     SCOPED(map_clear) Map by_group = {0};
     for (size_t rows = 1; skip_to_content(&cursor); rows++) {
         SCOPED(strings_clear) Strings fields = {0};

@@ -2,8 +2,6 @@
 
 #define SECTION_PREFIX "originals/"
 #define POLICY_SECTION "policy"
-/* No topic can have this name. */
-#define DEFAULTS_ENTRY "(brokers)"
 
 static char *section_of(const char *cluster_id) {
     return text_format(SECTION_PREFIX "%s", cluster_id ?: "");
@@ -14,25 +12,28 @@ static const json_t *entry_of(const json_t *holding, const Topic *topic) {
     return text_equal(json_text_at(entry, "id"), topic->id) ? entry : NULL;
 }
 
+const json_t *originals_own(const State *state, const char *cluster_id) {
+    AUTO_FREE char *section = section_of(cluster_id);
+    return state_section(state, section);
+}
+
 void originals_recall(const State *state, Snapshot *snapshot) {
-    AUTO_FREE char *section = section_of(snapshot->cluster_id);
-    const json_t *holding = state_section(state, section);
+    const json_t *holding = originals_own(state, snapshot->cluster_id);
     vec_foreach (topic, &snapshot->topics)
         originals_from_json(json_at(entry_of(holding, topic), "keys"), topic->originals);
     json_foreach_member (key, found, snapshot->defaults)
         if (originals_default_held(holding, key))
-            json_object_set_new(found, "original",
-                                json_deep_copy(json_at(holding, DEFAULTS_ENTRY, key, "original")));
+            json_object_set_new(
+                found, "original",
+                json_deep_copy(json_at(holding, ORIGINALS_OF_DEFAULTS, key, "original")));
 }
 
 bool originals_have_topic(const State *state, const char *cluster_id, const Topic *topic) {
-    AUTO_FREE char *section = section_of(cluster_id);
-    return entry_of(state_section(state, section), topic) != NULL;
+    return entry_of(originals_own(state, cluster_id), topic) != NULL;
 }
 
 bool originals_have_defaults(const State *state, const char *cluster_id) {
-    AUTO_FREE char *section = section_of(cluster_id);
-    return state_get(state, section, DEFAULTS_ENTRY) != NULL;
+    return json_at(originals_own(state, cluster_id), ORIGINALS_OF_DEFAULTS) != NULL;
 }
 
 Strings originals_clusters(const State *state) {
@@ -74,7 +75,7 @@ bool originals_held(const json_t *holding, const Topic *topic, Key key) {
 }
 
 bool originals_default_held(const json_t *holding, const char *key) {
-    return json_at(holding, DEFAULTS_ENTRY, key, "original") != NULL;
+    return json_at(holding, ORIGINALS_OF_DEFAULTS, key, "original") != NULL;
 }
 
 static bool has_member(const json_t *array, const json_t *value) {
@@ -102,7 +103,7 @@ void originals_borrow(const json_t *holdings, Topic *topic) {
 
 void originals_borrow_default(const json_t *holdings, const char *key, json_t *found) {
     json_foreach_member (holder, holding, holdings) {
-        const json_t *theirs = json_at(holding, DEFAULTS_ENTRY, key);
+        const json_t *theirs = json_at(holding, ORIGINALS_OF_DEFAULTS, key);
         if (!json_at(found, "original") &&
             has_member(json_at(theirs, "wrote"), json_at(found, "cluster")))
             json_object_set_new(found, "original", json_deep_copy(json_at(theirs, "original")));
@@ -152,7 +153,8 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
 }
 
 static void update_defaults(State *state, const char *section, const Plan *plan) {
-    AUTO_JSON *entry = json_deep_copy(state_get(state, section, DEFAULTS_ENTRY)) ?: json_object();
+    AUTO_JSON *entry =
+        json_deep_copy(state_get(state, section, ORIGINALS_OF_DEFAULTS)) ?: json_object();
     json_foreach_member (key, found, plan->snapshot->defaults)
         if (!json_at(found, "original"))
             json_object_del(entry, key);
@@ -167,7 +169,7 @@ static void update_defaults(State *state, const char *section, const Plan *plan)
                                 json_pack("{s:O,s:[O,s*]}", "original", original ?: now, "wrote",
                                           now, item->kind == CHANGE_SET ? item->value : NULL));
     }
-    state_put(state, section, DEFAULTS_ENTRY, json_object_size(entry) ? TAKE(entry) : NULL);
+    state_put(state, section, ORIGINALS_OF_DEFAULTS, json_object_size(entry) ? TAKE(entry) : NULL);
 }
 
 /* Metadata silently omits a topic that we may not describe, but its bytes would still show. */
@@ -192,7 +194,8 @@ void originals_update(State *state, const Plan *plan) {
     AUTO_JSON *updates = json_object();
     int64_t now_ms = plan->snapshot->now_ms;
     json_foreach_member (name, entry, state_section(state, section)) {
-        bool present = snapshot_topic(plan->snapshot, name) || text_equal(name, DEFAULTS_ENTRY);
+        bool present =
+            snapshot_topic(plan->snapshot, name) || text_equal(name, ORIGINALS_OF_DEFAULTS);
         int64_t gone_ms = json_integer_or(json_at(entry, "goneMs"), UNKNOWN);
         if (present == (gone_ms != UNKNOWN)) {
             json_t *copy = json_copy(entry);

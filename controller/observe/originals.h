@@ -5,6 +5,11 @@
 #include "controller/observe/state.h"
 #include "controller/plan/plan.h"
 
+/* A holding has an entry for each topic, and this one. No topic can have its name. */
+#define ORIGINALS_OF_DEFAULTS "(brokers)"
+
+/* The state's own holding, borrowed until it changes. */
+const json_t *originals_own(const State *state, const char *cluster_id);
 /* Gives the snapshot's topics and defaults their originals. A re-created topic has none. */
 void originals_recall(const State *state, Snapshot *snapshot);
 /* Adds those of the keys that the plan is about to write for the first time, and drops those of

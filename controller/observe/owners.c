@@ -4,49 +4,24 @@
 #include "controller/observe/extensions.h"
 #include "controller/observe/originals.h"
 #include "controller/observe/pauses.h"
-#include "controller/observe/rivals.h"
 #include "controller/observe/strimzi.h"
 #include "k8s/objects.h"
 
-/* With no rival, others' originals change only by `release`, and listing ConfigMaps is costly. */
-#define HOLDINGS_FRESH_MS (10 * MINUTE_MS)
-
-void owners_memory_clear(OwnersMemory *memory) {
-    json_decref(memory->holdings);
-    *memory = (OwnersMemory){0};
-}
-
-/* A policy saves an original before it writes, and we read Kafka before this. So for any value of a
- * rival's in the snapshot, its original is here. */
-static bool read_holdings(const Observer *observer, const Surroundings *surroundings,
-                          const Contest *contest, const Snapshot *snapshot, Error *error) {
-    OwnersMemory *memory = surroundings->memory;
-    bool has_rivals = rivals_exist(contest, snapshot->cluster_id);
-    if (memory->holdings && !has_rivals && !memory->had_rivals &&
-        clock_steady_ms() - memory->read_ms < HOLDINGS_FRESH_MS)
-        return true;
-    json_t *holdings =
-        originals_of_others(surroundings->state, observer->k8s, surroundings->namespaces,
-                            snapshot->cluster_id, observer->deadline, error);
-    if (!holdings)
-        return error_prefix(error, "looking for other policies' state");
-    json_decref(memory->holdings);
-    *memory = (OwnersMemory){holdings, clock_steady_ms(), has_rivals};
-    return true;
-}
-
-/* `object` is the policy as the cluster has it. A failure leaves the snapshot as it was. */
+/* `object` is the policy as the cluster has it. */
 static bool observe(const Observer *observer, const Surroundings *surroundings,
                     const json_t *object, Snapshot *snapshot, Error *error) {
     Contest contest = {object, observer->ns, observer->policy, surroundings->policies};
-    if (!read_holdings(observer, surroundings, &contest, snapshot, error))
-        return false;
+    Holdings *holdings = surroundings->holdings;
     if (observer->policy->broker_defaults ||
         originals_have_defaults(surroundings->state, snapshot->cluster_id))
         defaults_observe(observer, snapshot);
+    if (!holdings_refresh(holdings, observer, &contest, surroundings->state,
+                          surroundings->namespaces, snapshot, error))
+        return false;
     originals_recall(surroundings->state, snapshot);
     extensions_recall(surroundings->state, snapshot);
-    rivals_mark(&contest, surroundings->memory->holdings, snapshot);
+    rivals_mark(&contest, holdings->by_policy, snapshot);
+    holdings_settle(holdings, observer->policy, surroundings->state, snapshot);
     pauses_mark(object, snapshot);
     strimzi_mark(observer, surroundings->namespaces, snapshot);
     return true;
@@ -74,9 +49,9 @@ static bool observe_in(const Observer *observer, const Strings *namespaces, cons
     /* A plan is of use before the CRD is installed, too. */
     if (!policies && error->kind != ERROR_NOT_FOUND)
         return false;
-    SCOPED(owners_memory_clear) OwnersMemory memory = {0};
+    SCOPED(holdings_clear) Holdings holdings = {0};
     AUTO_JSON *object = as_if_applied(observer, as_given ? NULL : policies);
-    return observe(observer, &(Surroundings){policies, namespaces, state, &memory}, object,
+    return observe(observer, &(Surroundings){policies, namespaces, state, &holdings}, object,
                    snapshot, error);
 }
 

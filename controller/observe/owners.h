@@ -3,22 +3,13 @@
  * Kafka and Kubernetes, and writes to neither. */
 #pragma once
 
-#include "controller/observe/observe.h"
-#include "controller/observe/state.h"
-
-/* Kept from one look to the next. A zeroed one is empty. */
-typedef struct {
-    json_t *holdings; /* the originals that other policies keep */
-    int64_t read_ms;
-    bool had_rivals;
-} OwnersMemory;
-void owners_memory_clear(OwnersMemory *memory);
+#include "controller/observe/holdings.h"
 
 typedef struct {
     const json_t *policies;    /* all that can be seen; may include the observer's own */
     const Strings *namespaces; /* where they were looked for; none means all */
     const State *state;        /* the observer's policy's */
-    OwnersMemory *memory;
+    Holdings *holdings;
 } Surroundings;
 
 /* Call it after observe_cluster and before observe_answers. Where it cannot tell whether Strimzi

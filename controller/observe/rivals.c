@@ -63,11 +63,12 @@ static bool is_rival(const Contest *contest, const json_t *object, const char *c
     return false;
 }
 
-bool rivals_exist(const Contest *contest, const char *cluster_id) {
+json_t *rivals_list(const Contest *contest, const char *cluster_id) {
+    json_t *rivals = json_array();
     json_foreach (object, contest->policies)
         if (is_rival(contest, object, cluster_id))
-            return true;
-    return false;
+            json_array_append(rivals, object);
+    return rivals;
 }
 
 bool rivals_undeclared(const Contest *contest) {

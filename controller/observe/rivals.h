@@ -13,8 +13,8 @@ typedef struct {
     const json_t *policies; /* all that can be seen; may include itself */
 } Contest;
 
-/* Whether any other policy works on that cluster. */
-bool rivals_exist(const Contest *contest, const char *cluster_id);
+/* The other policies that work on that cluster. The caller owns the array. */
+json_t *rivals_list(const Contest *contest, const char *cluster_id);
 /* Whether a policy that would win over ours has yet to find out which cluster it works on. */
 bool rivals_undeclared(const Contest *contest);
 

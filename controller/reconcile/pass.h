@@ -21,7 +21,7 @@ struct Reconciler {
     State *state;   /* likewise, and after a failed save */
     Snapshot *last; /* NULL before the first */
     Writes writes;
-    OwnersMemory owners;
+    Holdings holdings;
     int64_t first_look_ms; /* at this cluster, on the steady clock */
     json_t *annotations;   /* the policy's, when the state was last known to be current */
     Counters counters;

@@ -30,7 +30,7 @@ static void forget_cluster(Reconciler *reconciler) {
     state_free(TAKE(reconciler->state));
     snapshot_free(TAKE(reconciler->last));
     writes_clear(&reconciler->writes);
-    owners_memory_clear(&reconciler->owners);
+    holdings_clear(&reconciler->holdings);
 }
 
 void reconciler_free(Reconciler *reconciler) {
@@ -108,7 +108,7 @@ static bool observe(Pass *pass, Error *error) {
         return false;
     if (snapshot->previous_ms == UNKNOWN) {
         reconciler->first_look_ms = clock_steady_ms();
-        owners_memory_clear(&reconciler->owners);
+        holdings_clear(&reconciler->holdings);
     }
     snapshot_free(reconciler->last);
     pass->snapshot = reconciler->last = snapshot;
@@ -120,7 +120,7 @@ static bool find_owners(Pass *pass, Error *error) {
     AUTO_JSON *policies = reconciler->options.list_policies(reconciler->options.context);
     Observer observer = observer_of(pass);
     Surroundings surroundings = {policies, reconciler->options.namespaces, reconciler->state,
-                                 &reconciler->owners};
+                                 &reconciler->holdings};
     return owners_observe(&observer, &surroundings, pass->snapshot, error);
 }
 

@@ -1,9 +1,12 @@
 """Several policies on one Kafka cluster, and other tools that change what we set."""
 
+import contextlib
+
 import pytest
 
 from harness.owners import days, keep, originals
 from harness.policies import DAY_MS, KIND, MIB, Policy, limit, storage, wait_passes
+from harness.proxy import Proxy
 from labkit.wait import eventually
 
 FOUND = {"retention.ms": str(10 * DAY_MS)}
@@ -132,3 +135,17 @@ def test_g1_a_tool_that_keeps_reverting_wins_after_three_rounds(kube, kafka, con
 
     policy.reconcile()
     assert limit(kafka, "orders") < 100 * MIB
+
+
+def test_policies_at_rest_do_not_list_each_others_state(kube, kafka, product):
+    kafka.create_topics(["orders", "logs"], config=FOUND)
+    with contextlib.closing(Proxy(kube)) as proxy:
+        controller = product.start("controller", "-n", kube.namespace, listen=True, env=proxy.env)
+        Policy(kube, kafka, topics=keep("2d", "orders")).wait()
+        Policy(kube, kafka, "other", topics=keep("3d", "logs")).wait()
+        wait_passes(controller, 4)
+        lists = len(proxy.seen("GET", "configmaps"))
+        wait_passes(controller, 4)
+        assert len(proxy.seen("GET", "configmaps")) == lists
+        kafka.alter("orders", {"retention.ms": 5 * DAY_MS}, wait=False)
+        eventually(lambda: len(proxy.seen("GET", "configmaps")) > lists)

@@ -28,8 +28,8 @@ static void node_free(Node *node) {
     free(node);
 }
 
-void pool_init(Pool *pool, const KafkaSettings *settings) {
-    *pool = (Pool){.settings = settings};
+void pool_init(Pool *pool, const KafkaSettings *settings, Token *token) {
+    *pool = (Pool){.settings = settings, .token = token};
     SCOPED(strings_clear) Strings addresses = properties_bootstrap(settings);
     vec_foreach (address, &addresses)
         node_at(pool, *address)->bootstrap = true;
@@ -39,7 +39,7 @@ void pool_clear(Pool *pool) {
     vec_foreach (node, &pool->nodes)
         node_free(*node);
     vec_clear(&pool->nodes);
-    token_clear(&pool->token);
+    free(pool->login_token);
 }
 
 Node *pool_add(Pool *pool, const KafkaBroker *broker) {
@@ -102,7 +102,7 @@ static void node_connect(const Pool *pool, Node *node, Deadline deadline) {
     AUTO_ERROR(error);
     node->connection = connection_open(pool->settings, node->address, setup, &error);
     if (node->connection && (!properties_use_sasl(pool->settings) ||
-                             sasl_login(node->connection, pool->settings, pool->token.value,
+                             sasl_login(node->connection, pool->settings, pool->login_token,
                                         &lifetime_ms, setup, &error))) {
         node->expires_at_ms =
             lifetime_ms > 0 ? add_saturating(started_ms, lifetime_ms / 4 * 3) : INT64_MAX;
@@ -170,7 +170,7 @@ static void connect_nodes(Pool *pool, const Nodes *nodes, bool one_is_enough, De
     if (nodes->count == 0)
         return;
     AUTO_ERROR(error);
-    if (!token_refresh(&pool->token, pool->settings, deadline, &error)) {
+    if (!token_get(pool->token, pool->settings, deadline, &pool->login_token, &error)) {
         vec_foreach (node, nodes)
             error_store(&(*node)->failure, error.kind, "%s", error.message);
         return;
@@ -181,7 +181,7 @@ static void connect_nodes(Pool *pool, const Nodes *nodes, bool one_is_enough, De
         connect_in_threads(pool, nodes, one_is_enough, deadline);
     vec_foreach (node, nodes)
         if ((*node)->failure.kind == ERROR_DENIED)
-            token_clear(&pool->token);
+            token_clear(pool->token);
 }
 
 void pool_connect(Pool *pool, const Nodes *nodes, Deadline deadline) {

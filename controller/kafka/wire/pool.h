@@ -19,10 +19,11 @@ typedef VEC(Node *) Nodes;
 typedef struct {
     const KafkaSettings *settings;
     Nodes nodes;
-    Token token;
+    Token *token;
+    char *login_token; /* for the connections that are being made */
 } Pool;
 
-void pool_init(Pool *pool, const KafkaSettings *settings);
+void pool_init(Pool *pool, const KafkaSettings *settings, Token *token);
 void pool_clear(Pool *pool);
 
 /* The node at the broker's address, which is added if new. */

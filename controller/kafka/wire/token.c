@@ -14,8 +14,8 @@
 #define OAUTH_ERROR_LIMIT_BYTES 64
 
 void token_clear(Token *token) {
-    free(token->value);
-    *token = (Token){0};
+    LOCKED(&token->lock);
+    free(TAKE(token->value));
 }
 
 /* Takes the text without the space around it. A separator inside would add fields to the login. */
@@ -90,7 +90,7 @@ static bool request_token(Token *token, const KafkaSettings *settings, Deadline 
                  error);
 }
 
-bool token_refresh(Token *token, const KafkaSettings *settings, Deadline deadline, Error *error) {
+static bool refresh(Token *token, const KafkaSettings *settings, Deadline deadline, Error *error) {
     if (!property_is(settings, "sasl.mechanism", "OAUTHBEARER"))
         return true;
     const char *given = kafka_settings_get(settings, "sasl.oauthbearer.token");
@@ -106,4 +106,13 @@ bool token_refresh(Token *token, const KafkaSettings *settings, Deadline deadlin
     deadline = deadline_within(deadline, properties_answer_timeout_ms(settings));
     return request_token(token, settings, deadline, error) ||
            error_prefix(error, "OAuth token endpoint");
+}
+
+bool token_get(Token *token, const KafkaSettings *settings, Deadline deadline, char **copy,
+               Error *error) {
+    LOCKED(&token->lock);
+    if (!refresh(token, settings, deadline, error))
+        return false;
+    text_replace(copy, text_copy(token->value));
+    return true;
 }

@@ -2,16 +2,21 @@
 #pragma once
 
 #include "common/deadline.h"
+#include "common/thread.h"
 #include "controller/kafka/settings.h"
 
 /* Tokens that list many roles reach tens of kilobytes. */
 #define TOKEN_LIMIT_BYTES ((size_t)256 * 1024)
 
+/* A zeroed one is empty. Threads may share it. */
 typedef struct {
-    char *value; /* NULL under any other mechanism */
+    pthread_mutex_t lock;
+    char *value;
     int64_t renew_at_ms;
 } Token;
 
-/* Rereads a token file, or asks the endpoint if the last token is near its end. */
-bool token_refresh(Token *token, const KafkaSettings *settings, Deadline deadline, Error *error);
+/* Rereads a token file, or asks the endpoint if the last token is near its end. Puts a copy in
+ * place of `*copy`, which stays NULL under any other mechanism. */
+bool token_get(Token *token, const KafkaSettings *settings, Deadline deadline, char **copy,
+               Error *error);
 void token_clear(Token *token);
