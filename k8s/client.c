@@ -117,6 +117,7 @@ bool k8s_request(K8sClient *client, const K8sRequest *request, Deadline deadline
     Attempt attempt = {.method = request->method ? request->method : "GET",
                        .path = request->path,
                        .body = body,
+                       .metadata_only = request->metadata_only,
                        .silence_ms = K8S_REQUEST_LIMIT_MS,
                        .receive = collect,
                        .receive_context = &received,

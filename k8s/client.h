@@ -38,6 +38,7 @@ typedef struct {
     const char *path;         /* from the server's root, with its query, already escaped */
     const json_t *body;       /* may be NULL */
     const char *content_type; /* NULL is application/json */
+    bool metadata_only;       /* as in K8sRef */
 } K8sRequest;
 
 /* Appends the response's body to `response`, whose data is then not NULL. */

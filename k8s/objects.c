@@ -20,6 +20,7 @@ static json_t *request_object(K8sClient *client, K8sRef ref, K8sRequest request,
     if (!object_path(ref, &path, error))
         return NULL;
     request.path = path.data;
+    request.metadata_only = ref.metadata_only;
     return k8s_request_json(client, &request, deadline, error);
 }
 
@@ -32,7 +33,8 @@ json_t *k8s_create(K8sClient *client, K8sRef ref, const json_t *object, Deadline
     SCOPED(buffer_clear) Buffer path = {0};
     if (!k8s_path(K8S_REF(ref.resource, ref.ns, NULL), &path, error))
         return NULL;
-    K8sRequest request = {.method = "POST", .path = path.data, .body = object};
+    K8sRequest request = {
+        .method = "POST", .path = path.data, .body = object, .metadata_only = ref.metadata_only};
     return k8s_request_json(client, &request, deadline, error);
 }
 

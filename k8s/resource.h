@@ -21,6 +21,8 @@ typedef struct {
     const char *ns;          /* NULL for all namespaces, or for a kind that has none */
     const char *name;        /* NULL for the collection */
     const char *subresource; /* such as "status" or "proxy/metrics"; may be NULL; not escaped */
+    bool
+        metadata_only; /* of the object that a call returns, which spares the echo of a large one */
 } K8sRef;
 
 /* `K8S_REF(&K8S_SECRETS, "kafka", "password")`, with a subresource as an optional fourth. */

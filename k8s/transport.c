@@ -133,7 +133,11 @@ static bool add_headers(Exchange *exchange, const K8sConfig *config, Error *erro
                                 ? authorization(user, exchange->attempt->credentials->token)
                                 : NULL;
     exchange->headers = memory_check(curl_slist_append(exchange->headers, "Expect:"));
-    return add_header(exchange, "Accept", "application/json, */*", error) &&
+    const char *accepted =
+        exchange->attempt->metadata_only
+            ? "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1, application/json"
+            : "application/json, */*";
+    return add_header(exchange, "Accept", accepted, error) &&
            add_header(exchange, "Content-Type", exchange->attempt->content_type, error) &&
            add_header(exchange, "Authorization", login, error) &&
            add_impersonation(exchange, user, error);

@@ -7,6 +7,7 @@
 typedef struct {
     const char *method, *path;
     const char *body, *content_type; /* both or neither */
+    bool metadata_only;
     const K8sCredentials *credentials;
     int64_t silence_ms;
     K8sReceiver *receive; /* gets the body of a 2xx response */

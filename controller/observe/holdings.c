@@ -2,6 +2,7 @@
 
 #include "common/hash.h"
 #include "controller/observe/originals.h"
+#include "controller/observe/pauses.h"
 
 /* For what changes with no trace in Kafka or in a policy, such as a ConfigMap that is deleted. */
 #define FRESH_MS (10 * MINUTE_MS)
@@ -17,10 +18,10 @@ static bool is_our_concern(const Policy *policy, const json_t *own, const char *
 
 static uint64_t hash_policy(uint64_t hash, const json_t *object) {
     const json_t *metadata = json_at(object, "metadata");
-    AUTO_JSON *parts = json_pack("[O?,O?,O?]", json_at(metadata, "uid"),
-                                 json_at(metadata, "generation"), json_at(metadata, "annotations"));
-    AUTO_FREE char *text = json_print(parts);
-    return hash_text(hash, text);
+    hash = hash_text(hash, json_text_at(metadata, "uid") ?: "");
+    hash = hash_number(hash, json_integer_or(json_at(metadata, "generation"), 0));
+    hash = hash_text(hash, json_text_at(metadata, "annotations", PAUSE_ANNOTATION) ?: "");
+    return hash_text(hash, json_text_at(metadata, "annotations", TOPIC_PAUSES_ANNOTATION) ?: "");
 }
 
 static uint64_t hash_topic(uint64_t hash, const Topic *topic) {
@@ -36,14 +37,13 @@ static uint64_t hash_topic(uint64_t hash, const Topic *topic) {
  * topics' settings and the contest stay the same, no original is there that we have not seen. */
 static uint64_t hash_situation(const Contest *contest, const State *state,
                                const Snapshot *snapshot) {
-    uint64_t hash = hash_number(
-        HASH_START, json_integer_or(json_at(contest->object, "metadata", "generation"), 0));
-    AUTO_JSON *rivals = rivals_list(contest, snapshot->cluster_id);
-    if (!json_array_size(rivals))
+    uint64_t alone = hash_policy(HASH_START, contest->object);
+    uint64_t hash = alone;
+    json_foreach (object, contest->policies)
+        if (rivals_include(contest, object, snapshot->cluster_id))
+            hash = hash_policy(hash, object);
+    if (hash == alone)
         return hash;
-    hash = hash_policy(hash, contest->object);
-    json_foreach (rival, rivals)
-        hash = hash_policy(hash, rival);
     const json_t *own = originals_own(state, snapshot->cluster_id);
     vec_foreach (topic, &snapshot->topics)
         if (is_our_concern(contest->policy, own, topic->name))

@@ -50,7 +50,7 @@ static bool is_other(const Contest *contest, const json_t *object) {
 }
 
 /* One that has never connected, say for want of its Secret, is known by its addresses. */
-static bool is_rival(const Contest *contest, const json_t *object, const char *cluster_id) {
+bool rivals_include(const Contest *contest, const json_t *object, const char *cluster_id) {
     const char *known = json_text_at(object, "status", "clusterId");
     if (!is_other(contest, object))
         return false;
@@ -61,14 +61,6 @@ static bool is_rival(const Contest *contest, const json_t *object, const char *c
             if (json_equal(theirs, ours))
                 return true;
     return false;
-}
-
-json_t *rivals_list(const Contest *contest, const char *cluster_id) {
-    json_t *rivals = json_array();
-    json_foreach (object, contest->policies)
-        if (is_rival(contest, object, cluster_id))
-            json_array_append(rivals, object);
-    return rivals;
 }
 
 bool rivals_undeclared(const Contest *contest) {
@@ -84,7 +76,7 @@ static Contenders rank(const Contest *contest, const json_t *holdings, const cha
     vec_push(&contenders, {.object = contest->object, .policy = contest->policy, .ours = true});
     json_foreach (object, contest->policies) {
         const char *pause = json_text_at(object, "metadata", "annotations", PAUSE_ANNOTATION);
-        if (!is_rival(contest, object, cluster_id) || text_equal(pause, PAUSE_RELEASED))
+        if (!rivals_include(contest, object, cluster_id) || text_equal(pause, PAUSE_RELEASED))
             continue;
         char *name = text_format("%s/%s", metadata_text(object, "namespace", ""),
                                  metadata_text(object, "name", ""));

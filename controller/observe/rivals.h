@@ -13,8 +13,8 @@ typedef struct {
     const json_t *policies; /* all that can be seen; may include itself */
 } Contest;
 
-/* The other policies that work on that cluster. The caller owns the array. */
-json_t *rivals_list(const Contest *contest, const char *cluster_id);
+/* Whether `object` is another policy that works on that cluster. */
+bool rivals_include(const Contest *contest, const json_t *object, const char *cluster_id);
 /* Whether a policy that would win over ours has yet to find out which cluster it works on. */
 bool rivals_undeclared(const Contest *contest);
 

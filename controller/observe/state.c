@@ -314,7 +314,7 @@ static bool save_shard(State *state, size_t index, K8sClient *client, Deadline d
                   "metadata", "name", name, "resourceVersion", shard->resource_version, "labels",
                   "kafkaretention.io/state", "true", "data", DATA_KEY, text);
     describe_shard(state, shard, json_at(config_map, "metadata"));
-    K8sRef ref = K8S_REF(&K8S_CONFIG_MAPS, state->ns, name);
+    K8sRef ref = K8S_REF(&K8S_CONFIG_MAPS, state->ns, name, .metadata_only = true);
     AUTO_JSON *stored = shard->resource_version
                             ? k8s_update(client, ref, config_map, deadline, error)
                             : k8s_create(client, ref, config_map, deadline, error);

@@ -27,7 +27,7 @@ struct Reconciler {
     Counters counters;
     int64_t generation; /* of the last spec that was planned */
     char *requested_at; /* the last request that was served */
-    json_t *reported;   /* the policy as our last status write returned it */
+    json_t *reported;   /* the policy after our last status write, while the watch lags */
     int64_t reported_ms;
     char *report_request; /* the last that was served */
     int64_t report_activity;

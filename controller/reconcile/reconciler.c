@@ -219,6 +219,7 @@ static Outcome reconcile(Pass *pass, Metrics *metrics, Error *error) {
 
 Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag *cancel,
                         Metrics *metrics, Error *error) {
+    status_catch_up(reconciler, object);
     AUTO(Policy) *policy = policy_parse(object, error);
     Pass pass = {reconciler, object, policy, .deadline = deadline_after(PASS_LIMIT_MS, cancel)};
     Outcome outcome = reconcile(&pass, metrics, error);

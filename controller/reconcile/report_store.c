@@ -30,6 +30,7 @@ static bool store(const Pass *pass, K8sRef ref, const char *text, const char *re
         "true", "annotations", REPORT_SERVED_ANNOTATION, request, "ownerReferences", "apiVersion",
         POLICY_API_VERSION, "kind", POLICY_KIND, "name", json_at(metadata, "name"), "uid",
         json_at(metadata, "uid"), "data", REPORT_DATA_KEY, text);
+    ref.metadata_only = true;
     AUTO_JSON *stored = k8s_update(pass->reconciler->k8s, ref, config_map, deadline, error);
     if (!stored && error->kind == ERROR_NOT_FOUND)
         stored = k8s_create(pass->reconciler->k8s, ref, config_map, deadline, error);

@@ -22,8 +22,20 @@ void roster_free(Roster *roster) {
     free(roster);
 }
 
-void roster_set(Roster *roster, const char *uid, const json_t *policy) {
+/* Every pass copies each rival, and the lists in its status are most of it. */
+static json_t *copy_for_rivals(const json_t *policy) {
     json_t *copy = json_deep_copy(policy);
+    json_t *status = json_at(copy, "status");
+    if (status)
+        json_object_set_new(copy, "status",
+                            json_pack("{s:O*,s:o*}", "clusterId", json_at(status, "clusterId"),
+                                      "conditions",
+                                      json_at(status, "conditions") ? json_array() : NULL));
+    return copy;
+}
+
+void roster_set(Roster *roster, const char *uid, const json_t *policy) {
+    json_t *copy = copy_for_rivals(policy);
     LOCKED(&roster->lock);
     if (copy)
         json_object_set_new(roster->policies, uid, copy);

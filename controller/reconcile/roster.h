@@ -11,7 +11,8 @@ Roster *roster_new(void);
 void roster_free(Roster *roster);
 DEFINE_AUTO(Roster, roster_free)
 
-/* Keeps a copy of the policy, or for NULL forgets the uid. */
+/* Keeps a copy of the policy, or for NULL forgets the uid. Of the status it keeps the cluster's id,
+ * and whether there are conditions. */
 void roster_set(Roster *roster, const char *uid, const json_t *policy);
 
 /* An array of the policies of this moment. Neither change them nor take references to them. */

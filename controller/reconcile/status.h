@@ -8,3 +8,5 @@ const json_t *status_current(const Pass *pass);
 /* Adds generations and transition times to `status`, and writes it unless the current one says the
  * same. A safety condition that turns False, or stops being so, gets an event. */
 bool status_write(Pass *pass, json_t *status, Error *error);
+/* Before a pass: forgets our last write once the watch has delivered it. */
+void status_catch_up(Reconciler *reconciler, const json_t *object);

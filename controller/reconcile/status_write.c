@@ -12,11 +12,13 @@ static int64_t resource_version(const json_t *object) {
     return json_integer_or(json_at(object, "metadata", "resourceVersion"), 0);
 }
 
+void status_catch_up(Reconciler *reconciler, const json_t *object) {
+    if (resource_version(object) >= resource_version(reconciler->reported))
+        json_decref(TAKE(reconciler->reported));
+}
+
 const json_t *status_current(const Pass *pass) {
-    const json_t *reported = pass->reconciler->reported;
-    return json_at(resource_version(reported) > resource_version(pass->object) ? reported
-                                                                               : pass->object,
-                   "status");
+    return json_at(pass->reconciler->reported ?: pass->object, "status");
 }
 
 static const json_t *find_condition(const json_t *status, const char *type) {
