@@ -231,7 +231,7 @@ static void read_topic(Reader *reader, const json_t *json) {
     topic->lowered_ms = read_number(reader, json, "loweredMs");
     size_t count = json_array_size(json_at(json, "partitions"));
     reader->partitions += count;
-    if (!is_within(reader, reader->partitions, SNAPSHOT_LIMIT_PARTITIONS, "partitions"))
+    if (!is_within(reader, reader->partitions, SNAPSHOT_LIMIT_PARTITIONS, "partitions or more"))
         return;
     vec_reserve(&topic->partitions, count);
     read_list(reader, json, "partitions", read_partition);

@@ -311,7 +311,8 @@ def test_a_broker_that_freezes_stops_and_returns_fails_only_its_own_items(kafka)
     with KafkaDriver(settings) as client, KafkaDriver(settings) as writer:
         assert client("offsets", ends) == [[0, -1]] * 2
         assert client("positions", groups) == writer("positions", groups) == saved
-        assert "flush.ms" in client("topic_configs", ["split"], keys=["flush.ms"])[0]
+        # With a connection to each broker, it asks the first for a topic's settings.
+        assert len(client("broker_configs", keys=["log.retention.bytes"])) == 2
 
         kafka.brokers[0].freeze()
         try:

@@ -119,8 +119,13 @@ def aliases():
         ("snapshot", lambda: snapshot(volumes=[None] * 100_001), "volumes, and the limit is"),
         (
             "snapshot",
-            lambda: snapshot(topics=[{"partitions": [None] * 1_000_001}] * 2),
-            "2000002 partitions, and the limit is 2000000",
+            lambda: snapshot(
+                topics=[
+                    {"name": "a", "partitions": [{"index": 0}, {"index": 1}]},
+                    {"name": "b", "partitions": [None] * 2_000_000},
+                ]
+            ),
+            "2000002 partitions or more, and the limit is 2000000",
         ),
     ],
 )
