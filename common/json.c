@@ -62,8 +62,19 @@ json_t *json_textf(const char *format, ...) {
     return json_text(text);
 }
 
+static size_t count_bytes(const char *text, size_t length, char byte) {
+    size_t count = 0;
+    for (const char *at = text; (at = memchr(at, byte, length - (size_t)(at - text))); at++)
+        count++;
+    return count;
+}
+
 bool json_check_values(const char *text, size_t length, Error *error) {
-    if (length <= JSON_LIMIT_VALUES)
+    /* Minding the quotes is slow, and can only lower the count. */
+    if (length <= JSON_LIMIT_VALUES || count_bytes(text, length, ',') +
+                                               count_bytes(text, length, '[') +
+                                               count_bytes(text, length, '{') <
+                                           JSON_LIMIT_VALUES)
         return true;
     size_t values = 1;
     bool quoted = false;

@@ -1,3 +1,4 @@
+#include "controller/cli/long_output.h"
 #include "controller/cli/plan_screen.h"
 #include "controller/cli/target.h"
 #include "controller/cli/what_if.h"
@@ -28,16 +29,27 @@ static json_t *canonical_spec(const Policy *policy) {
     return json_parse(text, strlen(text), NULL);
 }
 
+static json_t *topic_item(const void *context, size_t index) {
+    const Plan *plan = context;
+    const TopicPlan *topic = &plan->topics.items[index];
+    json_t *json = topic_plan_to_json(plan, topic);
+    json_put_known(json, "historyAfterMs", what_if_history_ms(plan, topic));
+    return json;
+}
+
+static json_t *lag_item(const void *plan, size_t index) {
+    return lag_to_json(&((const Plan *)plan)->lags.items[index]);
+}
+
 static void print_structured(const Call *call, const Plan *plan) {
-    AUTO_JSON *json = plan_to_json(plan);
-    json_foreach (topic, json_at(json, "topics"))
-        json_put_known(topic, "historyAfterMs",
-                       what_if_history_ms(plan, &plan->topics.items[topic_index]));
+    AUTO_JSON *json = plan_outline_to_json(plan);
     json_foreach (volume, json_at(json, "volumes"))
         json_put_known(volume, "allRetentionBytes",
                        what_if_all_retention_bytes(plan, &plan->volumes.items[volume_index]));
     json_object_set_new(json, "spec", canonical_spec(plan->policy));
-    output_print(call, json);
+    const LongList lists[] = {
+        {"topics", plan->topics.count, topic_item}, {"lags", plan->lags.count, lag_item}, {0}};
+    long_output_print(call, json, lists, plan);
 }
 
 static bool run(Call *call, Error *error) {

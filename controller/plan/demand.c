@@ -136,6 +136,13 @@ static double most_need_bytes(const TopicPlan *topic) {
     return bounded ? (double)max_bytes : INFINITY;
 }
 
+static double entitled_bytes(const Topic *topic, const PartitionPlan *partition) {
+    int64_t retention_ms = topic->settings[KEY_RETENTION_MS].value;
+    if (retention_ms < 0)
+        return INFINITY;
+    return fmax(partition->want_bytes, partition->history_bytes_per_ms * (double)retention_ms);
+}
+
 static void estimate_topic(const Plan *plan, TopicPlan *topic) {
     topic->keeps_unread = can_lose_to_size(topic) && topic->wants_size && topic->has_readers &&
                           topic->rule->when_full == WHEN_FULL_KEEP_UNREAD;
@@ -149,6 +156,7 @@ static void estimate_topic(const Plan *plan, TopicPlan *topic) {
         partition->bytes_per_ms = partition->partition->bytes_per_second / SECOND_MS;
         partition->history_bytes_per_ms = history_rate(plan, topic->topic, partition);
         partition->want_bytes = partition->size_bytes + partition->bytes_per_ms * plan->horizon_ms;
+        partition->entitled_bytes = entitled_bytes(topic->topic, partition);
         partition->old_segment_bytes = old_segment_bytes(plan, topic->topic, partition);
         if (topic->has_readers || topic->blind.word)
             estimate_unread(plan, topic, partition);

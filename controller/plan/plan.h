@@ -21,6 +21,7 @@ typedef struct {
     double bytes_per_ms;         /* now */
     double history_bytes_per_ms; /* over the history that it holds */
     double want_bytes;           /* its size, plus growth until the sweep after next */
+    double entitled_bytes;       /* what its time limit lets it grow to */
     double unread_bytes;         /* a best guess */
     double need_bytes;           /* unread, with a margin and growth */
     double sure_bytes;           /* a limit that is certain to spare what is unread */
@@ -194,4 +195,8 @@ const char *condition_status_name(ConditionStatus status);
 /* The caller frees each of these. */
 char *topic_plan_changes_text(const TopicPlan *topic);
 char *topic_plan_why(const Plan *plan, const TopicPlan *topic);
-json_t *plan_to_json(const Plan *plan);
+/* Its `topics` and `lags` are empty, for the caller to fill in or to print one at a time. */
+json_t *plan_outline_to_json(const Plan *plan);
+json_t *topic_plan_to_json(const Plan *plan, const TopicPlan *topic);
+/* NULL for a group that is not behind. */
+json_t *lag_to_json(const Lag *lag);

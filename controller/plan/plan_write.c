@@ -52,7 +52,7 @@ char *topic_plan_why(const Plan *plan, const TopicPlan *topic) {
     return buffer_take(&why);
 }
 
-static json_t *topic_to_json(const Plan *plan, const TopicPlan *topic) {
+json_t *topic_plan_to_json(const Plan *plan, const TopicPlan *topic) {
     json_t *json = json_pack("{s:o}", "name", json_text(topic->topic->name));
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         const Change *change = &topic->changes[key];
@@ -89,7 +89,9 @@ static json_t *volume_to_json(const VolumePlan *volume) {
     return json;
 }
 
-static json_t *lag_to_json(const Lag *lag) {
+json_t *lag_to_json(const Lag *lag) {
+    if (!lag->records)
+        return NULL;
     json_t *json = json_pack("{s:o,s:o}", "group", json_text(lag->group->name), "topic",
                              json_text(lag->topic->topic->name));
     json_put_known(json, "records", lag->records);
@@ -104,18 +106,13 @@ static json_t *loss_to_json(const Loss *loss) {
                      (json_int_t)loss->first, "lastOffset", (json_int_t)(loss->end - 1));
 }
 
-json_t *plan_to_json(const Plan *plan) {
+json_t *plan_outline_to_json(const Plan *plan) {
     json_t *json = json_pack("{s:[],s:[],s:[],s:[],s:[]}", "topics", "volumes", "lags", "losses",
                              "conditions");
-    vec_foreach (topic, &plan->topics)
-        json_array_append_new(json_at(json, "topics"), topic_to_json(plan, topic));
     vec_foreach (volume, &plan->volumes)
         json_array_append_new(json_at(json, "volumes"), volume_to_json(volume));
     if (plan->defaults.count)
         json_object_set_new(json, "brokerDefaults", defaults_to_json(plan));
-    vec_foreach (lag, &plan->lags)
-        if (lag->records)
-            json_array_append_new(json_at(json, "lags"), lag_to_json(lag));
     vec_foreach (loss, &plan->losses)
         json_array_append_new(json_at(json, "losses"), loss_to_json(loss));
     vec_foreach (condition, &plan->conditions)

@@ -13,11 +13,7 @@ static double reach_of(const Load *load, Counting counting) {
         return partition->want_bytes;
     if (counting == COUNT_GROWN)
         return partition_grown_bytes(partition);
-    int64_t retention_ms = load->topic->topic->settings[KEY_RETENTION_MS].value;
-    if (counting == COUNT_ENTITLED && retention_ms >= 0)
-        return larger(partition->want_bytes,
-                      partition->history_bytes_per_ms * (double)retention_ms);
-    return INFINITY;
+    return counting == COUNT_ENTITLED ? partition->entitled_bytes : INFINITY;
 }
 
 double partition_allotted_bytes(const Share *share, const PartitionPlan *partition) {
@@ -55,9 +51,11 @@ void usage_add(Usage *usage, const Plan *plan, const Load *load, Counting counti
 
 Usage usage_of_volume(const Plan *plan, const VolumePlan *volume, Counting counting) {
     Usage usage = {0};
-    vec_foreach (load, &volume->loads)
+    vec_foreach (load, &volume->loads) {
+        load_prefetch(volume, load);
         if (load->topic->counted)
             usage_add(&usage, plan, load, counting);
+    }
     return usage;
 }
 

@@ -45,6 +45,21 @@ def test_the_smallest_snapshot_plans_the_same_however_it_was_saved(product, work
     assert yaml.safe_load(as_yaml) == json.loads(clean)
 
 
+@pytest.mark.parametrize(("count", "behind"), [(0, 0), (64, 64), (200, 0), (200, 65)])
+def test_long_lists_are_whole_in_json_and_yaml(run, count, behind):
+    names = [f"t{number:03}" for number in range(count)]
+    topics = [topic(name, MIB, DAY_MS) for name in names]
+    end = topics[0]["partitions"][0]["end"] if topics else 0
+    offsets = {name: {"0": 0 if index < behind else end} for index, name in enumerate(names)}
+    cluster = snapshot(topics, {"billing": offsets})
+    text = run("plan -o json", cluster).stdout
+    made = json.loads(text)
+    assert [item["name"] for item in made["topics"]] == names
+    assert [item["topic"] for item in made["lags"]] == names[:behind]
+    assert text == json.dumps(made, indent=2) + "\n"
+    assert yaml.safe_load(run("plan -o yaml", cluster).stdout) == made
+
+
 def test_the_diff_shows_bytes_deleted_and_history_before_and_after(run, plan):
     cluster = snapshot([topic("orders", 40 * GIB, 4 * DAY_MS), topic("_schemas", MIB, DAY_MS)])
     screen = run("plan", cluster, topics=keep("1d")).stdout

@@ -5,6 +5,7 @@
 #include "common/file.h"
 #include "common/yaml.h"
 #include "controller/policy/file.h"
+#include "tests/support/plan_json.h"
 #include "tests/support/policy.h"
 
 #define STORED "tests/data/stored/"
