@@ -1,90 +1,14 @@
 #include "controller/observe/observe.h"
 
-#include "common/number.h"
 #include "common/thread.h"
-#include "controller/kafka/configs.h"
 #include "controller/kafka/partitions.h"
 #include "controller/observe/disks.h"
 #include "controller/observe/extensions.h"
 #include "controller/observe/groups.h"
 #include "controller/observe/memory.h"
+#include "controller/observe/settings.h"
 
 #define MOST_HIDDEN_TOPICS_ASKED 100
-
-static const char *const BROKER_KEYS[] = {"log.retention.check.interval.ms",
-                                          "log.segment.delete.delay.ms",
-                                          "offsets.retention.minutes",
-                                          "offsets.retention.check.interval.ms",
-                                          "log.retention.ms",
-                                          "log.retention.minutes",
-                                          "log.retention.hours",
-                                          "log.retention.bytes",
-                                          "log.local.retention.bytes",
-                                          "log.roll.ms",
-                                          "log.roll.hours",
-                                          "log.segment.bytes",
-                                          NULL};
-
-/* Where brokers differ, the value that is least in our favour counts: the longest wait for a
- * deletion, and otherwise the lowest limit. */
-static void merge_broker_config(json_t *merged, const KafkaConfig *config) {
-    const json_t *known = json_at(merged, config->key);
-    int64_t number = 0;
-    if (known && number_parse(config->value, &number)) {
-        int64_t before = json_integer_or(known, 0);
-        bool is_wait = text_ends_with(config->key, ".interval.ms") || config->key == BROKER_KEYS[1];
-        if (is_wait ? number <= before : !limit_is_below(number, before))
-            return;
-    }
-    json_object_set_new(merged, config->key, json_text(config->value));
-}
-
-/* By Key. A topic's inherited limit is what one broker says, but another may keep more of it. */
-typedef struct {
-    int64_t values[KEY_COUNT];
-} HighestDefaults;
-static const Key LIMIT_KEYS[] = {KEY_RETENTION_MS, KEY_RETENTION_BYTES};
-
-static void note_highest(HighestDefaults *highest, const KafkaConfigs *configs) {
-    AUTO_JSON *own = json_object();
-    vec_foreach (config, configs)
-        merge_broker_config(own, config);
-    for (size_t i = 0; i < COUNT_OF(LIMIT_KEYS); i++) {
-        int64_t *known = &highest->values[LIMIT_KEYS[i]];
-        int64_t value = 0;
-        if (snapshot_inherited(&(Snapshot){.broker_config = own}, LIMIT_KEYS[i], &value) &&
-            limit_is_below(*known, value))
-            *known = max64(value, UNLIMITED);
-    }
-}
-
-static void inherit_highest(Topic *topic, const HighestDefaults *highest) {
-    for (size_t i = 0; i < COUNT_OF(LIMIT_KEYS); i++) {
-        Setting *setting = &topic->settings[LIMIT_KEYS[i]];
-        if (!setting->overridden && limit_is_below(setting->value, highest->values[LIMIT_KEYS[i]]))
-            setting->value = highest->values[LIMIT_KEYS[i]];
-    }
-}
-
-static bool add_broker_config(const Observer *observer, Snapshot *snapshot,
-                              HighestDefaults *highest, Error *error) {
-    SCOPED(kafka_broker_configs_clear) KafkaBrokerConfigs brokers = {0};
-    if (!kafka_broker_configs(observer->kafka, BROKER_KEYS, &brokers, observer->deadline, error))
-        return false;
-    vec_foreach (broker, &brokers) {
-        vec_foreach (config, &broker->configs)
-            merge_broker_config(snapshot->broker_config, config);
-        note_highest(highest, &broker->configs);
-        const KafkaConfig *kept = kafka_config_find(&broker->configs, "offsets.retention.minutes");
-        int64_t minutes = 0;
-        if (kept && number_parse(kept->value, &minutes) && minutes > 0)
-            snapshot->offsets.longest_retention_ms = max64(snapshot->offsets.longest_retention_ms,
-                                                           min64(minutes, INT32_MAX) * MINUTE_MS);
-    }
-    if (!json_object_size(snapshot->broker_config) && brokers.count)
-        snapshot->broker_config_error = text_copy(brokers.items[0].error.message);
-    return true;
-}
 
 static bool check_counts(const KafkaMetadata *metadata, Error *error) {
     size_t partitions = 0;
@@ -106,33 +30,6 @@ static void add_topics(Snapshot *snapshot, const KafkaMetadata *metadata) {
             topic_add_partition(topic, partition->index)->unreadable =
                 partition->leader == KAFKA_NO_BROKER;
     }
-}
-
-static void take_config(Topic *topic, const KafkaTopicConfig *answer) {
-    const char *failure = answer->error.message;
-    /* A default in place of a setting that we were not told would be a guess about deleting. */
-    if (!failure && (!kafka_config_find(&answer->configs, key_name(KEY_RETENTION_MS)) ||
-                     !kafka_config_find(&answer->configs, key_name(KEY_RETENTION_BYTES)) ||
-                     !kafka_config_find(&answer->configs, "cleanup.policy")))
-        failure = "the broker does not show its retention settings";
-    vec_foreach (config, &answer->configs)
-        if (!topic_set_config(topic, config->key, config->value,
-                              config->source == KAFKA_SOURCE_TOPIC))
-            failure = "one of its retention settings is not a number";
-    if (failure && !topic->error)
-        topic->error = text_copy(failure);
-}
-
-static bool add_topic_configs(const Observer *observer, Snapshot *snapshot, Error *error) {
-    SCOPED(kafka_topic_configs_clear) KafkaTopicConfigs answers = {0};
-    vec_foreach (topic, &snapshot->topics)
-        vec_push(&answers, {.topic = topic->name});
-    if (!kafka_topic_configs(observer->kafka, &answers, snapshot_topic_keys(), observer->deadline,
-                             error))
-        return false;
-    for (size_t i = 0; i < answers.count; i++)
-        take_config(&snapshot->topics.items[i], &answers.items[i]);
-    return true;
 }
 
 static bool add_offsets(const Observer *observer, Snapshot *snapshot, int64_t which, Error *error) {
@@ -222,13 +119,7 @@ static bool read_metadata(void *context, Error *error) {
 
 static bool read_settings(void *context, Error *error) {
     Look *look = context;
-    HighestDefaults highest = {0};
-    if (!add_broker_config(look->observer, look->snapshot, &highest, error) ||
-        !add_topic_configs(look->observer, look->snapshot, error))
-        return false;
-    vec_foreach (topic, &look->snapshot->topics)
-        inherit_highest(topic, &highest);
-    return true;
+    return settings_add(look->observer, look->snapshot, error);
 }
 
 /* In this order, start <= commit <= end holds while consumers run and Kafka deletes, and a log's

@@ -1,0 +1,25 @@
+/* The inside of a State. Private to state.c and state_store.c. */
+#pragma once
+
+#include "common/map.h"
+#include "controller/observe/state.h"
+
+/* What goes into one ConfigMap. */
+typedef struct {
+    /* By section and key, each entry as the text {"KEY":VALUE}. That is a tenth of its tree, and a
+     * save has nothing left to print. */
+    json_t *texts;
+    char *resource_version; /* NULL until it exists */
+    size_t bytes;
+    bool changed;
+} Shard;
+
+struct State {
+    char *ns, *policy, *stem;
+    VEC(Shard) shards;
+    Map *views;    /* by section; they fill in as a const State is read */
+    json_t *alike; /* objects within the values, by their text; emptied at each save */
+};
+
+/* Adds the next shard as it was stored. */
+void state_add_shard(State *state, const json_t *sections, const char *resource_version);
