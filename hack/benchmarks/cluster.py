@@ -77,6 +77,8 @@ class Cluster:
         )
         self.kafka.commit("first", next(iter(self.shape.ends)), 0)  # waits for a coordinator
         self.kafka.delete_group("first")
+        # Deleting a group takes one message, however many positions it has.
+        self.kafka.alter("__consumer_offsets", {"max.message.bytes": 10 << 20})
         for group, commits in self.shape.commits.items():
             self.commit(group, commits)
             assigned = {topic: range(len(offsets)) for topic, offsets in commits.items()}

@@ -1,7 +1,7 @@
 """One controller with many policies, each timing one topic of the small cluster. The dead broker
 takes connections and never answers. A pass's time is the controller's own figure. "If all run at
 once" is what the CPU explains: a pass of each policy, the broker's part included, over the cores.
-With one policy, most of the broker's CPU is its own background work."""
+With one policy, the broker's part is lost in its background work."""
 
 import os
 import re
@@ -42,11 +42,12 @@ def measure(bench: Bench, healthy: int, dead_address: str = "") -> None:
     if idle := set(names) - set(re.findall(r"pass succeeded.*/(policy-\d+)", log)):
         raise RuntimeError(f"no pass of {sorted(idle)} succeeded:\n{controller.tail()}")
     own, broker = ((end - start) / len(passes) for start, end in zip(before, used, strict=True))
-    explained = (own + broker) * max(healthy / (os.cpu_count() or 1), 1)
+    explained = (own + broker) * healthy / (os.cpu_count() or 1)
     row(
         f"{healthy} and a dead one" if dead_address else healthy,
         spread(passes),
-        *(f"{1000 * seconds:,.1f} ms" for seconds in (own, broker, explained)),
+        f"{1000 * own:,.1f} ms",
+        *(f"{1000 * seconds:,.1f} ms" if healthy > 1 else "" for seconds in (broker, explained)),
         f"{len(passes) / healthy:.1f}",
         f"{peak_rss_mb(controller.pid):.1f} MB",
     )
