@@ -91,7 +91,8 @@ static void guard_limit(Plan *plan, DefaultPlan *item, Key key, int64_t value) {
         if (!would_be_cut(topic, key, value) || why_untouchable(topic, key) ||
             !rule_sets(topic, key))
             continue;
-        topic->changes[key] = (Change){CHANGE_SET, topic_plan_value(topic, key)};
+        /* Any negative limit means none, but a topic's retention.ms may not be below -1. */
+        topic->changes[key] = (Change){CHANGE_SET, max64(topic_plan_value(topic, key), UNLIMITED)};
         item->awaits_topics = true;
         reason_give(&item->held, "AwaitingTopics", "topic %s first gets a %s of its own",
                     topic->topic->name, key_name(key));
