@@ -27,11 +27,6 @@ def private_mb(pid: int) -> float:
     return memory_mb(pid, "RssAnon")
 
 
-def peak_private_mb(pid: int) -> float:
-    """The peak RSS, less the pages of files that it has mapped by now."""
-    return max(private_mb(pid), peak_rss_mb(pid) - memory_mb(pid, "RssFile"))
-
-
 def compare(ours: Sequence[float], theirs: Sequence[float]) -> str:
     medians = statistics.median(ours), statistics.median(theirs)
     return f"{medians[0]:.1f} MB and {medians[1]:.1f} MB: {ratio(theirs, ours)}"
@@ -77,7 +72,7 @@ def measure(lab: Lab, kube: Kube, kafka: Kafka, topics: list[str], partitions: i
         sidecar = Sidecar(lab, kube, kafka, GROUP)
         ours.append(time.perf_counter() - started)
         check()
-        our_mb.append((peak_rss_mb(sidecar.pid), peak_private_mb(sidecar.pid)))
+        our_mb.append((peak_rss_mb(sidecar.pid), private_mb(sidecar.pid)))
         if rounds_left:
             sidecar.stop()
     time.sleep(1)  # for its event
@@ -101,7 +96,7 @@ def run(bench: Bench) -> None:
     kafka = lab.kafka(properties=USUAL_PROPERTIES)
     heading(
         *("partitions", "sidecar", "Kafka's tool", "faster"),
-        *("peak RSS, shared libraries included", "peak private memory"),
+        *("peak RSS, shared libraries included", "private memory when done"),
         *("idle, private memory", "idle, of a core"),
     )
     measure(lab, control_plane.new_namespace(), kafka, ["small"], 10)
