@@ -33,6 +33,19 @@ bool kafka_topic_is_stale(const TopicPlan *topic) {
     return !json_equal(config, json_at(topic->topic->kafka_topic, "applied"));
 }
 
+/* An apply that takes the last key from a map leaves null in its place, which the schema refuses.
+ * Nobody shares those keys then, so they can be removed by name. */
+static json_t *remove_last_keys(K8sClient *client, K8sRef ref, const json_t *found,
+                                Deadline deadline, Error *error) {
+    json_t *config = json_object();
+    json_foreach_member (key, value, json_at(found, "applied"))
+        json_object_set_new(config, key, json_null());
+    AUTO_JSON *patch = json_pack("{s:{s:s*,s:{s:n}},s:{s:o}}", "metadata", "resourceVersion",
+                                 json_text_at(found, "resourceVersion"), "annotations",
+                                 STRIMZI_APPLIED_ANNOTATION, "spec", "config", config);
+    return k8s_merge_patch(client, ref, patch, deadline, error);
+}
+
 bool kafka_topic_write(K8sClient *client, const TopicPlan *topic, Deadline deadline, Error *error) {
     const json_t *found = topic->topic->kafka_topic;
     AUTO_JSON *config = wanted_config(topic);
@@ -57,6 +70,8 @@ bool kafka_topic_write(K8sClient *client, const TopicPlan *topic, Deadline deadl
      * adds keys that this version of the object lacks, so forcing it takes nobody's value. */
     if (cause.kind == ERROR_CONFLICT && !json_object_size(json_at(found, "applied")))
         stored = k8s_apply(client, ref, fields, FIELD_MANAGER, true, deadline, &cause);
+    else if (cause.kind == ERROR_INVALID && !json_object_size(config))
+        stored = remove_last_keys(client, ref, found, deadline, &cause);
     return stored ||
            error_set(error, cause.kind, "KafkaTopic %s/%s: %s", ref.ns, ref.name, cause.message);
 }

@@ -141,6 +141,24 @@ def test_a_cut_that_strimzi_has_not_made_yet_is_withdrawn(version, kube, kafka, 
     assert declared(kube, "orders") == {}
 
 
+@pytest.mark.parametrize("spec", [{}, {"config": {}}, {"partitions": 1, "config": {}}])
+def test_our_keys_leave_a_kafka_topic_that_has_no_others(version, kube, kafka, controller, spec):
+    kafka.create_topic("orders")
+    declare(kube, kafka, "orders", **spec)
+    policy = Policy(kube, kafka, topics=keep("30d"), strimzi=WRITE)
+    for retention in (30, 40):
+        policy.edit(topics=keep(f"{retention}d"))
+        wanted = {"retention.ms": str(retention * DAY_MS)}
+        eventually(lambda wanted=wanted: declared(kube, "orders") == wanted)
+        operate(kube, kafka, "orders")
+        policy.wait_topic("orders", "Applied")
+        policy.edit(topics=keep("30d", "nothing"))
+        eventually(lambda: declared(kube, "orders") == {})
+        operate(kube, kafka, "orders")
+        policy.wait_topic("orders", "LeftAlone")
+        assert not kube.get("KafkaTopic", "orders")["metadata"].get("annotations")
+
+
 def test_kafka_topics_are_written_at_a_limited_rate(version, kube, kafka, controller):
     names = [f"t{number}" for number in range(150)]
     kafka.create_topics(names)
