@@ -78,7 +78,10 @@ class Soak:
         kube.resize_claim(CLAIM, f"{10 + step}Gi")
         # A new client id makes the policy connect afresh.
         kube.patch(POLICY_KIND, name, {"spec": {"kafka": {"config": {"client.id": f"c{step}"}}}})
-        wanted = self.total("passes") + len(self.residents)
+        return self.await_passes(1)
+
+    def await_passes(self, each: int) -> int:
+        wanted = self.total("passes") + each * len(self.residents)
         eventually(lambda: self.total("passes") >= wanted)
         return self.total("passes")
 
@@ -91,6 +94,7 @@ class Soak:
             wait_until_ready(self.kube, name)
             self.kube.delete(POLICY_KIND, name)
         eventually(lambda: "visitor-" not in self.controller.get("/metrics"))
+        self.await_passes(2)  # the next has each resident read the visitors' state again
         return count
 
 

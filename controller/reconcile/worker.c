@@ -108,6 +108,22 @@ static Deadline run_pass(Worker *worker, Reconciler *reconciler) {
     return conclude(worker, outcome, pass_ms, &error);
 }
 
+typedef struct {
+    Worker *worker;
+    Reconciler *reconciler;
+    const char *label;
+    Deadline next;
+} Turn;
+
+/* A pass gets a thread of its own. The allocator keeps some freed blocks for each thread until it
+ * ends, and those of a lasting one would pin pages all over the heap. */
+static void *take_turn(void *argument) {
+    Turn *turn = argument;
+    log_set_context("policy", turn->label);
+    turn->next = run_pass(turn->worker, turn->reconciler);
+    return NULL;
+}
+
 /* The flags go down before the policy is read, so no change is missed. */
 static bool begin_pass(Worker *worker) {
     LOCKED(&worker->lock);
@@ -129,9 +145,10 @@ static void *run(void *argument) {
     options.context = worker;
     Reconciler *reconciler = reconciler_new(&options);
     while (begin_pass(worker)) {
-        Deadline next = run_pass(worker, reconciler);
+        Turn turn = {worker, reconciler, label, .next = {0}};
+        pthread_join(thread_start("pass", take_turn, &turn), NULL);
         malloc_trim(0); /* or the heap would stay at the most that it ever held */
-        deadline_wait(next, worker->wake);
+        deadline_wait(turn.next, worker->wake);
     }
     reconciler_free(reconciler);
     log_info("worker stopped");
