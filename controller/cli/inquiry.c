@@ -7,7 +7,9 @@
 #include "k8s/objects.h"
 
 #define CALLS_LIMIT_MS (30 * SECOND_MS)
-#define POLL_MS 150
+/* A small cluster's pass is over in milliseconds. */
+#define FIRST_POLL_MS 10
+#define LONGEST_POLL_MS 150
 
 const OptionGroup inquiry_options = {
     "Flags",
@@ -121,6 +123,7 @@ bool inquiries_ask(Inquiries *inquiries, const Call *call, K8sClient *client, co
             return false;
     int64_t timeout_ms = call_duration_ms(call, "timeout");
     Deadline patience = deadline_after(timeout_ms, cancel);
+    int looks = 0;
     for (bool waiting = true; waiting;) {
         bool last_look = !deadline_left_ms(patience);
         waiting = false;
@@ -135,7 +138,7 @@ bool inquiries_ask(Inquiries *inquiries, const Call *call, K8sClient *client, co
         }
         if (waiting) {
             progress_show("Waiting for the controller");
-            deadline_sleep(patience, POLL_MS);
+            deadline_sleep(patience, backoff_ms(++looks, FIRST_POLL_MS, LONGEST_POLL_MS));
         }
     }
     progress_clear();

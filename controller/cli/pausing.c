@@ -5,7 +5,8 @@
 #include "controller/policy/policy.h"
 
 #define REQUEST_LIMIT_MS (30 * SECOND_MS)
-#define POLL_MS 100
+#define FIRST_POLL_MS 10
+#define LONGEST_POLL_MS 100
 /* The controller's status writes get in between. */
 #define MOST_ATTEMPTS 8
 /* An object's annotations hold 256 KiB. */
@@ -78,6 +79,7 @@ bool pausing_await(K8sClient *client, const json_t *paused, Deadline deadline) {
     const json_t *metadata = json_at(paused, "metadata");
     K8sRef ref =
         K8S_REF(&POLICIES, json_text_at(metadata, "namespace"), json_text_at(metadata, "name"));
+    int looks = 0;
     do {
         AUTO_JSON *policy = k8s_get(client, ref, deadline_after(REQUEST_LIMIT_MS, NULL), NULL);
         bool at_rest = json_is_true(json_at(policy, "spec", "suspend")) &&
@@ -86,6 +88,6 @@ bool pausing_await(K8sClient *client, const json_t *paused, Deadline deadline) {
         if (at_rest || json_equal(json_at(policy, "status", "lastHandledReconcileAt"),
                                   json_at(metadata, "annotations", REQUESTED_AT_ANNOTATION)))
             return true;
-    } while (deadline_sleep(deadline, POLL_MS));
+    } while (deadline_sleep(deadline, backoff_ms(++looks, FIRST_POLL_MS, LONGEST_POLL_MS)));
     return false;
 }

@@ -1,12 +1,26 @@
+#include "controller/cli/long_output.h"
 #include "controller/cli/target.h"
+
+static json_t *topic_item(const void *context, size_t index) {
+    const Snapshot *snapshot = context;
+    return snapshot_topic_to_json(snapshot, &snapshot->topics.items[index]);
+}
+
+static json_t *group_item(const void *context, size_t index) {
+    const Snapshot *snapshot = context;
+    return snapshot_group_to_json(snapshot, &snapshot->groups.items[index]);
+}
 
 static bool run(Call *call, Error *error) {
     SCOPED(target_clear) Target target = {0};
     AUTO(Snapshot) *snapshot = target_snapshot(&target, call, error);
     if (!snapshot)
         return false;
-    AUTO_JSON *json = snapshot_to_json(snapshot);
-    output_print(call, json);
+    AUTO_JSON *json = snapshot_outline_to_json(snapshot);
+    const LongList lists[] = {{"topics", snapshot->topics.count, topic_item},
+                              {"groups", snapshot->groups.count, group_item},
+                              {0}};
+    long_output_print(call, json, lists, snapshot);
     return true;
 }
 

@@ -61,7 +61,7 @@ static json_t *position_to_json(const PositionWatch *watch) {
     return json;
 }
 
-static json_t *group_to_json(const Snapshot *snapshot, const Group *group) {
+json_t *group_watch_to_json(const Snapshot *snapshot, const Group *group) {
     const GroupWatch *watch = &group->watch;
     json_t *json = json_pack("{s:o*,s:o*}", "neverJoined", watch->never_joined ? json_true() : NULL,
                              "error", json_text(watch->error));
@@ -76,14 +76,7 @@ static json_t *group_to_json(const Snapshot *snapshot, const Group *group) {
     return json;
 }
 
-void offsets_watch_write(const Snapshot *snapshot, json_t *json) {
-    json_put_if_any(json, "offsetKeeping", offset_facts_to_json(&snapshot->offsets));
-    json_foreach (group, json_at(json, "groups"))
-        json_put_if_any(group, "idle",
-                        group_to_json(snapshot, &snapshot->groups.items[group_index]));
-}
-
-static void read_group(const json_t *json, const Snapshot *snapshot, Group *group) {
+void group_watch_from_json(const json_t *json, const Snapshot *snapshot, Group *group) {
     group->watch = (GroupWatch){.positions = NEW_ARRAY(PositionWatch, group->positions.count),
                                 .never_joined = json_is_true(json_at(json, "neverJoined")),
                                 .stopped_ms = read_time(json_at(json, "stoppedMs")),
@@ -99,11 +92,4 @@ static void read_group(const json_t *json, const Snapshot *snapshot, Group *grou
                             .committed_ms = read_time(json_at(watch, "committedMs")),
                             .kept = kept_from_json(json_at(watch, "kept"))};
     }
-}
-
-void offsets_watch_read(const json_t *json, Snapshot *snapshot) {
-    offset_facts_from_json(json_at(json, "offsetKeeping"), &snapshot->offsets);
-    json_foreach (group, json_at(json, "groups"))
-        if (json_at(group, "idle"))
-            read_group(json_at(group, "idle"), snapshot, &snapshot->groups.items[group_index]);
 }

@@ -12,6 +12,6 @@ json_t *offset_facts_to_json(const OffsetFacts *facts);
 /* Leaves alone what the JSON lacks. */
 void offset_facts_from_json(const json_t *json, OffsetFacts *facts);
 
-/* These add to, and read from, the JSON of a whole snapshot whose groups are in place. */
-void offsets_watch_write(const Snapshot *snapshot, json_t *json);
-void offsets_watch_read(const json_t *json, Snapshot *snapshot);
+json_t *group_watch_to_json(const Snapshot *snapshot, const Group *group);
+/* The group has its positions already. */
+void group_watch_from_json(const json_t *json, const Snapshot *snapshot, Group *group);

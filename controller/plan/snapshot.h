@@ -187,7 +187,10 @@ int64_t snapshot_delete_delay_ms(const Snapshot *snapshot);
 Snapshot *snapshot_from_json(const json_t *json, Error *error);
 /* The same from JSON text, in a fraction of the memory. */
 Snapshot *snapshot_from_text(const char *text, size_t length, Error *error);
-json_t *snapshot_to_json(const Snapshot *snapshot);
+/* Its `topics` and `groups` are empty, for the caller to fill in or to print one at a time. */
+json_t *snapshot_outline_to_json(const Snapshot *snapshot);
+json_t *snapshot_topic_to_json(const Snapshot *snapshot, const Topic *topic);
+json_t *snapshot_group_to_json(const Snapshot *snapshot, const Group *group);
 /* One topic's originals, as the snapshot and the controller's state both store them. */
 json_t *originals_to_json(const Original *originals);
 void originals_from_json(const json_t *json, Original *originals);

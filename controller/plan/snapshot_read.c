@@ -270,6 +270,8 @@ static void read_group(Reader *reader, const json_t *json) {
         read_positions(reader, offsets, topic, group);
     json_foreach (topic, read_typed(reader, json, "knownTopics", JSON_ARRAY))
         strings_add(&group->known_topics, json_string_value(topic) ?: "");
+    if (json_at(json, "idle"))
+        group_watch_from_json(json_at(json, "idle"), reader->snapshot, group);
 }
 
 static int compare_topics(const void *a, const void *b) {
@@ -329,6 +331,7 @@ static void read_snapshot(Reader *reader, const json_t *json) {
             fail(reader, "volume \"%s\" is listed twice", volume->id);
     read_topics(reader, json);
     read_list(reader, json, "groups", read_group);
+    offset_facts_from_json(json_at(json, "offsetKeeping"), &snapshot->offsets);
 }
 
 static Snapshot *from_outline(const JsonOutline *outline, Error *error) {
@@ -336,8 +339,6 @@ static Snapshot *from_outline(const JsonOutline *outline, Error *error) {
     Reader reader = {snapshot, outline, .partitions = 0};
     read_snapshot(&reader, outline->rest);
     bool complete = !reader.failure.kind || error_copy(error, &reader.failure);
-    if (complete)
-        offsets_watch_read(outline->rest, snapshot);
     error_clear(&reader.failure);
     map_clear(&reader.volumes);
     return complete ? TAKE(snapshot) : NULL;

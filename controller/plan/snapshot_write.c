@@ -108,7 +108,7 @@ static void put_config(json_t *json, const Topic *topic) {
     json_put_if_any(json, "originals", originals_to_json(topic->originals));
 }
 
-static json_t *topic_to_json(const Snapshot *snapshot, const Topic *topic) {
+json_t *snapshot_topic_to_json(const Snapshot *snapshot, const Topic *topic) {
     json_t *json = json_pack("{s:o}", "name", json_text(topic->name));
     put_text(json, "id", topic->id);
     json_put_flag(json, "internal", topic->internal);
@@ -132,7 +132,7 @@ static json_t *topic_to_json(const Snapshot *snapshot, const Topic *topic) {
     return json;
 }
 
-static json_t *group_to_json(const Snapshot *snapshot, const Group *group) {
+json_t *snapshot_group_to_json(const Snapshot *snapshot, const Group *group) {
     json_t *json = json_pack("{s:o}", "name", json_text(group->name));
     put_text(json, "type", group->type);
     json_put_known(json, "members", group->members);
@@ -147,10 +147,11 @@ static json_t *group_to_json(const Snapshot *snapshot, const Group *group) {
         json_put_known(json_ensure_object(offsets, snapshot->topics.items[position->topic].name),
                        index, position->offset);
     }
+    json_put_if_any(json, "idle", group_watch_to_json(snapshot, group));
     return json;
 }
 
-json_t *snapshot_to_json(const Snapshot *snapshot) {
+json_t *snapshot_outline_to_json(const Snapshot *snapshot) {
     json_t *json = json_pack("{s:i}", "version", SNAPSHOT_VERSION);
     put_text(json, "clusterId", snapshot->cluster_id);
     json_put_known(json, "nowMs", snapshot->now_ms);
@@ -166,16 +167,10 @@ json_t *snapshot_to_json(const Snapshot *snapshot) {
     put_text(json, "brokerDefaultsBlockedBecause", snapshot->defaults_block.message);
     json_object_set_new(json, "brokerConfig", json_deep_copy(snapshot->broker_config));
     json_t *volumes = json_array();
-    json_t *topics = json_array();
-    json_t *groups = json_array();
     vec_foreach (volume, &snapshot->volumes)
         json_array_append_new(volumes, volume_to_json(volume));
-    vec_foreach (topic, &snapshot->topics)
-        json_array_append_new(topics, topic_to_json(snapshot, topic));
-    vec_foreach (group, &snapshot->groups)
-        json_array_append_new(groups, group_to_json(snapshot, group));
-    json_object_update_new(
-        json, json_pack("{s:o,s:o,s:o}", "volumes", volumes, "topics", topics, "groups", groups));
-    offsets_watch_write(snapshot, json);
+    json_object_update_new(json,
+                           json_pack("{s:o,s:[],s:[]}", "volumes", volumes, "topics", "groups"));
+    json_put_if_any(json, "offsetKeeping", offset_facts_to_json(&snapshot->offsets));
     return json;
 }

@@ -5,7 +5,7 @@
 #include "controller/observe/memory.h"
 #include "controller/plan/questions.h"
 #include "controller/reconcile/report.h"
-#include "tests/support/plan_json.h"
+#include "tests/support/whole_json.h"
 
 bool fuzz_refused(const Error *error) {
     require(error->kind && error->message && *error->message);

@@ -5,6 +5,7 @@
 #include "tests/support/plan_asserts.h"
 #include "tests/support/policy.h"
 #include "tests/support/random.h"
+#include "tests/support/whole_json.h"
 
 static json_t *parsed(const char *text) {
     json_t *value = json_parse(text, strlen(text), NULL);

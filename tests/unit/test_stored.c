@@ -5,8 +5,8 @@
 #include "common/file.h"
 #include "common/yaml.h"
 #include "controller/policy/file.h"
-#include "tests/support/plan_json.h"
 #include "tests/support/policy.h"
+#include "tests/support/whole_json.h"
 
 #define STORED "tests/data/stored/"
 #define SPEC \

@@ -4,6 +4,7 @@
 #include "controller/plan/questions.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/policy.h"
+#include "tests/support/whole_json.h"
 
 #define STORAGE "storage: {claims: [{selector: {matchLabels: {app: kafka}}}], "
 
