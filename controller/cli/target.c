@@ -85,7 +85,7 @@ static bool load_applied(Target *target, const Call *call, Policies *policies, E
 bool target_load(Target *target, const Call *call, Error *error) {
     SCOPED(policies_clear) Policies policies = {0};
     const char *path = call_text(call, "filename");
-    if (path ? !policy_file_load_checked(path, check_client_properties, &policies, error)
+    if (path ? !policy_file_load(path, check_client_properties, &policies, error)
              : !load_applied(target, call, &policies, error))
         return false;
     Policy **chosen =

@@ -83,8 +83,8 @@ static bool add_object(Loader *loader, json_t *object, const char *path) {
                           "\" and \"kind: " POLICY_KIND "\"");
 }
 
-static bool parse(const char *name, const char *text, size_t length, PolicyCheck *check,
-                  Policies *policies, Error *error) {
+bool policy_file_parse(const char *name, const char *text, size_t length, PolicyCheck *check,
+                       Policies *policies, Error *error) {
     SCOPED(loader_clear)
     Loader loader = {.name = name, .seen = json_object(), .check = check, .error = error};
     AUTO_ERROR(cause);
@@ -105,21 +105,11 @@ static bool parse(const char *name, const char *text, size_t length, PolicyCheck
     return true;
 }
 
-bool policy_file_parse(const char *name, const char *text, size_t length, Policies *policies,
-                       Error *error) {
-    return parse(name, text, length, NULL, policies, error);
-}
-
-bool policy_file_load(const char *path, Policies *policies, Error *error) {
-    return policy_file_load_checked(path, NULL, policies, error);
-}
-
-bool policy_file_load_checked(const char *path, PolicyCheck *check, Policies *policies,
-                              Error *error) {
+bool policy_file_load(const char *path, PolicyCheck *check, Policies *policies, Error *error) {
     SCOPED(buffer_clear) Buffer content = {0};
     AUTO_ERROR(cause);
     if (!file_read(path, YAML_LIMIT_BYTES, &content, &cause))
         return error_set(error, ERROR_INVALID, "%s", cause.message);
-    return parse(text_equal(path, "-") ? "standard input" : path, content.data, content.length,
-                 check, policies, error);
+    return policy_file_parse(text_equal(path, "-") ? "standard input" : path, content.data,
+                             content.length, check, policies, error);
 }

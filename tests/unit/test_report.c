@@ -28,7 +28,7 @@ static Snapshot *crowded_cluster(void) {
 
 static void test_it_is_bounded_and_has_the_topic_that_was_asked_for(UNUSED_STATE) {
     SCOPED(policies_clear) Policies policies = {0};
-    assert_true(policy_file_load("tests/data/policies/good/full.yaml", &policies, NULL));
+    assert_true(policy_file_load("tests/data/policies/good/full.yaml", NULL, &policies, NULL));
     AUTO(Snapshot) *snapshot = crowded_cluster();
     AUTO(Plan) *plan = plan_make(policies.items[0], snapshot);
     const char *smallest = snapshot->topics.items[0].name;

@@ -91,7 +91,7 @@ static void assert_rules(const Policy *policy) {
 
 static void a_policy_with_every_field_is_read_whole(UNUSED_STATE) {
     SCOPED(policies_clear) Policies policies = {0};
-    assert_true(policy_file_load(STORED "policy-v1alpha1.yaml", &policies, NULL));
+    assert_true(policy_file_load(STORED "policy-v1alpha1.yaml", NULL, &policies, NULL));
     AUTO_JSON *stored = documents_in(STORED "policy-v1alpha1.yaml");
     assert_int_equal(policies.count, 4);
     json_foreach (document, stored)

@@ -21,7 +21,7 @@ static void use(const Policy *policy) {
 bool fuzz_one(const char *input, size_t length) {
     SCOPED(policies_clear) Policies policies = {0};
     AUTO_ERROR(error);
-    if (!policy_file_parse("policy.yaml", input, length, &policies, &error))
+    if (!policy_file_parse("policy.yaml", input, length, NULL, &policies, &error))
         return fuzz_refused(&error);
     vec_foreach (policy, &policies)
         use(*policy);
