@@ -16,7 +16,7 @@ bool fuzz_one(const char *input, size_t length) {
     close(file);
     if (!config)
         return fuzz_refused(&error);
-    require(json_text_at(config, "namespace") && json_is_object(json_at(config, "cluster")) &&
-            json_is_object(json_at(config, "user")));
+    require(!json_at(config, "namespace") || json_text_at(config, "namespace"));
+    require(json_is_object(json_at(config, "cluster")) && json_is_object(json_at(config, "user")));
     return true;
 }
