@@ -3,7 +3,6 @@
 import argparse
 import itertools
 import logging
-import statistics
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -99,7 +98,8 @@ class Soak:
 
 
 def measure(soak: Soak, unit: str, goal: int, advance: Callable[[int], int]) -> tuple[Use, Use]:
-    """The median use over the second fifth of a run, when it has warmed up, and over the last."""
+    """The least use over the second fifth of a run, when it has warmed up, and over the last. A
+    sample may catch passes at work, and only what is kept raises the least."""
     samples: list[Use] = []
     done = 0
     while done < goal or len(samples) < 5:
@@ -107,13 +107,11 @@ def measure(soak: Soak, unit: str, goal: int, advance: Callable[[int], int]) -> 
         samples.append(soak.use())
     fifth = len(samples) // 5
     parts = [samples[start : start + fifth] for start in range(0, 4 * fifth, fifth)]
-    medians = [
-        Use(*map(statistics.median, zip(*part, strict=True))) for part in [*parts, samples[-fifth:]]
-    ]
-    print(f"{done} {unit}; the median of each fifth:")
-    for field, *values in zip(Use._fields, *medians, strict=True):
+    least = [Use(*map(min, zip(*part, strict=True))) for part in [*parts, samples[-fifth:]]]
+    print(f"{done} {unit}; the least in each fifth:")
+    for field, *values in zip(Use._fields, *least, strict=True):
         print(f"  {field:12}" + "".join(f"{value:8.0f}" for value in values), flush=True)
-    return medians[1], medians[-1]
+    return least[1], least[-1]
 
 
 def run(soak: Soak, passes: int, policies: int) -> list[tuple[Use, Use]]:
