@@ -5,9 +5,9 @@ import struct
 import time
 
 import pytest
-from confluent_kafka import Producer
 
 from harness.front import Front
+from harness.owners import leave_marker
 from harness.policies import DAY_MS, HOUR_MS, MIB, Policy, manifest, storage, wait_passes
 from labkit.wait import eventually
 
@@ -65,13 +65,7 @@ def test_an_end_that_lags_does_not_make_markers_of_records(kafka, product):
 
 def test_a_tail_that_could_not_be_read_is_read_again(kube, kafka, controller):
     kafka.create_topic("orders", config={"retention.ms": DAY_MS})
-    producer = Producer(kafka.client_config(transactional_id="writer"))
-    producer.init_transactions(60)
-    producer.begin_transaction()
-    producer.produce("orders", b"x")
-    producer.commit_transaction(60)
-    eventually(lambda: kafka.watermarks("orders") == (0, 2))
-    kafka.commit("billing", "orders", 1)
+    leave_marker(kafka, "orders", "billing")
     rules = [{"match": ["*"], "retention": "1s"}]
     with Front(kafka) as front:
         edit_answers(front, FETCH, lambda answer: empty_fetch(answer, NOT_LEADER, end=-1))

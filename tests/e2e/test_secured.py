@@ -8,9 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import yaml
-from confluent_kafka import Producer
 
-from harness.owners import days, keep, leave_unread
+from harness.owners import days, keep, leave_marker, leave_unread
 from harness.policies import GIB, KIND, MIB, Policy, about, limit, storage
 from labkit.lab import ROOT
 from labkit.pki import Authority
@@ -232,13 +231,7 @@ def test_a_topics_missing_acl_holds_only_that_topic(kafka, as_alice):
 
 def test_without_read_a_transaction_marker_counts_as_unread(kafka, as_alice):
     kafka.create_topic("orders")
-    producer = Producer(kafka.client_config(transactional_id="writer"))
-    producer.init_transactions(60)
-    producer.begin_transaction()
-    producer.produce("orders", b"x")
-    producer.commit_transaction(60)
-    eventually(lambda: kafka.watermarks("orders") == (0, 2))
-    kafka.commit("billing", "orders", 1)
+    leave_marker(kafka, "orders", "billing")
     grant(kafka, "alice", without=[("topic", "Read")])
     policy = as_alice(topics=keep("1s"))
     assert "grant Read on the topic" in policy.wait_topic("orders", "Held", "Unread")["message"]

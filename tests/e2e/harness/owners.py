@@ -4,7 +4,10 @@ import base64
 import json
 import time
 
+from confluent_kafka import Producer
+
 from harness.policies import DAY_MS, KIND, retention
+from labkit.wait import eventually
 
 
 def keep(kept, *topics):
@@ -46,3 +49,14 @@ def originals(kube, policy="main"):
         if section.startswith("originals/")
         for topic, entry in entries.items()
     }
+
+
+def leave_marker(kafka, topic, group):
+    """The group has read the one record of an empty topic, and only its commit marker follows."""
+    producer = Producer(kafka.client_config(transactional_id="writer"))
+    producer.init_transactions(60)
+    producer.begin_transaction()
+    producer.produce(topic, b"x")
+    producer.commit_transaction(60)
+    eventually(lambda: kafka.watermarks(topic) == (0, 2))
+    kafka.commit(group, topic, 1)
