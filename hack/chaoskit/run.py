@@ -61,6 +61,7 @@ def inject(world: World, schedule: list[Fault], minutes: float) -> collections.C
 def catch_up(world: World) -> None:
     """The sleeping group wakes, every record is read, and the product comes to rest."""
     world.traffic.finish()
+    world.traffic.write(1)  # a consumer that has just restarted must show where it resumes
     assert not world.traffic.errors, f"the producer failed: {world.traffic.errors[0]}"
     world.kafka.produce("archive", [numbered(100)])  # a gap shows at the record after it
     world.archive.start()

@@ -142,6 +142,8 @@ class World:
         patiently(lambda: "retention.bytes" in self.kafka.overrides("logs"), "a first pass")
         if self.protected:
             patiently(self._archive_is_extended, "an extension")
+        else:  # or a short run could end before Kafka's next sweep
+            patiently(lambda: self.kafka.watermarks("archive")[0], "the archive's loss")
 
     def _archive_is_extended(self) -> bool:
         return self.kafka.positions("archive", "archive")[0].leader_epoch is None
