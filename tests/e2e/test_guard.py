@@ -42,6 +42,7 @@ def test_r1_a_shorter_limit_waits_until_the_group_has_caught_up(kube, kafka, con
     assert '"billing" has unread records in partition 1' in held["message"]
     assert policy.condition("Ready")["status"] == "True"
     assert (retention(kafka, "orders"), kafka.watermarks("orders", 1)) == (DAY_MS, (0, 24))
+    wait_passes(controller, 1)
     assert metric(controller, "group_lag_records", group="billing") == 21
     assert metric(controller, "group_lag_seconds") == pytest.approx(20 * 3600, rel=0.15)
 
@@ -49,6 +50,7 @@ def test_r1_a_shorter_limit_waits_until_the_group_has_caught_up(kube, kafka, con
     policy.wait_topic("orders", "Applied")
     assert retention(kafka, "orders") == 6 * HOUR_MS
     eventually(lambda: kafka.watermarks("orders", 1) == (18, 24))
+    wait_passes(controller, 1)
     assert metric(controller, "topic_writes_total") == 1
 
 
@@ -161,7 +163,8 @@ def test_keep_unread_trims_what_was_read_and_no_more(kube, kafka):
     consistently(lambda: kafka.watermarks("orders")[0] == records // 5)
     kafka.commit("billing", "orders", records)
     policy.wait("DiskSafe")
-    assert 30 * MIB < kafka.brokers[0].disk_bytes(topic="orders") < 47.5 * MIB
+    eventually(lambda: kafka.brokers[0].disk_bytes(topic="orders") < 47.5 * MIB)
+    assert kafka.brokers[0].disk_bytes(topic="orders") > 30 * MIB
     assert policy.status()["losses"] == []
 
 

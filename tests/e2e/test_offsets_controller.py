@@ -47,6 +47,7 @@ def test_it_extends_once_for_the_records_life_and_remembers(kube, kafka, product
     assert kafka.positions("billing", "orders") == {0: Position(7, None, "note")}
     assert "kafka-retention-probe" not in kafka.groups()
     assert kube.list(LEDGER) == []
+    wait_passes(controller, 1)
     assert len(policy.events("OffsetsExtended")) == 2
     assert metric(controller, "offset_extensions_total") == 2
     left = metric(

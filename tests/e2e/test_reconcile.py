@@ -98,7 +98,8 @@ def test_g2_g4_passes_with_nothing_to_change_write_nothing(kube, kafka, product,
     create_claims(kube, "1Gi")
     kafka.create_topics(["orders", "logs"], 3)
     kafka.produce("orders", 500)
-    kafka.commit("billing", "orders", {0: 200, 1: 0, 2: 0})
+    positions = {0: 200, 1: 0, 2: 0}
+    kafka.commit("billing", "orders", positions)
     arguments = ("controller", "--namespace", kube.namespace)
     running = product.start(*arguments, listen=True, env=proxy.env)
     spec = {"storage": storage(), "topics": [rule("3d")], "consumers": {"keepOffsets": False}}
@@ -106,12 +107,18 @@ def test_g2_g4_passes_with_nothing_to_change_write_nothing(kube, kafka, product,
     applied = policy.get()["spec"]
     policy.wait()
     policy.reconcile()
-    writes = len(proxy.writes()), metric(running, "kafka_requests_total", kind="write")
-    for index in range(100):
+
+    def run_pass(index):
+        kafka.commit("billing", "orders", positions)  # or a slow run would see them expire
         passes = metric(running, "passes_total")
         note = {"metadata": {"annotations": {"kafkaretention.io/wake": str(index)}}}
         kube.patch(KIND, "main", note)
-        eventually(lambda passes=passes: metric(running, "passes_total") > passes, interval=0.005)
+        eventually(lambda: metric(running, "passes_total") > passes, interval=0.005)
+
+    run_pass("settled")
+    writes = len(proxy.writes()), metric(running, "kafka_requests_total", kind="write")
+    for index in range(100):
+        run_pass(index)
     assert (len(proxy.writes()), metric(running, "kafka_requests_total", kind="write")) == writes
     assert policy.get()["spec"] == applied
 
@@ -140,7 +147,8 @@ def test_a_suspended_policy_does_nothing(kube, kafka, controller):
     policy = Policy(kube, kafka, topics=[rule("1d")], suspend=True)
     policy.wait(status="False", reason="Suspended")
     assert policy.condition("RecordsSafe")["status"] == "Unknown"
-    assert (kafka.overrides("orders"), metric(controller, "passes_total")) == ({}, 1)
+    eventually(lambda: metric(controller, "passes_total") == 1)
+    assert kafka.overrides("orders") == {}
     policy.edit(suspend=False)
     policy.wait()
     assert retention(kafka, "orders") == DAY_MS

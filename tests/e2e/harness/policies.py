@@ -131,6 +131,9 @@ def metric(running, name, **labels):
 
 
 def wait_passes(running, count, timeout=60):
-    """Waits until the controller has finished that many more passes."""
+    """Waits until the controller has finished that many more passes.
+
+    A pass writes its status before its events, its report and its metrics, and counts only then.
+    """
     start = eventually(lambda: [metric(running, "passes_total")])[0]
     eventually(lambda: metric(running, "passes_total") >= start + count, timeout)
