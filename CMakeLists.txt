@@ -38,9 +38,11 @@ target_link_libraries(core PUBLIC ${RDKAFKA_LIBRARY} CURL::libcurl OpenSSL::Cryp
                       PkgConfig::LIBRARIES Threads::Threads m)
 
 # The binary embeds the policy's CRD, so that files are checked by the API server's own schema.
+# Link-time optimization does not see the symbols that its assembly defines.
 set(POLICY_CRD ${PROJECT_SOURCE_DIR}/crds/kafkaretentionpolicies.yaml)
 set_source_files_properties(controller/policy/crd.c PROPERTIES
-  OBJECT_DEPENDS ${POLICY_CRD} COMPILE_DEFINITIONS POLICY_CRD_PATH="${POLICY_CRD}")
+  OBJECT_DEPENDS ${POLICY_CRD} COMPILE_DEFINITIONS POLICY_CRD_PATH="${POLICY_CRD}"
+  COMPILE_OPTIONS -fno-lto)
 
 add_executable(kafka-retention controller/main.c)
 target_link_libraries(kafka-retention PRIVATE core)
