@@ -14,7 +14,7 @@ struct Kafka {
     Map coordinators;  /* group to Node */
     VEC(int32_t) live; /* the brokers of the last metadata */
     int64_t live_at_ms;
-    Kafka *reader; /* a second client, for the reads of configs.h */
+    Kafka *reader; /* a second client, for the reads that kafka.h lets a second thread make */
 };
 
 typedef struct {

@@ -1,8 +1,4 @@
-/* The settings of topics and brokers. Lists of keys end with NULL.
- *
- * A broker serves each connection's requests in turn, and is slow to describe settings. So the
- * reads here have connections of their own, and a second thread may make them during other calls.
- */
+/* The settings of topics and brokers. Lists of keys end with NULL. */
 #pragma once
 
 #include "controller/kafka/kafka.h"

@@ -34,19 +34,21 @@ static void sort_unique(KafkaGroupList *list) {
 }
 
 bool kafka_list_groups(Kafka *kafka, KafkaGroupList *list, Deadline deadline, Error *error) {
-    if (!routes_refresh_live(kafka, deadline, error))
+    Kafka *reader = kafka->reader;
+    if (!routes_refresh_live(reader, deadline, error))
         return false;
-    size_t count = kafka->live.count;
+    size_t count = reader->live.count;
     AUTO_FREE KafkaGroupList *parts = NEW_ARRAY(KafkaGroupList, count);
     AUTO_FREE Error *errors = NEW_ARRAY(Error, count);
     Tasks tasks = {0};
     for (size_t i = 0; i < count; i++)
-        tasks_add(&tasks, "", kafka->live.items[i], &parts[i], &errors[i]);
-    bool ok = client_run(kafka, &route_broker, &request_list_groups, &tasks, NULL, deadline, error);
+        tasks_add(&tasks, "", reader->live.items[i], &parts[i], &errors[i]);
+    bool ok =
+        client_run(reader, &route_broker, &request_list_groups, &tasks, NULL, deadline, error);
     *list = (KafkaGroupList){0};
     for (size_t i = 0; i < count; i++) {
         if (errors[i].kind) {
-            vec_push(&list->failures, (KafkaBrokerFailure){kafka->live.items[i], errors[i]});
+            vec_push(&list->failures, (KafkaBrokerFailure){reader->live.items[i], errors[i]});
             kafka_group_list_clear(&parts[i]);
         }
         vec_foreach (group, &parts[i].groups)

@@ -8,6 +8,8 @@ bool kafka_metadata(Kafka *kafka, const Strings *topics, KafkaMetadata *metadata
         return false;
     }
     routes_learn(kafka, &answer, !topics);
+    if (!topics) /* so that the groups are listed by these very brokers */
+        routes_learn(kafka->reader, &(KafkaMetadata){.brokers = answer.brokers}, false);
     *metadata = answer;
     return true;
 }

@@ -132,27 +132,24 @@ static bool has_gone(const Group *unlisted, const KafkaGroupPositions *answer) {
 }
 
 bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, Kafka *kafka,
-                const KafkaMetadata *metadata, Deadline deadline, Error *error) {
-    SCOPED(kafka_group_list_clear) KafkaGroupList list = {0};
+                const KafkaMetadata *metadata, KafkaGroupList *list, Deadline deadline,
+                Error *error) {
     SCOPED(kafka_groups_positions_clear) KafkaGroupsPositions answers = {0};
-    if (!kafka_list_groups(kafka, &list, deadline, error) ||
-        !snapshot_check_count(list.groups.count, SNAPSHOT_LIMIT_GROUPS, "groups", error))
-        return false;
     AUTO_FREE char *incomplete =
-        find_why_incomplete(metadata, &list) ?: find_missing_coordinator(metadata, kafka, deadline);
+        find_why_incomplete(metadata, list) ?: find_missing_coordinator(metadata, kafka, deadline);
     if (incomplete)
         snapshot->groups_error = text_format("some groups may be hidden: %s", incomplete);
     SCOPED(map_clear) Map unlisted = {0};
     if (last)
-        add_unlisted(last, policy, &list, &unlisted);
-    vec_foreach (listed, &list.groups)
+        add_unlisted(last, policy, list, &unlisted);
+    vec_foreach (listed, &list->groups)
         if (policy_protects_group(policy, listed->name))
             vec_push(&answers, {.group = listed->name, .share = listed->type == KAFKA_GROUP_SHARE});
     if (!kafka_fetch_positions(kafka, &answers, deadline, error))
         return false;
 
     size_t next = 0;
-    vec_foreach (listed, &list.groups) {
+    vec_foreach (listed, &list->groups) {
         bool asked = next < answers.count && answers.items[next].group == listed->name;
         const KafkaGroupPositions *answer = asked ? &answers.items[next++] : NULL;
         const Group *recalled = map_get(&unlisted, listed->name);

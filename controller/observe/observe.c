@@ -1,5 +1,7 @@
 #include "controller/observe/observe.h"
 
+#include <stdatomic.h>
+
 #include "common/thread.h"
 #include "controller/kafka/partitions.h"
 #include "controller/observe/disks.h"
@@ -89,6 +91,9 @@ typedef struct {
     Snapshot *snapshot;
     Claims claims;
     KafkaMetadata metadata;
+    Flag *listing_ended; /* the next two may be read once it is raised */
+    atomic_bool has_groups;
+    KafkaGroupList groups;
     KafkaLogDirs log_dirs;
 } Look;
 
@@ -96,6 +101,8 @@ static void look_clear(Look *look) {
     snapshot_free(look->snapshot);
     claims_clear(&look->claims);
     kafka_metadata_clear(&look->metadata);
+    flag_free(look->listing_ended);
+    kafka_group_list_clear(&look->groups);
     kafka_log_dirs_clear(&look->log_dirs);
 }
 
@@ -117,9 +124,14 @@ static bool read_metadata(void *context, Error *error) {
            check_counts(&look->metadata, error);
 }
 
-static bool read_settings(void *context, Error *error) {
+static bool read_groups_and_settings(void *context, Error *error) {
     Look *look = context;
-    return settings_add(look->observer, look->snapshot, error);
+    const Observer *observer = look->observer;
+    look->has_groups =
+        kafka_list_groups(observer->kafka, &look->groups, observer->deadline, error) &&
+        snapshot_check_count(look->groups.groups.count, SNAPSHOT_LIMIT_GROUPS, "groups", error);
+    flag_raise(look->listing_ended);
+    return look->has_groups && settings_add(observer, look->snapshot, error);
 }
 
 /* In this order, start <= commit <= end holds while consumers run and Kafka deletes, and a log's
@@ -128,9 +140,13 @@ static bool read_logs(void *context, Error *error) {
     Look *look = context;
     const Observer *observer = look->observer;
     Snapshot *snapshot = look->snapshot;
-    if (!add_offsets(observer, snapshot, KAFKA_EARLIEST, error) ||
-        !groups_add(snapshot, look->last, observer->policy, observer->kafka, &look->metadata,
-                    observer->deadline, error) ||
+    if (!add_offsets(observer, snapshot, KAFKA_EARLIEST, error))
+        return false;
+    deadline_wait(deadline_never(NULL), look->listing_ended);
+    if (!look->has_groups)
+        return true; /* the other half has the error */
+    if (!groups_add(snapshot, look->last, observer->policy, observer->kafka, &look->metadata,
+                    &look->groups, observer->deadline, error) ||
         !add_offsets(observer, snapshot, KAFKA_LATEST, error))
         return false;
     snapshot->now_ms = clock_wall_ms();
@@ -141,6 +157,7 @@ static bool read_logs(void *context, Error *error) {
 Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error) {
     const Policy *policy = observer->policy;
     SCOPED(look_clear) Look look = {observer, .snapshot = snapshot_new()};
+    look.listing_ended = flag_new();
     Snapshot *snapshot = look.snapshot;
     if (!thread_run_both(read_metadata, read_claims, &look, error))
         return NULL;
@@ -149,7 +166,7 @@ Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error
     look.last = last;
     snapshot->cluster_id = text_copy(look.metadata.cluster_id);
     add_topics(snapshot, &look.metadata);
-    if (!thread_run_both(read_logs, read_settings, &look, error))
+    if (!thread_run_both(read_logs, read_groups_and_settings, &look, error))
         return NULL;
     if (needs_disks(policy)) {
         disks_add(snapshot, &(DiskSources){&policy->storage, &look.claims, &look.metadata,
