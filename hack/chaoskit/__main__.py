@@ -4,7 +4,7 @@ import sys
 
 from chaoskit.faults import FAULTS, deal
 from chaoskit.run import run
-from chaoskit.world import CLUSTER
+from chaoskit.world import CLUSTER, World
 from labkit.lab import Lab
 
 
@@ -14,6 +14,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1, help="picks the faults and their targets")
     parser.add_argument("--minutes", type=float, default=30, help="start no fault after this long")
     parser.add_argument("--only", action="append", choices=FAULTS, help="a kind; may be repeated")
+    parser.add_argument("--when-full", choices=["KeepUnread", "DropUnread"], default="KeepUnread")
     parser.add_argument(
         "--unprotected",
         action="store_true",
@@ -24,7 +25,8 @@ def main() -> int:
     schedule = deal(options.seed, options.faults, options.only or list(FAULTS))
     with Lab() as lab:
         kube, kafka = lab.kube().new_namespace("chaos"), lab.kafka(**CLUSTER)
-        violations = run(lab, kube, kafka, schedule, not options.unprotected, options.minutes)
+        world = World(lab, kube, kafka, not options.unprotected, options.when_full)
+        violations = run(world, schedule, options.minutes)
     if options.unprotected:
         return 0 if any(violation.kind == "gap" for violation in violations) else 1
     return 1 if violations else 0

@@ -29,11 +29,21 @@ def _freeze(process: Process | Node, dice: random.Random, most_seconds: float) -
     process.thaw()
 
 
-def kill_broker(world: World, dice: random.Random) -> None:
-    broker = dice.choice(world.kafka.brokers)
-    broker.kill()
-    broker.start()
+def _kill(world: World, brokers: list[Node]) -> None:
+    for broker in brokers:
+        broker.kill()
+    for broker in brokers:
+        broker.start()
     world.wait_until_in_sync()
+
+
+def kill_broker(world: World, dice: random.Random) -> None:
+    _kill(world, dice.sample(world.kafka.brokers, 1))
+
+
+def kill_two_brokers(world: World, dice: random.Random) -> None:
+    """Some partitions then have no replica. Their records outlast it in the page cache."""
+    _kill(world, dice.sample(world.kafka.brokers, 2))
 
 
 def restart_broker(world: World, dice: random.Random) -> None:
@@ -197,6 +207,7 @@ def reset_offsets(world: World, dice: random.Random) -> None:
 
 OF_SERVERS: list[Action] = [
     kill_broker,
+    kill_two_brokers,
     restart_broker,
     freeze_broker,
     kill_api_server,

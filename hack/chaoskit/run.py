@@ -13,8 +13,6 @@ from chaoskit.faults import OF_CLIENTS, OF_SERVERS, Fault
 from chaoskit.producer import numbered
 from chaoskit.world import MIB, Pod, World, patiently
 from labkit.controller import wait_until_ready
-from labkit.kafka import Kafka
-from labkit.kube import Kube
 from labkit.lab import STATE, Lab
 
 SAMPLE_SECONDS = 0.25
@@ -99,10 +97,7 @@ def keep_logs(lab: Lab) -> None:
     print(f"The logs and journals are in {kept}")
 
 
-def run(
-    lab: Lab, kube: Kube, kafka: Kafka, schedule: list[Fault], protected: bool, minutes: float = 30
-) -> list[Violation]:
-    world = World(lab, kube, kafka, protected)
+def run(world: World, schedule: list[Fault], minutes: float = 30) -> list[Violation]:
     violations = world.violations
     done: collections.Counter[str] = collections.Counter()
     try:
@@ -125,6 +120,6 @@ def run(
     print(f"{sum(verdict.reads for verdict in verdicts):,} records read")
     print("Disks peaked at", ", ".join(f"{peak:.1%}" for peak in world.disks.peaks.values()))
     print(f"{len(violations)} violations", *(": ".join(item) for item in violations), sep="\n  ")
-    if violations and protected:
-        keep_logs(lab)
+    if violations and world.protected:
+        keep_logs(world.lab)
     return violations

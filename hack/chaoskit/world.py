@@ -35,7 +35,7 @@ CLUSTER: dict[str, Any] = {
     },
 }
 TOPIC_CONFIG = {"segment.bytes": MIB, "max.message.bytes": 200_000}
-# Nobody reads `logs`, so a size limit holds it. The other two are trimmed behind their readers.
+# Nobody reads `logs`, so a size limit holds it. KeepUnread trims the others behind their readers.
 PARTITIONS = {"logs": 3, "orders": 2, "payments": 2}
 RECORDS_PER_TICK = {"logs": 7, "orders": 1, "payments": 1}
 TICKS_TO_FILL = 500  # about three quarters of each claim
@@ -105,8 +105,11 @@ class Pod:
 
 
 class World:
-    def __init__(self, lab: Lab, kube: Kube, kafka: Kafka, protected: bool) -> None:
-        self.lab, self.kube, self.kafka, self.protected = lab, kube, kafka, protected
+    def __init__(
+        self, lab: Lab, kube: Kube, kafka: Kafka, protected: bool, when_full: str = "KeepUnread"
+    ) -> None:
+        self.lab, self.kube, self.kafka = lab, kube, kafka
+        self.protected, self.when_full = protected, when_full
         self.secured_bootstrap = kafka.security.bootstrap("SASL_PLAINTEXT")
         self.client_file = lab.folder("secret") / "client.properties"
         self.disks = Disks(kafka.brokers, CLAIM_MIB * MIB)
@@ -170,7 +173,7 @@ class World:
             interval="1s",
             storage={
                 "claims": [{"selector": {"matchLabels": {"app": "kafka"}}}],
-                "whenFull": "KeepUnread",
+                "whenFull": self.when_full,
             },
             topics=[{"match": ["*"], "retention": "1d", "guard": self.protected}],
             consumers={"keepOffsets": self.protected},

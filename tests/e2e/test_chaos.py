@@ -3,7 +3,7 @@
 from chaoskit.checker import Journal
 from chaoskit.faults import deal
 from chaoskit.run import run
-from chaoskit.world import CLUSTER
+from chaoskit.world import CLUSTER, World
 
 KAFKA = CLUSTER
 
@@ -11,11 +11,11 @@ KAFKA = CLUSTER
 def test_a_few_faults_break_no_promise(lab, kube, kafka):
     kinds = ["move_coordinators", "reassign_partition", "rotate_password"]
     kinds += ["kill_controller", "lose_offsets"]
-    assert run(lab, kube, kafka, deal(1, len(kinds), kinds), protected=True) == []
+    assert run(World(lab, kube, kafka, protected=True), deal(1, len(kinds), kinds)) == []
 
 
 def test_the_checker_finds_losses_without_the_guard_and_the_sidecar(lab, kube, kafka):
-    violations = run(lab, kube, kafka, deal(1, 1, ["lose_offsets"]), protected=False)
+    violations = run(World(lab, kube, kafka, protected=False), deal(1, 1, ["lose_offsets"]))
     assert {violation.kind for violation in violations} >= {"gap", "replay"}
     assert ("gap", "archive, partition 0: never got 10 to 99") in violations
 
