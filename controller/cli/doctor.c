@@ -1,5 +1,6 @@
 #include "controller/cli/acls.h"
 #include "controller/cli/checkup.h"
+#include "controller/cli/output.h"
 #include "controller/cli/view.h"
 
 static const struct {

@@ -1,6 +1,7 @@
 #include "common/suggest.h"
 #include "controller/cli/explain_screen.h"
 #include "controller/cli/inquiry.h"
+#include "controller/cli/output.h"
 #include "controller/cli/target.h"
 #include "controller/reconcile/report.h"
 

@@ -1,6 +1,7 @@
 #include "common/yaml.h"
 #include "controller/cli/installers.h"
 #include "controller/cli/layout.h"
+#include "controller/cli/output.h"
 #include "controller/cli/shared_options.h"
 #include "controller/policy/policy.h"
 

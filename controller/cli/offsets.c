@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "common/signals.h"
 #include "controller/cli/offsets_store.h"
+#include "controller/cli/output.h"
 #include "controller/cli/table.h"
 #include "controller/ledger/csv.h"
 #include "controller/policy/units.h"

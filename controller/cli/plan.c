@@ -1,4 +1,4 @@
-#include "controller/cli/long_output.h"
+#include "controller/cli/output.h"
 #include "controller/cli/plan_screen.h"
 #include "controller/cli/target.h"
 #include "controller/cli/what_if.h"
@@ -49,7 +49,7 @@ static void print_structured(const Call *call, const Plan *plan) {
     json_object_set_new(json, "spec", canonical_spec(plan->policy));
     const LongList lists[] = {
         {"topics", plan->topics.count, topic_item}, {"lags", plan->lags.count, lag_item}, {0}};
-    long_output_print(call, json, lists, plan);
+    output_print_long(call, json, lists, plan);
 }
 
 static bool run(Call *call, Error *error) {

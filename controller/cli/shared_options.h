@@ -17,11 +17,6 @@ extern const OptionGroup logging_options;
 /* --bootstrap-servers, -F, -X, and TLS and SASL with their secrets in files. */
 extern const OptionGroup kafka_options;
 
-/* Whether -o asks for JSON or YAML, and not for text. */
-bool output_is_structured(const Call *call);
-/* Writes to standard output: YAML if -o asks for it, and otherwise JSON. */
-void output_print(const Call *call, const json_t *value);
-
 /* The caller frees it. */
 K8sConfig *call_k8s_config(const Call *call, Error *error);
 /* Borrowed: that of -n, or else the config's. NULL with -A. */

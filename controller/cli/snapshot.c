@@ -1,4 +1,4 @@
-#include "controller/cli/long_output.h"
+#include "controller/cli/output.h"
 #include "controller/cli/target.h"
 
 static json_t *topic_item(const void *context, size_t index) {
@@ -20,7 +20,7 @@ static bool run(Call *call, Error *error) {
     const LongList lists[] = {{"topics", snapshot->topics.count, topic_item},
                               {"groups", snapshot->groups.count, group_item},
                               {0}};
-    long_output_print(call, json, lists, snapshot);
+    output_print_long(call, json, lists, snapshot);
     return true;
 }
 

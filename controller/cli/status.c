@@ -1,5 +1,6 @@
 #include "common/clock.h"
 #include "common/signals.h"
+#include "controller/cli/output.h"
 #include "controller/cli/status_screen.h"
 
 typedef struct {

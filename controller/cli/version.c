@@ -1,6 +1,7 @@
 #include <librdkafka/rdkafka.h>
 #include <stdio.h>
 
+#include "controller/cli/output.h"
 #include "controller/cli/shared_options.h"
 
 static bool run(Call *call, Error *error) {

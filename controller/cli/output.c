@@ -1,4 +1,4 @@
-#include "controller/cli/long_output.h"
+#include "controller/cli/output.h"
 
 #include <stdio.h>
 
@@ -15,6 +15,20 @@ typedef struct {
 
 static const Format JSON_FORMAT = {json_print_indented, "{\n", ",\n", "\n}", "\n  ]", "\n"};
 static const Format YAML_FORMAT = {yaml_print, "", "", "", "", ""};
+
+static const Format *format_of(const Call *call) {
+    return text_equal(call_text(call, "output"), "yaml") ? &YAML_FORMAT : &JSON_FORMAT;
+}
+
+bool output_is_structured(const Call *call) {
+    return !text_equal(call_text(call, "output"), "text");
+}
+
+void output_print(const Call *call, const json_t *value) {
+    const Format *format = format_of(call);
+    AUTO_FREE char *text = format->print(value);
+    printf("%s%s", text, format->end);
+}
 
 static char *member_text(const Format *format, const char *key, const json_t *value) {
     AUTO_JSON *document = json_pack("{s:O}", key, value);
@@ -42,10 +56,9 @@ static bool print_list(const Format *format, const LongList *list, const void *c
     return begun;
 }
 
-void long_output_print(const Call *call, const json_t *outline, const LongList *lists,
+void output_print_long(const Call *call, const json_t *outline, const LongList *lists,
                        const void *context) {
-    const Format *format =
-        text_equal(call_text(call, "output"), "yaml") ? &YAML_FORMAT : &JSON_FORMAT;
+    const Format *format = format_of(call);
     const char *before = format->opening;
     json_foreach_member (key, value, outline) {
         const LongList *list = lists;

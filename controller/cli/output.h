@@ -1,9 +1,15 @@
-/* JSON or YAML with lists that are too long to hold as a tree. The text is that of output_print. */
+/* What -o json and -o yaml print. */
 #pragma once
 
 #include "common/json.h"
 #include "controller/cli/command.h"
 
+/* Whether -o asks for JSON or YAML, and not for text. */
+bool output_is_structured(const Call *call);
+/* Writes to standard output: YAML if -o asks for it, and otherwise JSON. */
+void output_print(const Call *call, const json_t *value);
+
+/* A list that is too long to hold as a tree. */
 typedef struct {
     const char *key;
     size_t count;
@@ -13,5 +19,5 @@ typedef struct {
 
 /* Prints `outline`, an object, with each list in place of the member of its name. `lists` ends with
  * a zeroed one. */
-void long_output_print(const Call *call, const json_t *outline, const LongList *lists,
+void output_print_long(const Call *call, const json_t *outline, const LongList *lists,
                        const void *context);
