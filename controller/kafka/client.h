@@ -33,6 +33,9 @@ void tasks_add(Tasks *tasks, const char *name, int32_t number, void *item, Error
 /* Runs the tasks and empties the list. A read that went to the wrong broker is tried again. */
 bool client_run(Kafka *kafka, const Route *route, const Request *request, Tasks *tasks,
                 const void *context, Deadline deadline, Error *error);
+/* Runs two lists in turn, each with its own request. */
+bool client_run_both(Kafka *kafka, const Route *route, const Request *first, const Request *second,
+                     Tasks tasks[2], Deadline deadline, Error *error);
 /* One task for any broker, whose failure is the call's. */
 bool client_ask(Kafka *kafka, const Request *request, void *item, const void *context,
                 Deadline deadline, Error *error);

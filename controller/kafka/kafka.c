@@ -123,6 +123,12 @@ bool client_run(Kafka *kafka, const Route *route, const Request *request, Tasks 
     return !failure.kind || error_copy(error, &failure);
 }
 
+bool client_run_both(Kafka *kafka, const Route *route, const Request *first, const Request *second,
+                     Tasks tasks[2], Deadline deadline, Error *error) {
+    bool ok = client_run(kafka, route, first, &tasks[0], NULL, deadline, error);
+    return client_run(kafka, route, second, &tasks[1], NULL, deadline, error) && ok;
+}
+
 bool client_ask(Kafka *kafka, const Request *request, void *item, const void *context,
                 Deadline deadline, Error *error) {
     AUTO_ERROR(failure);

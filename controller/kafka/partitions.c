@@ -7,22 +7,19 @@
 
 bool kafka_list_offsets(Kafka *kafka, KafkaOffsetQueries *queries, Deadline deadline,
                         Error *error) {
-    Tasks tasks = {0}, highest = {0};
-    vec_reserve(&tasks, queries->count);
+    Tasks tasks[2] = {0};
+    vec_reserve(&tasks[0], queries->count);
     vec_foreach (query, queries) {
         query->offset = query->timestamp_ms = -1;
         /* Lower numbers are other questions to Kafka. */
         if (query->at_ms < KAFKA_HIGHEST_STAMP)
             error_store(&query->error, ERROR_INVALID, "the time is before 1970");
         else
-            tasks_add(query->at_ms == KAFKA_HIGHEST_STAMP ? &highest : &tasks, query->topic,
-                      query->partition, query, &query->error);
+            tasks_add(&tasks[query->at_ms == KAFKA_HIGHEST_STAMP], query->topic, query->partition,
+                      query, &query->error);
     }
-    bool ok =
-        client_run(kafka, &route_leader, &request_list_offsets, &tasks, NULL, deadline, error);
-    return client_run(kafka, &route_leader, &request_highest_stamps, &highest, NULL, deadline,
-                      error) &&
-           ok;
+    return client_run_both(kafka, &route_leader, &request_list_offsets, &request_highest_stamps,
+                           tasks, deadline, error);
 }
 
 void kafka_offset_queries_clear(KafkaOffsetQueries *queries) {

@@ -12,13 +12,6 @@ int position_compare(const void *left, const void *right) {
     return order ? order : (a->partition > b->partition) - (a->partition < b->partition);
 }
 
-/* Runs both lists, each with its own request. */
-static bool run_both(Kafka *kafka, const Request *first, const Request *second, Tasks tasks[2],
-                     Deadline deadline, Error *error) {
-    bool ok = client_run(kafka, &route_coordinator, first, &tasks[0], NULL, deadline, error);
-    return client_run(kafka, &route_coordinator, second, &tasks[1], NULL, deadline, error) && ok;
-}
-
 bool kafka_fetch_positions(Kafka *kafka, KafkaGroupsPositions *groups, Deadline deadline,
                            Error *error) {
     Tasks tasks[2] = {0};
@@ -26,8 +19,8 @@ bool kafka_fetch_positions(Kafka *kafka, KafkaGroupsPositions *groups, Deadline 
         kafka_group_positions_clear(group);
         tasks_add(&tasks[group->share], group->group, 0, group, &group->error);
     }
-    bool ok =
-        run_both(kafka, &request_fetch_positions, &request_share_positions, tasks, deadline, error);
+    bool ok = client_run_both(kafka, &route_coordinator, &request_fetch_positions,
+                              &request_share_positions, tasks, deadline, error);
     vec_foreach (group, groups)
         if (group->error.kind)
             kafka_group_positions_clear(group);
@@ -77,7 +70,8 @@ bool kafka_commit(Kafka *kafka, KafkaCommits *commits, Deadline deadline, Error 
         if (check_commit(commit, &commit->error) && commit->count > 0)
             tasks_add(&tasks[commit->retention_ms > 0], commit->group, 0, commit, &commit->error);
     }
-    return run_both(kafka, &request_commit, &request_commit_retained, tasks, deadline, error);
+    return client_run_both(kafka, &route_coordinator, &request_commit, &request_commit_retained,
+                           tasks, deadline, error);
 }
 
 const Error *kafka_commit_error(const KafkaCommit *commit, size_t index) {
