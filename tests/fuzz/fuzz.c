@@ -24,13 +24,16 @@ static void check_topic(const TopicPlan *topic) {
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         const Change *change = &topic->changes[key];
         const Original *original = &topic->topic->originals[key];
+        /* Only an upgrade makes a topic internal, and it then gets its own settings back. */
+        require(!topic->topic->internal || !change->kind || original->saved);
         if (change->kind != CHANGE_SET ||
             (original->saved && original->setting.value == change->value))
             continue;
         require(change->value > 0 || change->value == UNLIMITED);
     }
-    if (topic->topic->internal || topic->topic->error || topic->topic->block.reason)
+    if (topic->topic->error || topic->topic->block.reason)
         require(!topic_plan_sets(topic) && !topic->trims.count);
+    require(!topic->topic->internal || !topic->trims.count);
     vec_foreach (trim, &topic->trims)
         check_trim(topic, trim);
 }
