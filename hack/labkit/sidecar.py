@@ -17,7 +17,8 @@ class Sidecar(Process):
         self, lab: Lab, kube: Kube, kafka: KafkaClient, group: str, *more: str, poll: float = 0.002
     ) -> None:
         self.port = free_port()
-        flags = ["--bootstrap-servers", kafka.bootstrap, "--group", group]
+        flags = [] if "--bootstrap-servers" in more else ["--bootstrap-servers", kafka.bootstrap]
+        flags += ["--group", group]
         flags += ["--kubeconfig", str(kube.kubeconfig), "--listen", f"127.0.0.1:{self.port}"]
         super().__init__([BINARY, "sidecar", *flags, *more], lab.folder("sidecar") / "sidecar.log")
         eventually(self._is_open, 180, interval=poll, retry_on=(OSError,), what="the gate to open")
