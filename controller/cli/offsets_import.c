@@ -74,7 +74,8 @@ static bool examine(Import *import, Part *part, Error *error) {
     const char *group = part->wanted->key.group;
     RestoreScope scope = call_bool(import->call, "overwrite") ? RESTORE_OVERWRITE : RESTORE_MISSING;
     if (!view_read_members(import->kafka, group, &part->view, import->deadline, error) ||
-        !view_read_positions(import->kafka, group, &part->view, import->deadline, error) ||
+        !view_read_positions(import->kafka, group, KAFKA_READ_QUICK, &part->view, import->deadline,
+                             error) ||
         !restore_examine(import->kafka, part->wanted, &part->view, scope, &part->restoration,
                          import->deadline, error))
         return false;

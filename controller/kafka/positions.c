@@ -12,15 +12,17 @@ int position_compare(const void *left, const void *right) {
     return order ? order : (a->partition > b->partition) - (a->partition < b->partition);
 }
 
-bool kafka_fetch_positions(Kafka *kafka, KafkaGroupsPositions *groups, Deadline deadline,
-                           Error *error) {
+bool kafka_fetch_positions(Kafka *kafka, KafkaGroupsPositions *groups, KafkaReading reading,
+                           Deadline deadline, Error *error) {
+    const Request *request =
+        reading == KAFKA_READ_STABLE ? &request_stable_positions : &request_fetch_positions;
     Tasks tasks[2] = {0};
     vec_foreach (group, groups) {
         kafka_group_positions_clear(group);
         tasks_add(&tasks[group->share], group->group, 0, group, &group->error);
     }
-    bool ok = client_run_both(kafka, &route_coordinator, &request_fetch_positions,
-                              &request_share_positions, tasks, deadline, error);
+    bool ok = client_run_both(kafka, &route_coordinator, request, &request_share_positions, tasks,
+                              deadline, error);
     vec_foreach (group, groups)
         if (group->error.kind)
             kafka_group_positions_clear(group);

@@ -32,8 +32,17 @@ typedef struct {
 } KafkaGroupPositions;
 typedef VEC(KafkaGroupPositions) KafkaGroupsPositions;
 
-bool kafka_fetch_positions(Kafka *kafka, KafkaGroupsPositions *groups, Deadline deadline,
-                           Error *error);
+typedef enum {
+    /* It misses commits in open transactions. A new coordinator also leaves out its predecessor's
+     * last ones, until its replicas have confirmed them again. */
+    KAFKA_READ_QUICK,
+    /* It waits for those replicas, and gives ERROR_CONFLICT for a group with an open transaction.
+     * Read this way before a commit or a save. */
+    KAFKA_READ_STABLE,
+} KafkaReading;
+
+bool kafka_fetch_positions(Kafka *kafka, KafkaGroupsPositions *groups, KafkaReading reading,
+                           Deadline deadline, Error *error);
 /* Frees one item's answer, and keeps its error. */
 void kafka_group_positions_clear(KafkaGroupPositions *group);
 void kafka_groups_positions_clear(KafkaGroupsPositions *groups);

@@ -48,6 +48,18 @@ Ledger *ledger_merge(const Ledger *saved, const GroupView *view, const KafkaMeta
     return next;
 }
 
+/* A transactional consumer nearly always has a transaction open. The refusal comes only from a
+ * coordinator that has caught up, so a quick read is then as good. */
+static bool read_latest(Kafka *kafka, const char *group, GroupView *view, Deadline deadline,
+                        Error *error) {
+    AUTO_ERROR(failure);
+    if (view_read_positions(kafka, group, KAFKA_READ_STABLE, view, deadline, &failure))
+        return true;
+    return failure.kind == ERROR_CONFLICT
+               ? view_read_positions(kafka, group, KAFKA_READ_QUICK, view, deadline, error)
+               : error_copy(error, &failure);
+}
+
 Ledger *ledger_capture(Kafka *kafka, const Ledger *saved, GroupView *view, Deadline deadline,
                        Error *error) {
     const char *group = saved->key.group;
@@ -59,7 +71,7 @@ Ledger *ledger_capture(Kafka *kafka, const Ledger *saved, GroupView *view, Deadl
     if (!ledger_read_metadata(kafka, saved, &topics, &view->held.positions, &metadata, deadline,
                               error) ||
         !view_read_members(kafka, group, view, deadline, error) ||
-        !view_read_positions(kafka, group, view, deadline, error))
+        !read_latest(kafka, group, view, deadline, error))
         return NULL;
     return ledger_merge(saved, view, &metadata);
 }
@@ -68,7 +80,7 @@ bool ledger_update(Kafka *kafka, const LedgerStore *store, LedgerKey key, Deadli
                    Error *error) {
     SCOPED(view_clear) GroupView view = {0};
     AUTO(Ledger) *saved = ledger_load(store, key, deadline, error);
-    if (!saved || !view_read_positions(kafka, key.group, &view, deadline, error))
+    if (!saved || !view_read_positions(kafka, key.group, KAFKA_READ_QUICK, &view, deadline, error))
         return false;
     AUTO(Ledger) *next = ledger_capture(kafka, saved, &view, deadline, error);
     return next &&

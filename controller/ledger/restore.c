@@ -168,7 +168,7 @@ bool restore_commit(Kafka *kafka, const char *group, Restoration *restoration, D
     if (restoration_commits(restoration)) {
         SCOPED(view_clear) GroupView view = {0};
         AUTO_ERROR(unread);
-        if (view_read_positions(kafka, group, &view, deadline, &unread))
+        if (view_read_positions(kafka, group, KAFKA_READ_STABLE, &view, deadline, &unread))
             commit_unchanged(kafka, group, &view, restoration, deadline);
         else
             vec_foreach (finding, &restoration->findings)

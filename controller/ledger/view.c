@@ -18,11 +18,11 @@ bool view_read_members(Kafka *kafka, const char *group, GroupView *view, Deadlin
     return true;
 }
 
-bool view_read_positions(Kafka *kafka, const char *group, GroupView *view, Deadline deadline,
-                         Error *error) {
+bool view_read_positions(Kafka *kafka, const char *group, KafkaReading reading, GroupView *view,
+                         Deadline deadline, Error *error) {
     SCOPED(kafka_groups_positions_clear) KafkaGroupsPositions answers = {0};
     KafkaGroupPositions *answer = vec_push(&answers, {.group = group});
-    if (!kafka_fetch_positions(kafka, &answers, deadline, error))
+    if (!kafka_fetch_positions(kafka, &answers, reading, deadline, error))
         return false;
     if (answer->error.kind)
         return error_copy(error, &answer->error);

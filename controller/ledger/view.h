@@ -13,8 +13,8 @@ typedef struct {
 /* Each replaces its part of the view. */
 bool view_read_members(Kafka *kafka, const char *group, GroupView *view, Deadline deadline,
                        Error *error);
-bool view_read_positions(Kafka *kafka, const char *group, GroupView *view, Deadline deadline,
-                         Error *error);
+bool view_read_positions(Kafka *kafka, const char *group, KafkaReading reading, GroupView *view,
+                         Deadline deadline, Error *error);
 void view_clear(GroupView *view);
 
 /* The caller frees it. */

@@ -145,7 +145,7 @@ bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, 
     vec_foreach (listed, &list->groups)
         if (policy_protects_group(policy, listed->name))
             vec_push(&answers, {.group = listed->name, .share = listed->type == KAFKA_GROUP_SHARE});
-    if (!kafka_fetch_positions(kafka, &answers, deadline, error))
+    if (!kafka_fetch_positions(kafka, &answers, KAFKA_READ_QUICK, deadline, error))
         return false;
 
     size_t next = 0;

@@ -119,16 +119,35 @@ static void note_outcome(Pass *pass, const OffsetRules *rules, const Bundle *bun
                topic, duration, group->name);
 }
 
-static void extend_batch(Pass *pass, const OffsetRules *rules, Group *const *groups, size_t count,
+/* Drops the groups that cannot be read, and returns how many are left. One that fails may have
+ * kept the others waiting for seconds, so those are then read again. */
+static size_t read_afresh(Pass *pass, const OffsetRules *rules, Group **groups, size_t count,
+                          KafkaGroupsPositions *fresh) {
+    while (fresh->count != count) {
+        kafka_groups_positions_clear(fresh);
+        for (size_t i = 0; i < count; i++)
+            vec_push(fresh, {.group = groups[i]->name});
+        /* If the call fails as a whole, each item carries the error too. */
+        kafka_fetch_positions(pass->reconciler->kafka, fresh, KAFKA_READ_STABLE, pass->deadline,
+                              NULL);
+        count = 0;
+        vec_foreach (answer, fresh) {
+            Group *group = groups[answer - fresh->items];
+            if (!answer->error.kind)
+                groups[count++] = group;
+            else if (answer->error.kind != ERROR_CONFLICT)
+                offsets_note_failure(pass, rules, group, &answer->error);
+        }
+    }
+    return count;
+}
+
+static void extend_batch(Pass *pass, const OffsetRules *rules, Group **groups, size_t count,
                          const Extensions *others) {
-    Kafka *kafka = pass->reconciler->kafka;
     SCOPED(kafka_groups_positions_clear) KafkaGroupsPositions fresh = {0};
     SCOPED(bundles_clear) Bundles bundles = {0};
     SCOPED(kafka_commits_clear) KafkaCommits commits = {0};
-    for (size_t i = 0; i < count; i++)
-        vec_push(&fresh, {.group = groups[i]->name});
-    /* Each item of these two calls carries its own error. */
-    kafka_fetch_positions(kafka, &fresh, pass->deadline, NULL);
+    count = read_afresh(pass, rules, groups, count, &fresh);
     for (size_t i = 0; i < count; i++) {
         SCOPED(map_clear) Map promised = promises_to(others, groups[i]->name);
         bundle_group(rules, groups[i], &fresh.items[i].positions, &promised, &bundles);
@@ -136,15 +155,12 @@ static void extend_batch(Pass *pass, const OffsetRules *rules, Group *const *gro
     vec_foreach (bundle, &bundles)
         vec_push(&commits, {bundle->group->name, bundle->positions.items, bundle->positions.count,
                             .retention_ms = bundle->keeping.retention_ms});
-    kafka_commit(kafka, &commits, pass->deadline, NULL);
+    kafka_commit(pass->reconciler->kafka, &commits, pass->deadline, NULL); /* each has its error */
     for (size_t i = 0; i < bundles.count; i++)
         note_outcome(pass, rules, &bundles.items[i], &commits.items[i]);
-    for (size_t i = 0; i < count; i++) {
-        if (fresh.items[i].error.kind)
-            offsets_note_failure(pass, rules, groups[i], &fresh.items[i].error);
+    for (size_t i = 0; i < count; i++)
         if (groups[i]->watch.retry_ms <= pass->snapshot->now_ms)
             text_replace(&groups[i]->watch.error, NULL);
-    }
 }
 
 static void read_others(Pass *pass, Extensions *others) {
@@ -217,7 +233,7 @@ void extend_verify(Pass *pass, const OffsetRules *rules) {
     if (facts->support == SUPPORT_UNTESTED)
         start_probe(pass, rules);
     SCOPED(view_clear) GroupView view = {0};
-    if (is_out &&
-        view_read_positions(pass->reconciler->kafka, PROBE_GROUP, &view, pass->deadline, NULL))
+    if (is_out && view_read_positions(pass->reconciler->kafka, PROBE_GROUP, KAFKA_READ_QUICK, &view,
+                                      pass->deadline, NULL))
         facts->support = offsets_judge_probe(rules, view.held.positions.count > 0);
 }

@@ -90,7 +90,8 @@ bool keeper_restore(Keeper *keeper, const Round *round, bool at_gate, Error *err
     GroupView *view = &keeper->view;
     size_t held_before = view->held.positions.count;
     if (!view_read_members(round->kafka, keeper->group, view, round->deadline, error) ||
-        !view_read_positions(round->kafka, keeper->group, view, round->deadline, error))
+        !view_read_positions(round->kafka, keeper->group, KAFKA_READ_QUICK, view, round->deadline,
+                             error))
         return false;
     bool reload = at_gate || !has_ledger(keeper, round) ||
                   (keeper->behind && view->held.positions.count < held_before);
@@ -181,8 +182,8 @@ bool keeper_save(Keeper *keeper, const Round *round, Error *error) {
 bool keeper_save_now(Keeper *keeper, const Round *round, Error *error) {
     AUTO_ERROR(failure);
     for (int attempt = 0; attempt < SAVE_ATTEMPTS; attempt++) {
-        if (view_read_positions(round->kafka, keeper->group, &keeper->view, round->deadline,
-                                &failure) &&
+        if (view_read_positions(round->kafka, keeper->group, KAFKA_READ_QUICK, &keeper->view,
+                                round->deadline, &failure) &&
             load(keeper, round, &failure) && write_changes(keeper, round, &failure))
             return true;
         if (failure.kind != ERROR_CONFLICT)

@@ -21,6 +21,7 @@ class Verdict:
     violations: list[Violation] = field(default_factory=list)
     reads: int = 0
     reached: dict[int, int] = field(default_factory=lambda: collections.defaultdict(int))
+    committed: dict[int, int] = field(default_factory=dict)
 
     def has_read(self, counts: Mapping[int, int]) -> bool:
         return all(self.reached[partition] >= count for partition, count in counts.items())
@@ -45,7 +46,7 @@ class Journal:
 
     def judge(self) -> Verdict:
         verdict = Verdict()
-        committed: dict[int, int] = {}
+        committed = verdict.committed
         for line in self.path.read_text().split("\n")[:-1]:
             event, *numbers = line.split()
             partition, number = map(int, numbers)

@@ -199,6 +199,8 @@ def reset_offsets(world: World, dice: random.Random) -> None:
     world.kafka.commit(pod.topic, pod.topic, target)
     pod.journal.note("reset", 0, target)
     time.sleep(dice.uniform(1, 4))  # for the sidecar and the controller to get it wrong
+    if pod.committed().get(0) != target:
+        world.wait_until_in_sync()  # a new coordinator may not show the reset yet
     if (found := pod.committed().get(0)) != target:
         text = f"{pod.topic}, partition 0: reset to {target}, and found at {found}"
         world.violations.append(Violation("moved", text))

@@ -100,8 +100,14 @@ class Pod:
         }
 
     def wait_until_saved(self) -> None:
+        def is_saved() -> bool:
+            held, confirmed = self.committed(), self.journal.judge().committed
+            # A new coordinator answers with earlier commits until its replicas have caught up.
+            assert all(held[partition] >= number for partition, number in confirmed.items())
+            return held.items() <= self.saved().items()
+
         if self.has_sidecar:
-            patiently(lambda: self.committed().items() <= self.saved().items(), "a save")
+            patiently(is_saved, "a save")
 
 
 class World:

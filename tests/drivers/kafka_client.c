@@ -214,7 +214,7 @@ static void call_positions(Call *call) {
         vec_push(&groups,
                  (KafkaGroupPositions){json_string_value(name),
                                        .share = json_is_true(json_at(call->input, "share"))});
-    kafka_fetch_positions(call->kafka, &groups, call->deadline, &call->error);
+    kafka_fetch_positions(call->kafka, &groups, KAFKA_READ_QUICK, call->deadline, &call->error);
     vec_foreach (group, &groups) {
         json_t *rows = json_array();
         vec_foreach (at, &group->positions) {

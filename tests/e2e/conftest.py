@@ -14,6 +14,7 @@ SLOW_FILES = {
     "offsets_expiry",
     "offsets_mechanism",
     "packages",
+    "pending_commits",
     "secured",
     "three_brokers",
 }

@@ -33,6 +33,6 @@ extern const Request request_list_groups;
 extern const Request request_describe_group[4];
 
 /* KafkaGroupPositions. */
-extern const Request request_fetch_positions, request_share_positions;
+extern const Request request_fetch_positions, request_stable_positions, request_share_positions;
 /* KafkaCommit. */
 extern const Request request_commit, request_commit_retained;

@@ -21,7 +21,7 @@ static void encode_fetch(Writer *writer, const Batch *batch) {
         write_null_array(writer);
     }
     if (batch->version >= 7)
-        write_i8(writer, false); /* wait for open transactions */
+        write_i8(writer, batch->request == &request_stable_positions ? 1 : 0);
 }
 
 /* Most metadata is empty, and then takes no memory. */
@@ -82,18 +82,13 @@ static void decode_fetch(Reader *reader, const Batch *batch) {
 }
 
 /* A group's answer may be large, so batches stay small enough to parse as they come. */
-const Request request_fetch_positions = {
-    .name = "OffsetFetch",
-    .operation = "Describe",
-    .key = 9,
-    .oldest = 5,
-    .newest = 8,
-    .flexible_since = 6,
-    .batch_limit = 100,
-    .batched_since = 8,
-    .encode = encode_fetch,
-    .decode = decode_fetch,
-};
+#define OFFSET_FETCH \
+    .name = "OffsetFetch", .operation = "Describe", .key = 9, .oldest = 5, .newest = 8, \
+    .flexible_since = 6, .batch_limit = 100, .batched_since = 8, .encode = encode_fetch, \
+    .decode = decode_fetch
+
+const Request request_fetch_positions = {OFFSET_FETCH};
+const Request request_stable_positions = {OFFSET_FETCH};
 
 const Request request_share_positions = {
     .name = "DescribeShareGroupOffsets",

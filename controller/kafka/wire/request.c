@@ -41,6 +41,9 @@ void code_describe(int code, const char *operation, const char *resource, const 
     case CODE_STALE_MEMBER_EPOCH:
         error_store(error, ERROR_CONFLICT, "the group has members");
         return;
+    case CODE_UNSTABLE_COMMIT:
+        error_store(error, ERROR_CONFLICT, "a transaction has yet to commit the group's positions");
+        return;
     default:
         error_store(error, code_kind(code), "%s",
                     detail && *detail ? detail : rd_kafka_err2str((rd_kafka_resp_err_t)code));
