@@ -77,10 +77,13 @@ class Process:
     def thaw(self) -> None:
         self.send_signal(signal.SIGCONT)
 
+    def terminate(self) -> None:
+        self.thaw()  # first, since a SIGCONT during LeakSanitizer's check at exit hangs it
+        self.send_signal(signal.SIGTERM)
+
     def stop(self, timeout: float = 60) -> int:
         """Sends SIGTERM, and SIGKILL after `timeout`. Returns the exit code."""
-        self.send_signal(signal.SIGTERM)
-        self.thaw()
+        self.terminate()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.wait(timeout)
         return self.kill()

@@ -188,8 +188,7 @@ class Pod:
             running = [container for container in group if container.running]
             for container in running:
                 self.events.append(("term", container.name))
-                container.process.send_signal(signal.SIGTERM)
-                container.process.thaw()
+                container.process.terminate()
             for container in running:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     container.process.wait(max(deadline - time.monotonic(), 2))
