@@ -44,8 +44,11 @@ def test_no_commit_of_ours_overtakes_an_open_transaction(kube, kafka, product, c
     kafka.delete_records("orders", 15)
     sidecar = start_sidecar(product, kafka)
     eventually(lambda: "transaction" in sidecar.get("/readyz")[1])
+    kafka.commit("other", "orders", 25)
     policy = Policy(kube, kafka, topics=EVERYTHING)
-    wait_passes(controller, 6)
+    controller.wait_log(msg="extended offsets", group="other")
+    wait_passes(controller, 3)
+    assert not controller.logs(msg="extended offsets", group="billing")
     assert policy.condition("OffsetsSafe")["reason"] == "NotKeptYet"
 
     producer.commit_transaction(60)
