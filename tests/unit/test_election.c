@@ -6,7 +6,7 @@
 #define CANDIDATE(variable, name) \
     SCOPED(election_clear) Election variable = {.identity = (name), .timing = LEASE_TIMING_DEFAULT}
 
-static void test_a_standby_times_the_lease_by_its_own_clock(UNUSED_STATE) {
+static void a_standby_times_the_lease_by_its_own_clock(UNUSED_STATE) {
     CANDIDATE(leader, "a");
     CANDIDATE(standby, "b");
     leader.timing.duration_ms = 29500;
@@ -26,7 +26,7 @@ static void test_a_standby_times_the_lease_by_its_own_clock(UNUSED_STATE) {
     assert_int_equal(json_integer_value(json_at(renewed, "leaseTransitions")), 1);
 }
 
-static void test_a_released_lease_is_free_but_a_deleted_one_is_not(UNUSED_STATE) {
+static void a_released_lease_is_free_but_a_deleted_one_is_not(UNUSED_STATE) {
     CANDIDATE(standby, "b");
     election_observe(&standby, NULL, 0);
     assert_true(election_may_claim(&standby, 0));
@@ -41,7 +41,7 @@ static void test_a_released_lease_is_free_but_a_deleted_one_is_not(UNUSED_STATE)
     assert_true(election_may_claim(&standby, 25000));
 }
 
-static void test_unsafe_timings_are_refused(UNUSED_STATE) {
+static void unsafe_timings_are_refused(UNUSED_STATE) {
     assert_true(lease_timing_check(LEASE_TIMING_DEFAULT, NULL));
     assert_false(lease_timing_check((LeaseTiming){10000, 10000, 2000}, NULL));
     assert_false(lease_timing_check((LeaseTiming){15000, 10000, 6000}, NULL));
@@ -50,7 +50,7 @@ static void test_unsafe_timings_are_refused(UNUSED_STATE) {
 }
 
 /* Candidates with skewed clocks stall at random, also between their read and their write. */
-static void test_two_candidates_never_hold_the_lease_at_once(UNUSED_STATE) {
+static void two_candidates_never_hold_the_lease_at_once(UNUSED_STATE) {
     enum { COUNT = 3 };
     static const char *const names[COUNT] = {"a", "b", "c"};
     struct {
@@ -98,10 +98,10 @@ static void test_two_candidates_never_hold_the_lease_at_once(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_a_standby_times_the_lease_by_its_own_clock),
-        cmocka_unit_test(test_a_released_lease_is_free_but_a_deleted_one_is_not),
-        cmocka_unit_test(test_unsafe_timings_are_refused),
-        cmocka_unit_test(test_two_candidates_never_hold_the_lease_at_once),
+        cmocka_unit_test(a_standby_times_the_lease_by_its_own_clock),
+        cmocka_unit_test(a_released_lease_is_free_but_a_deleted_one_is_not),
+        cmocka_unit_test(unsafe_timings_are_refused),
+        cmocka_unit_test(two_candidates_never_hold_the_lease_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

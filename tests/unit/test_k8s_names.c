@@ -9,7 +9,7 @@ static char *selector_from(const char *yaml, Error *error) {
     return k8s_selector_text(selector, error);
 }
 
-static void test_selectors_become_text(UNUSED_STATE) {
+static void selectors_become_text(UNUSED_STATE) {
     static const char *const cases[][2] = {
         {"{}", ""},
         {"matchLabels: {app: kafka, strimzi.io/cluster: ''}", "app=kafka,strimzi.io/cluster="},
@@ -24,7 +24,7 @@ static void test_selectors_become_text(UNUSED_STATE) {
     }
 }
 
-static void test_a_selector_that_would_mean_something_else_is_refused(UNUSED_STATE) {
+static void a_selector_that_would_mean_something_else_is_refused(UNUSED_STATE) {
     static const char *const cases[][2] = {
         {"matchLabels: {app: 'a,b=c'}", "valid value for label app"},
         {"matchLabels: {'app!': a}", "valid label key"},
@@ -44,7 +44,7 @@ static void test_a_selector_that_would_mean_something_else_is_refused(UNUSED_STA
     }
 }
 
-static void test_names_stay_names_in_a_path(UNUSED_STATE) {
+static void names_stay_names_in_a_path(UNUSED_STATE) {
     SCOPED(buffer_clear) Buffer path = {0};
     assert_true(k8s_path(K8S_REF(&K8S_LEASES, "a b", "c?d#\n", "status"), &path, NULL));
     k8s_path_add_query(&path, "none", "");
@@ -61,9 +61,9 @@ static void test_names_stay_names_in_a_path(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_selectors_become_text),
-        cmocka_unit_test(test_a_selector_that_would_mean_something_else_is_refused),
-        cmocka_unit_test(test_names_stay_names_in_a_path),
+        cmocka_unit_test(selectors_become_text),
+        cmocka_unit_test(a_selector_that_would_mean_something_else_is_refused),
+        cmocka_unit_test(names_stay_names_in_a_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

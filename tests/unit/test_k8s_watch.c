@@ -29,7 +29,7 @@ static bool feed_in_pieces(Random *random, const char *bytes, size_t length, Buf
     return true;
 }
 
-static void test_events_are_whole_however_the_stream_is_cut(UNUSED_STATE) {
+static void events_are_whole_however_the_stream_is_cut(UNUSED_STATE) {
     Random random = {1};
     for (int round = 0; round < 500; round++) {
         SCOPED(buffer_clear) Buffer seen = {0};
@@ -39,7 +39,7 @@ static void test_events_are_whole_however_the_stream_is_cut(UNUSED_STATE) {
     }
 }
 
-static void test_a_damaged_stream_reads_the_same_however_it_is_cut(UNUSED_STATE) {
+static void a_damaged_stream_reads_the_same_however_it_is_cut(UNUSED_STATE) {
     Random random = {2};
     for (int round = 0; round < 3000; round++) {
         char damaged[sizeof(STREAM)];
@@ -53,7 +53,7 @@ static void test_a_damaged_stream_reads_the_same_however_it_is_cut(UNUSED_STATE)
     }
 }
 
-static void test_anything_but_an_event_ends_the_stream(UNUSED_STATE) {
+static void anything_but_an_event_ends_the_stream(UNUSED_STATE) {
     static const char *const lines[] = {"<html>\n", "[]\n", "{\"type\":\"ADDED\"}\n",
                                         "{\"type\":\"NEW\",\"object\":{}}\n"};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
@@ -63,7 +63,7 @@ static void test_anything_but_an_event_ends_the_stream(UNUSED_STATE) {
     }
 }
 
-static void test_an_endless_line_is_refused_at_the_limit(UNUSED_STATE) {
+static void an_endless_line_is_refused_at_the_limit(UNUSED_STATE) {
     SCOPED(buffer_clear) Buffer pending = {0};
     AUTO_FREE char *bytes = NEW_ARRAY(char, WATCH_EVENT_LIMIT_BYTES);
     AUTO_ERROR(error);
@@ -82,7 +82,7 @@ static void replace(Cache *cache, const char *yaml) {
     cache_replace(cache, items);
 }
 
-static void test_a_new_list_tells_what_happened_meanwhile(UNUSED_STATE) {
+static void a_new_list_tells_what_happened_meanwhile(UNUSED_STATE) {
     SCOPED(buffer_clear) Buffer seen = {0};
     Cache *cache = cache_new(note_change, &seen);
     replace(cache, "- metadata: {name: same, uid: '1'}\n"
@@ -101,11 +101,11 @@ static void test_a_new_list_tells_what_happened_meanwhile(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_events_are_whole_however_the_stream_is_cut),
-        cmocka_unit_test(test_a_damaged_stream_reads_the_same_however_it_is_cut),
-        cmocka_unit_test(test_anything_but_an_event_ends_the_stream),
-        cmocka_unit_test(test_an_endless_line_is_refused_at_the_limit),
-        cmocka_unit_test(test_a_new_list_tells_what_happened_meanwhile),
+        cmocka_unit_test(events_are_whole_however_the_stream_is_cut),
+        cmocka_unit_test(a_damaged_stream_reads_the_same_however_it_is_cut),
+        cmocka_unit_test(anything_but_an_event_ends_the_stream),
+        cmocka_unit_test(an_endless_line_is_refused_at_the_limit),
+        cmocka_unit_test(a_new_list_tells_what_happened_meanwhile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

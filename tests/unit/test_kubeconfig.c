@@ -54,7 +54,7 @@ static void assert_token(K8sConfig *config, const char *expected) {
     assert_string_equal(credentials.token, expected);
 }
 
-static void test_a_context_gives_server_user_and_namespace(UNUSED_STATE) {
+static void a_context_gives_server_user_and_namespace(UNUSED_STATE) {
     save("config", CONTEXTS CLUSTER USER("token: t"));
     AUTO(K8sConfig) *current = k8s_config_load("config", NULL, NULL);
     assert_token(current, "t");
@@ -66,7 +66,7 @@ static void test_a_context_gives_server_user_and_namespace(UNUSED_STATE) {
     assert_null(anonymous.token);
 }
 
-static void test_the_first_file_of_a_list_wins_and_paths_follow_their_file(UNUSED_STATE) {
+static void the_first_file_of_a_list_wins_and_paths_follow_their_file(UNUSED_STATE) {
     save("first", CONTEXTS CLUSTER);
     save("sub/second", "current-context: b\n"
                        "clusters: [{name: c, cluster: {server: 'https://two.invalid'}}]\n" USER(
@@ -81,7 +81,7 @@ static void test_the_first_file_of_a_list_wins_and_paths_follow_their_file(UNUSE
     assert_string_equal(credentials.key, "data");
 }
 
-static void test_a_file_as_saved_on_windows_is_found_in_the_home_folder(UNUSED_STATE) {
+static void a_file_as_saved_on_windows_is_found_in_the_home_folder(UNUSED_STATE) {
     assert_int_equal(mkdir(".kube", 0700), 0);
     save(".kube/config", "\xef\xbb\xbf# mine\r\ncurrent-context: a\r\ncontexts:\r\n- name: a\r\n"
                          "  context: {cluster: c, user: u}\r\nclusters:\r\n- name: c\r\n"
@@ -92,7 +92,7 @@ static void test_a_file_as_saved_on_windows_is_found_in_the_home_folder(UNUSED_S
     assert_string_equal(k8s_config_server(config), "https://one.invalid:6443");
 }
 
-static void test_a_pod_uses_its_service_account(UNUSED_STATE) {
+static void a_pod_uses_its_service_account(UNUSED_STATE) {
     setenv("KUBERNETES_SERVICE_HOST", "::1", 1);
     setenv("KUBERNETES_SERVICE_PORT", "443", 1);
     setenv("KAFKA_RETENTION_SERVICE_ACCOUNT_DIR", "sub", 1);
@@ -119,7 +119,7 @@ static void assert_namespace(const char *path, const char *context, const char *
     assert_string_equal(k8s_config_namespace(config), expected);
 }
 
-static void test_in_a_pod_the_namespace_is_the_one_that_kubectl_takes(UNUSED_STATE) {
+static void in_a_pod_the_namespace_is_the_one_that_kubectl_takes(UNUSED_STATE) {
     setenv("KUBERNETES_SERVICE_HOST", "::1", 1);
     setenv("KUBERNETES_SERVICE_PORT", "443", 1);
     setenv("KAFKA_RETENTION_SERVICE_ACCOUNT_DIR", "sub", 1);
@@ -134,7 +134,7 @@ static void test_in_a_pod_the_namespace_is_the_one_that_kubectl_takes(UNUSED_STA
     assert_namespace("config", "a", "kafka");
 }
 
-static void test_a_token_stands_in_for_its_file_and_space_is_no_part_of_either(UNUSED_STATE) {
+static void a_token_stands_in_for_its_file_and_space_is_no_part_of_either(UNUSED_STATE) {
     save("config", CONTEXTS CLUSTER USER("token: given, tokenFile: token"));
     AUTO(K8sConfig) *config = k8s_config_load("config", NULL, NULL);
     assert_token(config, "given");
@@ -144,7 +144,7 @@ static void test_a_token_stands_in_for_its_file_and_space_is_no_part_of_either(U
     assert_token(config, "read");
 }
 
-static void test_a_login_at_a_terminal_is_not_bound_by_a_requests_deadline(UNUSED_STATE) {
+static void a_login_at_a_terminal_is_not_bound_by_a_requests_deadline(UNUSED_STATE) {
     save("answer", "{\"apiVersion\": \"client.authentication.k8s.io/v1\", \"status\": "
                    "{\"token\": \"t\"}}");
     save("config", CONTEXTS CLUSTER USER("exec: {command: cat, args: [answer], apiVersion: "
@@ -162,7 +162,7 @@ static void test_a_login_at_a_terminal_is_not_bound_by_a_requests_deadline(UNUSE
     assert_string_equal(credentials.token, "t");
 }
 
-static void test_a_reload_never_moves_to_another_context_or_server(UNUSED_STATE) {
+static void a_reload_never_moves_to_another_context_or_server(UNUSED_STATE) {
     save("config", CONTEXTS CLUSTER USER("token: first"));
     AUTO(K8sConfig) *config = k8s_config_load("config", NULL, NULL);
     save("config",
@@ -177,7 +177,7 @@ static void test_a_reload_never_moves_to_another_context_or_server(UNUSED_STATE)
     assert_token(config, "second");
 }
 
-static void test_bad_files_are_refused_with_the_cause(UNUSED_STATE) {
+static void bad_files_are_refused_with_the_cause(UNUSED_STATE) {
     static const char *const cases[][2] = {
         {"", "has no clusters"},
         {"[1]", "not a kubeconfig"},
@@ -204,7 +204,7 @@ static void test_bad_files_are_refused_with_the_cause(UNUSED_STATE) {
     }
 }
 
-static void test_no_config_at_all_is_not_found(UNUSED_STATE) {
+static void no_config_at_all_is_not_found(UNUSED_STATE) {
     AUTO_ERROR(error);
     assert_null(k8s_config_load(NULL, NULL, &error));
     assert_int_equal(error.kind, ERROR_NOT_FOUND);
@@ -216,16 +216,16 @@ static void test_no_config_at_all_is_not_found(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        IN_FOLDER(test_a_context_gives_server_user_and_namespace),
-        IN_FOLDER(test_the_first_file_of_a_list_wins_and_paths_follow_their_file),
-        IN_FOLDER(test_a_file_as_saved_on_windows_is_found_in_the_home_folder),
-        IN_FOLDER(test_a_pod_uses_its_service_account),
-        IN_FOLDER(test_in_a_pod_the_namespace_is_the_one_that_kubectl_takes),
-        IN_FOLDER(test_a_token_stands_in_for_its_file_and_space_is_no_part_of_either),
-        IN_FOLDER(test_a_login_at_a_terminal_is_not_bound_by_a_requests_deadline),
-        IN_FOLDER(test_a_reload_never_moves_to_another_context_or_server),
-        IN_FOLDER(test_bad_files_are_refused_with_the_cause),
-        IN_FOLDER(test_no_config_at_all_is_not_found),
+        IN_FOLDER(a_context_gives_server_user_and_namespace),
+        IN_FOLDER(the_first_file_of_a_list_wins_and_paths_follow_their_file),
+        IN_FOLDER(a_file_as_saved_on_windows_is_found_in_the_home_folder),
+        IN_FOLDER(a_pod_uses_its_service_account),
+        IN_FOLDER(in_a_pod_the_namespace_is_the_one_that_kubectl_takes),
+        IN_FOLDER(a_token_stands_in_for_its_file_and_space_is_no_part_of_either),
+        IN_FOLDER(a_login_at_a_terminal_is_not_bound_by_a_requests_deadline),
+        IN_FOLDER(a_reload_never_moves_to_another_context_or_server),
+        IN_FOLDER(bad_files_are_refused_with_the_cause),
+        IN_FOLDER(no_config_at_all_is_not_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,7 @@ static char *text_of(const Metrics *metrics) {
     return text.data;
 }
 
-static void test_merged_collections_write_each_family_once(UNUSED_STATE) {
+static void merged_collections_write_each_family_once(UNUSED_STATE) {
     AUTO(Metrics) *all = metrics_new();
     metrics_add(all, &SIZE, 1);
     for (const char *const *policy = (const char *[]){"a", "b", NULL}; *policy; policy++) {
@@ -36,7 +36,7 @@ static void test_merged_collections_write_each_family_once(UNUSED_STATE) {
                               "errors_total{policy=\"b\"} 2\n");
 }
 
-static void test_values_are_written_as_printf_would(UNUSED_STATE) {
+static void values_are_written_as_printf_would(UNUSED_STATE) {
     static const double divisors[] = {1, 10, 1000, 7};
     Random random = {1};
     for (int round = 0; round < 4000; round++) {
@@ -50,7 +50,7 @@ static void test_values_are_written_as_printf_would(UNUSED_STATE) {
     }
 }
 
-static void test_any_label_and_value_is_written_faithfully(UNUSED_STATE) {
+static void any_label_and_value_is_written_faithfully(UNUSED_STATE) {
     AUTO(Metrics) *metrics = metrics_new();
     metrics_add(metrics, &SIZE, 9007199254740991.0, "group", "a\"} 1\n\\\xc3\xa9");
     metrics_add(metrics, &SIZE, NAN, "group", "\xfe");
@@ -65,7 +65,7 @@ static void test_any_label_and_value_is_written_faithfully(UNUSED_STATE) {
                           "size_bytes{group=\"\"} 1800000000.123\n");
 }
 
-static void test_a_hundred_thousand_samples_all_arrive(UNUSED_STATE) {
+static void a_hundred_thousand_samples_all_arrive(UNUSED_STATE) {
     enum { COLLECTIONS = 100, SAMPLES = 1000 };
     AUTO(Metrics) *all = metrics_new();
     for (int i = 0; i < COLLECTIONS; i++) {
@@ -86,10 +86,10 @@ static void test_a_hundred_thousand_samples_all_arrive(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_merged_collections_write_each_family_once),
-        cmocka_unit_test(test_values_are_written_as_printf_would),
-        cmocka_unit_test(test_any_label_and_value_is_written_faithfully),
-        cmocka_unit_test(test_a_hundred_thousand_samples_all_arrive),
+        cmocka_unit_test(merged_collections_write_each_family_once),
+        cmocka_unit_test(values_are_written_as_printf_would),
+        cmocka_unit_test(any_label_and_value_is_written_faithfully),
+        cmocka_unit_test(a_hundred_thousand_samples_all_arrive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

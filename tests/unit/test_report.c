@@ -26,7 +26,7 @@ static Snapshot *crowded_cluster(void) {
     return snapshot;
 }
 
-static void test_it_is_bounded_and_has_the_topic_that_was_asked_for(UNUSED_STATE) {
+static void it_is_bounded_and_has_the_topic_that_was_asked_for(UNUSED_STATE) {
     SCOPED(policies_clear) Policies policies = {0};
     assert_true(policy_file_load("tests/data/policies/good/full.yaml", NULL, &policies, NULL));
     AUTO(Snapshot) *snapshot = crowded_cluster();
@@ -48,7 +48,7 @@ static void test_it_is_bounded_and_has_the_topic_that_was_asked_for(UNUSED_STATE
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_it_is_bounded_and_has_the_topic_that_was_asked_for),
+        cmocka_unit_test(it_is_bounded_and_has_the_topic_that_was_asked_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 #include "controller/reconcile/roster.h"
 #include "tests/support/unit.h"
 
-static void test_borrowers_share_a_policy_which_outlives_its_deletion(UNUSED_STATE) {
+static void borrowers_share_a_policy_which_outlives_its_deletion(UNUSED_STATE) {
     AUTO(Roster) *roster = roster_new();
     AUTO_JSON *policy = json_pack("{s:s}", "name", "one");
     roster_set(roster, "1", policy);
@@ -20,7 +20,7 @@ static void test_borrowers_share_a_policy_which_outlives_its_deletion(UNUSED_STA
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_borrowers_share_a_policy_which_outlives_its_deletion),
+        cmocka_unit_test(borrowers_share_a_policy_which_outlives_its_deletion),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
