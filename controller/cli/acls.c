@@ -24,7 +24,9 @@ Acls acls_needed(const Policy *policy) {
         {policy->storage.managed,
          {ON_MANAGED_TOPICS, KAFKA_MAY_DELETE, "Delete", "trim records that were read", true}},
         {policy->keep_offsets, {ON_MANAGED_TOPICS, KAFKA_MAY_READ, "Read", "extend offsets", true}},
-        {true, {ON_GROUPS, KAFKA_MAY_DESCRIBE, "Describe", "read their positions", false}},
+        {true,
+         {ON_GROUPS, KAFKA_MAY_DESCRIBE, "Describe", "find them all, and read their positions",
+          false}},
         {policy->keep_offsets, {ON_GROUPS, KAFKA_MAY_READ, "Read", "extend offsets", true}},
     };
     Acls acls = {0};

@@ -3,6 +3,7 @@
 #include "controller/cli/view.h"
 #include "controller/kafka/groups.h"
 #include "controller/kafka/log_dirs.h"
+#include "controller/kafka/roll_call.h"
 #include "controller/observe/claims.h"
 
 #define MOST_NAMES 3
@@ -11,6 +12,7 @@ typedef struct {
     KafkaMetadata metadata;
     KafkaLogDirs log_dirs;
     KafkaGroupList groups;
+    KafkaRollCall roll;
     KafkaGroupsRights group_rights;
 } Answers;
 
@@ -19,6 +21,7 @@ static void answers_clear(Answers *answers) {
     kafka_log_dirs_clear(&answers->log_dirs);
     kafka_groups_rights_clear(&answers->group_rights);
     kafka_group_list_clear(&answers->groups);
+    kafka_roll_call_clear(&answers->roll);
 }
 
 static bool ask(Checkup *checkup, Answers *answers, Error *error) {
@@ -27,6 +30,7 @@ static bool ask(Checkup *checkup, Answers *answers, Error *error) {
         !kafka_log_dirs(kafka, &answers->log_dirs, checkup_deadline(checkup), error) ||
         !kafka_list_groups(kafka, &answers->groups, checkup_deadline(checkup), error))
         return false;
+    kafka_roll_call_start(kafka, &answers->metadata, &answers->roll, checkup_deadline(checkup));
     vec_foreach (group, &answers->groups.groups)
         if (policy_protects_group(checkup->target.policy, group->name))
             vec_push(&answers->group_rights, {.group = group->name});
@@ -87,6 +91,8 @@ static Tally tally_up(const Policy *policy, const Answers *answers, const Acl *a
             count(&tally, group->group,
                   group->error.kind == ERROR_DENIED ? KAFKA_ACCESS_DENIED
                                                     : kafka_access(group->rights, acl->operation));
+        if (acl->operation == KAFKA_MAY_DESCRIBE && answers->roll.error.kind == ERROR_DENIED)
+            count(&tally, "*", KAFKA_ACCESS_DENIED);
     } else {
         vec_foreach (topic, &answers->metadata.topics)
             if (acl->scope == ON_ALL_TOPICS || may_be_written(policy, topic))

@@ -28,8 +28,7 @@ typedef struct {
 
 typedef struct {
     VEC(KafkaGroup) groups; /* by name */
-    /* Live brokers whose groups are missing. A broker that is down is not here: see whether each
-     * partition of __consumer_offsets has a leader. */
+    /* Live brokers whose groups are missing. Groups can be missing without one: see roll_call.h. */
     VEC(KafkaBrokerFailure) failures;
 } KafkaGroupList;
 

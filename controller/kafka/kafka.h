@@ -1,8 +1,8 @@
 /* A client for one Kafka cluster. The calls are in the headers beside this one.
  *
  * One thread uses it. But a broker serves each connection's requests in turn, so the reads of
- * configs.h and `kafka_list_groups` have connections of their own. A second thread may make those
- * during any other call, except one for the metadata of all topics.
+ * configs.h, roll_call.h and `kafka_list_groups` have connections of their own. A second thread may
+ * make those during any other call, except one for the metadata of all topics.
  *
  * Most calls work in place on a list: the caller fills in each item's question, whose strings are
  * borrowed, and the call fills in its answer or its `error`. An item with an error has no answer.

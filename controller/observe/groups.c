@@ -5,54 +5,19 @@
 #include "controller/kafka/positions.h"
 #include "controller/observe/extensions.h"
 
-#define OFFSETS_TOPIC "__consumer_offsets"
-
-static bool is_live(const KafkaMetadata *metadata, int32_t id) {
-    vec_foreach (broker, &metadata->brokers)
-        if (broker->id == id)
-            return true;
-    return false;
-}
-
-/* Until the first group appears there is no such topic, which is not the same as a hidden one. */
-static bool has_no_offsets_topic(Kafka *kafka, Deadline deadline) {
-    SCOPED(strings_clear) Strings names = {0};
-    SCOPED(kafka_metadata_clear) KafkaMetadata named = {0};
-    strings_add(&names, OFFSETS_TOPIC);
-    return kafka_metadata(kafka, &names, &named, deadline, NULL) && named.topics.count &&
-           named.topics.items[0].error.kind == ERROR_NOT_FOUND;
-}
-
-/* A group is listed by the leader of its partition of __consumer_offsets, or not at all. */
-static char *find_missing_coordinator(const KafkaMetadata *metadata, Kafka *kafka,
-                                      Deadline deadline) {
-    const KafkaTopic *offsets = kafka_metadata_topic(metadata, OFFSETS_TOPIC);
-    if (offsets) {
-        vec_foreach (partition, &offsets->partitions)
-            if (partition->leader == KAFKA_NO_BROKER)
-                return text_format("partition %d of __consumer_offsets has no leader",
-                                   partition->index);
-        return NULL;
-    }
-    vec_foreach (topic, &metadata->topics)
-        vec_foreach (partition, &topic->partitions)
-            vec_foreach (id, &partition->replicas)
-                if (!is_live(metadata, *id))
-                    return has_no_offsets_topic(kafka, deadline)
-                               ? NULL
-                               : text_format("broker %d is down, and __consumer_offsets cannot be "
-                                             "described to see whether it had any",
-                                             *id);
-    return NULL;
-}
-
-static char *find_why_incomplete(const KafkaMetadata *metadata, const KafkaGroupList *list) {
+char *groups_why_incomplete(const KafkaMetadata *metadata, const KafkaGroupList *list,
+                            const KafkaRollCall *roll) {
+    AUTO_FREE char *cause = NULL;
     if (metadata->describe_cluster == KAFKA_ACCESS_DENIED)
-        return text_copy("grant Describe on the Cluster");
-    if (list->failures.count)
-        return text_format("broker %d does not list its own: %s", list->failures.items[0].broker,
-                           list->failures.items[0].error.message);
-    return NULL;
+        cause = text_copy("grant Describe on the Cluster");
+    else if (list->failures.count)
+        cause = text_format("broker %d does not list its own: %s", list->failures.items[0].broker,
+                            list->failures.items[0].error.message);
+    else if (roll->error.kind == ERROR_DENIED)
+        cause = text_format("%s; grant Describe on Group \"*\"", roll->error.message);
+    else
+        cause = text_copy(roll->error.message);
+    return cause ? text_format("some groups may be hidden: %s", cause) : NULL;
 }
 
 static int64_t members_of(const KafkaGroup *group) {
@@ -104,8 +69,8 @@ static KafkaGroupType type_named(const char *name) {
     return type;
 }
 
-/* Between one coordinator's resignation and the next one's loading, no broker lists a group and
- * none reports an error. So a reader that has left the list is asked for by name. */
+/* A group is missing from the list while its coordinator moves. It is asked for by name, so that
+ * its lag and what we remember of it carry on. */
 static void add_unlisted(const Snapshot *last, const Policy *policy, KafkaGroupList *list,
                          Map *unlisted) {
     size_t listed = list->groups.count;
@@ -132,13 +97,8 @@ static bool has_gone(const Group *unlisted, const KafkaGroupPositions *answer) {
 }
 
 bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, Kafka *kafka,
-                const KafkaMetadata *metadata, KafkaGroupList *list, Deadline deadline,
-                Error *error) {
+                KafkaGroupList *list, Deadline deadline, Error *error) {
     SCOPED(kafka_groups_positions_clear) KafkaGroupsPositions answers = {0};
-    AUTO_FREE char *incomplete =
-        find_why_incomplete(metadata, list) ?: find_missing_coordinator(metadata, kafka, deadline);
-    if (incomplete)
-        snapshot->groups_error = text_format("some groups may be hidden: %s", incomplete);
     SCOPED(map_clear) Map unlisted = {0};
     if (last)
         add_unlisted(last, policy, list, &unlisted);

@@ -94,6 +94,7 @@ typedef struct {
     Flag *listing_ended; /* the next two may be read once it is raised */
     atomic_bool has_groups;
     KafkaGroupList groups;
+    KafkaRollCall roll;
     KafkaLogDirs log_dirs;
 } Look;
 
@@ -103,6 +104,7 @@ static void look_clear(Look *look) {
     kafka_metadata_clear(&look->metadata);
     flag_free(look->listing_ended);
     kafka_group_list_clear(&look->groups);
+    kafka_roll_call_clear(&look->roll);
     kafka_log_dirs_clear(&look->log_dirs);
 }
 
@@ -127,11 +129,15 @@ static bool read_metadata(void *context, Error *error) {
 static bool read_groups_and_settings(void *context, Error *error) {
     Look *look = context;
     const Observer *observer = look->observer;
+    kafka_roll_call_start(observer->kafka, &look->metadata, &look->roll, observer->deadline);
     look->has_groups =
         kafka_list_groups(observer->kafka, &look->groups, observer->deadline, error) &&
         snapshot_check_count(look->groups.groups.count, SNAPSHOT_LIMIT_GROUPS, "groups", error);
     flag_raise(look->listing_ended);
-    return look->has_groups && settings_add(observer, look->snapshot, error);
+    if (!look->has_groups)
+        return false;
+    kafka_roll_call_finish(observer->kafka, &look->roll, observer->deadline);
+    return settings_add(observer, look->snapshot, error);
 }
 
 /* In this order, start <= commit <= end holds while consumers run and Kafka deletes, and a log's
@@ -145,8 +151,8 @@ static bool read_logs(void *context, Error *error) {
     deadline_wait(deadline_never(NULL), look->listing_ended);
     if (!look->has_groups)
         return true; /* the other half has the error */
-    if (!groups_add(snapshot, look->last, observer->policy, observer->kafka, &look->metadata,
-                    &look->groups, observer->deadline, error) ||
+    if (!groups_add(snapshot, look->last, observer->policy, observer->kafka, &look->groups,
+                    observer->deadline, error) ||
         !add_offsets(observer, snapshot, KAFKA_LATEST, error))
         return false;
     snapshot->now_ms = clock_wall_ms();
@@ -168,6 +174,7 @@ Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error
     add_topics(snapshot, &look.metadata);
     if (!thread_run_both(read_logs, read_groups_and_settings, &look, error))
         return NULL;
+    snapshot->groups_error = groups_why_incomplete(&look.metadata, &look.groups, &look.roll);
     if (needs_disks(policy)) {
         disks_add(snapshot, &(DiskSources){&policy->storage, &look.claims, &look.metadata,
                                            &look.log_dirs, last});

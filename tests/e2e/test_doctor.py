@@ -145,15 +145,18 @@ def test_each_missing_acl_is_named(kube, kafka, spec, doctor):
     kafka.security.deny("alice", "topic", "orders.eu", "Delete", "DescribeConfigs")
     kafka.security.deny("alice", "topic", "other", "Describe")
     kafka.security.deny("alice", "group", "billing", "Read")
+    kafka.security.deny("alice", "group", "kafka-retention-probe-", "Describe", prefixed=True)
     reads = ["DescribeConfigs on the cluster", "Describe on topic other"]
-    reads += ["DescribeConfigs on topic orders.eu"]
+    reads += ["DescribeConfigs on topic orders.eu", "Describe on group *"]
     writes = ["AlterConfigs on topic payments", "Delete on topic orders.eu"]
     writes += ["Read on topic payments", "Read on group billing"]
 
     def missing(done, verdict):
         return [text[3:].partition(",")[0] for text in findings(done, verdict) if "needed" in text]
 
-    assert missing(doctor(spec, "-o", "json", check=False), "Failed") == reads + writes
+    assert sorted(missing(doctor(spec, "-o", "json", check=False), "Failed")) == sorted(
+        reads + writes
+    )
     trial = doctor(spec | {"dryRun": True}, "-o", "json", check=False)
     assert (missing(trial, "Failed"), missing(trial, "Warning")) == (reads, writes)
     printed = doctor(spec | {"dryRun": True}, "--print-acls", "-o", "json").stdout

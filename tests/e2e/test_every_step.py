@@ -13,11 +13,9 @@ import traceback
 
 import pytest
 
-from harness.answers import failed, request_name
-from harness.front import Front
 from harness.offsets import saved
-from harness.owners import days, keep, leave_unread, originals
-from harness.policies import DAY_MS, KIND, Policy, create_claims, storage, wait_passes
+from harness.owners import days, keep, originals
+from harness.policies import DAY_MS, KIND, Policy, create_claims, storage
 from harness.steps import Step, Tripwire
 from labkit.wait import eventually
 
@@ -203,22 +201,3 @@ def test_it_converges_after_a_fault_at_any_step(kube, kafka, product, scene):
 @pytest.mark.parametrize(("nth", "fault"), [(2, "part"), (3, "error"), (4, "error"), (4, "part")])
 def test_one_bad_answer_about_topics_costs_no_restore_and_no_save(kube, kafka, product, nth, fault):
     assert SidecarScene(kube, kafka, product, Step("Metadata", nth, fault)).run().hits
-
-
-def test_a_group_that_no_broker_lists_is_still_protected(kube, kafka, controller):
-    """As while its coordinator moves: the old one and the new one both answer with no error."""
-
-    def list_no_groups(key, version, request, forward):
-        answer = forward(request)
-        return failed(key, version, answer, 0) if request_name(key) == "ListGroups" else answer
-
-    kafka.create_topic("orders")
-    leave_unread(kafka, "orders", "billing", 3)
-    with Front(kafka) as front:
-        policy = Policy(kube, front, topics=keep("1d"), consumers={"keepOffsets": False})
-        policy.wait_topic("orders", "Held", "Unread")
-        front.intercept = list_no_groups
-        wait_passes(controller, 3)
-        assert (days(kafka, "orders"), kafka.watermarks("orders")) == (7, (0, 10))
-        kafka.delete_group("billing")
-        eventually(lambda: days(kafka, "orders") == 1)

@@ -138,15 +138,15 @@ def test_a_hidden_setting_is_unknown_until_the_policy_gives_it(kube, kafka, cont
 
 def test_a_reset_just_before_the_extension_is_not_undone(kube, kafka, front, controller):
     # Each pass lists the groups and then sees 7. The read before a commit sees 2.
-    def before_a_look():
-        kafka.commit("billing", "orders", 7)
-        front.before[OFFSET_FETCH] = lambda: front.before.update({OFFSET_FETCH: reset})
-        front.before[LIST_GROUPS] = before_a_look
+    def move_the_position(key, _version, request, forward):
+        if key == LIST_GROUPS:
+            offsets[:] = [7, 2]
+        elif key == OFFSET_FETCH and b"billing" in request and offsets:
+            kafka.commit("billing", "orders", offsets.pop(0))
+        return forward(request)
 
-    def reset():
-        kafka.commit("billing", "orders", 2)
-
-    front.before[LIST_GROUPS] = before_a_look
+    offsets = []
+    front.intercept = move_the_position
     Policy(kube, front, topics=EVERYTHING)
     eventually(lambda: kafka.committed("billing", "orders") == {0: 2}, interval=0.02)
     wait_passes(controller, 2)

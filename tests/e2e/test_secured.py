@@ -255,12 +255,28 @@ def test_hidden_topics_make_neither_a_disk_nor_a_default_look_safe(kafka, as_ali
 def test_a_hidden_group_holds_every_cut_but_no_raise(kafka, as_alice):
     kafka.create_topics(["orders", "raised"])
     leave_unread(kafka, "orders", "hidden", age_days=3)
-    grant(kafka, "alice", without=[("group", "Describe"), ("group", "Read")])
+    grant(kafka, "alice")
+    kafka.security.deny("alice", "group", "hidden", "Describe", "Read")
     policy = as_alice(topics=keep("30d", "raised") + keep("1d"))
     held = policy.wait_topic("orders", "Held", "GroupUnreadable")
     assert 'Describe on Group "hidden"' in held["message"]
     assert (days(kafka, "orders"), days(kafka, "raised")) == (7, 30)
     assert policy.condition("RecordsSafe")["status"] == "Unknown"
+
+
+def test_the_list_of_groups_counts_only_with_describe_on_all_of_them(kafka, as_alice):
+    kafka.create_topic("orders")
+    leave_unread(kafka, "orders", "billing", age_days=3)
+    kafka.commit("billing", "orders", 10)
+    grant(kafka, "alice", without=[("group", "Describe"), ("group", "Read")])
+    kafka.security.allow("alice", "group", "billing", "Describe", "Read")
+    kafka.security.deny("alice", "topic", "__consumer_offsets", "Describe")
+    policy = as_alice(topics=keep("1d"))
+    held = policy.wait_topic("orders", "Held", "GroupsUnknown")
+    assert 'grant Describe on Group "*"' in held["message"]
+    assert days(kafka, "orders") == 7
+    kafka.security.allow("alice", "group", "*", "Describe")
+    eventually(lambda: days(kafka, "orders") == 1)
 
 
 def test_without_describe_on_the_cluster_even_still_sizes(kafka, as_alice):

@@ -1,0 +1,35 @@
+#include "controller/kafka/roll_call.h"
+#include "tests/support/unit.h"
+
+/* Kafka's partitionFor: the size of String.hashCode, modulo the number of partitions. */
+static size_t partition_of(const char *group, size_t partitions) {
+    uint32_t hash = 0;
+    for (const char *at = group; *at; at++)
+        hash = 31 * hash + (uint32_t)*at;
+    int32_t value = (int32_t)hash;
+    return value == INT32_MIN ? 0 : (size_t)abs(value) % partitions;
+}
+
+static void assert_each_partition_is_called(size_t partitions) {
+    AUTO_FREE bool *called = NEW_ARRAY(bool, partitions);
+    for (size_t i = 0; i < partitions; i++) {
+        AUTO_FREE char *group = kafka_roll_call_group(i);
+        size_t partition = partition_of(group, partitions);
+        assert_false(called[partition]);
+        called[partition] = true;
+    }
+}
+
+static void the_names_reach_every_partition_whatever_their_number(UNUSED_STATE) {
+    assert_int_equal(partition_of("billing", 50), 9);
+    for (size_t partitions = 1; partitions <= 300; partitions++)
+        assert_each_partition_is_called(partitions);
+    assert_each_partition_is_called(50000);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_names_reach_every_partition_whatever_their_number),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
