@@ -21,7 +21,7 @@ PASSING_NAMES = 8
 CLAIM = "data-kafka-0"
 LABELS = {"app": "kafka"}
 # The allocator keeps some of what is freed. In a full run, this is 175 bytes a pass.
-MEMORY_SLACK_KIB = 1024
+MEMORY_SLACK_KIB = 680
 
 
 class Use(NamedTuple):
@@ -98,7 +98,7 @@ class Soak:
 
 
 def measure(soak: Soak, unit: str, goal: int, advance: Callable[[int], int]) -> tuple[Use, Use]:
-    """The least use over the second fifth of a run, when it has warmed up, and over the last. A
+    """The least use over the third fifth of a run, when it has warmed up, and over the last. A
     sample may catch passes at work, and only what is kept raises the least."""
     samples: list[Use] = []
     done = 0
@@ -111,7 +111,7 @@ def measure(soak: Soak, unit: str, goal: int, advance: Callable[[int], int]) -> 
     print(f"{done} {unit}; the least in each fifth:")
     for field, *values in zip(Use._fields, *least, strict=True):
         print(f"  {field:12}" + "".join(f"{value:8.0f}" for value in values), flush=True)
-    return least[1], least[-1]
+    return least[2], least[-1]
 
 
 def run(soak: Soak, passes: int, policies: int) -> list[tuple[Use, Use]]:
