@@ -5,14 +5,27 @@
 #include "controller/kafka/positions.h"
 #include "controller/observe/extensions.h"
 
+/* The roll call may miss this partition on a broker whose hash is not Kafka's. */
+static const KafkaPartition *find_leaderless(const KafkaMetadata *metadata) {
+    const KafkaTopic *offsets = kafka_metadata_topic(metadata, KAFKA_OFFSETS_TOPIC);
+    if (offsets)
+        vec_foreach (partition, &offsets->partitions)
+            if (partition->leader == KAFKA_NO_BROKER)
+                return partition;
+    return NULL;
+}
+
 char *groups_why_incomplete(const KafkaMetadata *metadata, const KafkaGroupList *list,
                             const KafkaRollCall *roll) {
+    const KafkaPartition *leaderless = find_leaderless(metadata);
     AUTO_FREE char *cause = NULL;
     if (metadata->describe_cluster == KAFKA_ACCESS_DENIED)
         cause = text_copy("grant Describe on the Cluster");
     else if (list->failures.count)
         cause = text_format("broker %d does not list its own: %s", list->failures.items[0].broker,
                             list->failures.items[0].error.message);
+    else if (leaderless)
+        cause = text_format("partition %d of __consumer_offsets has no leader", leaderless->index);
     else if (roll->error.kind == ERROR_DENIED)
         cause = text_format("%s; grant Describe on Group \"*\"", roll->error.message);
     else

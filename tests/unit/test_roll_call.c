@@ -1,4 +1,5 @@
 #include "controller/kafka/roll_call.h"
+#include "controller/observe/groups.h"
 #include "tests/support/unit.h"
 
 /* Kafka's partitionFor: the size of String.hashCode, modulo the number of partitions. */
@@ -27,9 +28,23 @@ static void the_names_reach_every_partition_whatever_their_number(UNUSED_STATE) 
     assert_each_partition_is_called(50000);
 }
 
+static void a_partition_with_no_leader_counts_although_all_answered(UNUSED_STATE) {
+    SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
+    KafkaTopic *topic = vec_push(&metadata.topics, {.name = text_copy(KAFKA_OFFSETS_TOPIC)});
+    KafkaPartition *partition = vec_push(&topic->partitions, {.index = 0, .leader = 1});
+    const KafkaGroupList list = {0};
+    const KafkaRollCall roll = {0};
+    AUTO_FREE char *led = groups_why_incomplete(&metadata, &list, &roll);
+    assert_null(led);
+    partition->leader = KAFKA_NO_BROKER;
+    AUTO_FREE char *cause = groups_why_incomplete(&metadata, &list, &roll);
+    assert_contains(cause, "partition 0 of __consumer_offsets has no leader");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_names_reach_every_partition_whatever_their_number),
+        cmocka_unit_test(a_partition_with_no_leader_counts_although_all_answered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
