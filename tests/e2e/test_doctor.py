@@ -154,9 +154,8 @@ def test_each_missing_acl_is_named(kube, kafka, spec, doctor):
     def missing(done, verdict):
         return [text[3:].partition(",")[0] for text in findings(done, verdict) if "needed" in text]
 
-    assert sorted(missing(doctor(spec, "-o", "json", check=False), "Failed")) == sorted(
-        reads + writes
-    )
+    on_groups_last = reads[:-1] + writes[:-1] + [reads[-1], writes[-1]]
+    assert missing(doctor(spec, "-o", "json", check=False), "Failed") == on_groups_last
     trial = doctor(spec | {"dryRun": True}, "-o", "json", check=False)
     assert (missing(trial, "Failed"), missing(trial, "Warning")) == (reads, writes)
     printed = doctor(spec | {"dryRun": True}, "--print-acls", "-o", "json").stdout
