@@ -33,7 +33,18 @@ class Authority:
         self._name = _subject(name)
         self.cert = directory / f"{name}.crt"
         is_ca = x509.BasicConstraints(ca=True, path_length=None)
-        self.cert.write_bytes(self._sign(self._name, self._key, [is_ca]))
+        signs = x509.KeyUsage(
+            digital_signature=True,
+            key_cert_sign=True,
+            crl_sign=True,
+            content_commitment=False,
+            key_encipherment=False,
+            data_encipherment=False,
+            key_agreement=False,
+            encipher_only=False,
+            decipher_only=False,
+        )
+        self.cert.write_bytes(self._sign(self._name, self._key, [is_ca, signs]))
 
     def issue(
         self,
@@ -75,8 +86,14 @@ class Authority:
             not_valid_before=now - datetime.timedelta(hours=1),
             not_valid_after=now + LIFETIME,
         )
-        for extension in extensions:
-            builder = builder.add_extension(extension, isinstance(extension, x509.BasicConstraints))
+        # Strict verifiers, such as Python's, refuse a chain without these.
+        identifiers = [
+            x509.SubjectKeyIdentifier.from_public_key(key.public_key()),
+            x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()),
+        ]
+        for extension in [*extensions, *identifiers]:
+            critical = isinstance(extension, x509.BasicConstraints | x509.KeyUsage)
+            builder = builder.add_extension(extension, critical)
         return builder.sign(self._key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
 
 

@@ -56,16 +56,18 @@ class Process:
         return self._child.wait(timeout)
 
     def wait_until(self, ready: Callable[[], object], timeout: float = START_TIMEOUT) -> None:
-        """Waits for `ready`, and fails at once, with the log, if the process ends first."""
+        """Waits for `ready`. Fails with its last error and the log, at once if the process ends."""
         deadline = time.monotonic() + timeout
         while True:
-            ended = not self.running
-            with contextlib.suppress(OSError):
+            ended, cause = not self.running, ""
+            try:
                 if ready():
                     return
+            except OSError as error:
+                cause = f" ({error})"
             if ended or time.monotonic() > deadline:
                 fate = f"exited with {self.exit_code}" if ended else f"took over {timeout} s"
-                raise RuntimeError(f"{self.log.stem} {fate}:\n{self.tail()}")
+                raise RuntimeError(f"{self.log.stem} {fate}{cause}:\n{self.tail()}")
             time.sleep(0.1)
 
     def send_signal(self, number: int) -> None:
