@@ -236,6 +236,9 @@ def test_share_groups(kafka, client):
 def test_streams_groups(kafka, client):
     kafka.create_topic("orders")
     kafka.commit("plain", "orders", 0)
+    # Kafka's next check for expired offsets would delete a group with no member and no offset.
+    kafka.produce("orders", 1)
+    kafka.commit("app", "orders", 1)
     streams.join(kafka, "app", "orders")
     assert client("describe_groups", ["app"]) == [["streams", 1]]
     position = [["orders", 0, 0, -1, ""]]
