@@ -1,7 +1,11 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(kafka-retention VERSION 0.1.0 LANGUAGES C)
 
-set(CMAKE_C_STANDARD 11)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "GCC 16 or later is required; hack/build installs it")
+endif()
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
@@ -21,10 +25,10 @@ if(SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
-find_package(CURL 7.85 REQUIRED)
-find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+find_package(CURL 8.23 REQUIRED)
+find_package(OpenSSL 3.6 REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.14 yaml-0.1 libevent_extra libevent_core)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.15 yaml-0.1 libevent_extra libevent_core)
 # librdkafka's pkg-config file asks for the development files of all that it links.
 find_path(RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h REQUIRED)
 find_library(RDKAFKA_LIBRARY rdkafka REQUIRED)
@@ -36,13 +40,6 @@ target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(core SYSTEM PUBLIC ${RDKAFKA_INCLUDE_DIR})
 target_link_libraries(core PUBLIC ${RDKAFKA_LIBRARY} CURL::libcurl OpenSSL::Crypto
                       PkgConfig::LIBRARIES Threads::Threads m)
-
-# The binary embeds the policy's CRD, so that files are checked by the API server's own schema.
-# Link-time optimization does not see the symbols that its assembly defines.
-set(POLICY_CRD ${PROJECT_SOURCE_DIR}/crds/kafkaretentionpolicies.yaml)
-set_source_files_properties(controller/policy/crd.c PROPERTIES
-  OBJECT_DEPENDS ${POLICY_CRD} COMPILE_DEFINITIONS POLICY_CRD_PATH="${POLICY_CRD}"
-  COMPILE_OPTIONS -fno-lto)
 
 add_executable(kafka-retention controller/main.c)
 target_link_libraries(kafka-retention PRIVATE core)
@@ -58,5 +55,6 @@ endforeach()
 option(BUILD_TESTING "Build the tests, which need cmocka" OFF)
 if(BUILD_TESTING)
   enable_testing()
+  add_library(no_public_suffixes OBJECT hack/no_public_suffixes.c) # for the linters
   add_subdirectory(tests)
 endif()

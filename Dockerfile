@@ -1,7 +1,7 @@
 # The same files as hack/image packs. The tests cover that staging step, but not this file.
 FROM condaforge/miniforge3 AS build
 WORKDIR /source
-COPY hack/setup hack/environment.yml hack/
+COPY hack/setup hack/environment.yml hack/requirements.txt hack/
 RUN bash -c 'source hack/setup'
 COPY . .
 RUN hack/image --stage /staged

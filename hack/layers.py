@@ -6,7 +6,7 @@ from pathlib import Path
 
 # A file may include from its own folder and from the rows below it.
 LAYERS = [
-    ["tests"],
+    ["tests", "hack"],
     ["controller"],
     ["controller/cli"],
     ["controller/reconcile", "controller/sidecar"],

@@ -60,6 +60,16 @@ def libraries(names: list[str], folders: list[Path]) -> dict[str, Path]:
     return found
 
 
+def build_stand_ins() -> Path:
+    """A folder with our own small libraries, which take the place of large ones."""
+    folder = ROOT / "build/stand-ins"
+    folder.mkdir(exist_ok=True)
+    name = "libpsl.so.5"
+    source = ROOT / "hack/no_public_suffixes.c"
+    run("gcc", "-shared", "-fPIC", "-Os", f"-Wl,-soname,{name}", source, "-o", folder / name)
+    return folder
+
+
 def relocate(path: Path, search_path: str) -> None:
     run("strip", "--strip-unneeded", path)
     run("patchelf", "--set-rpath", search_path, path)
@@ -83,7 +93,7 @@ def copy(source: Path, target: Path, mode: int = 0o755) -> Path:
 def write_notices(folder: Path, files: list[Path]) -> None:
     """Names the package behind each file, with its licence's text if conda's cache has that."""
     folder.mkdir(parents=True, exist_ok=True)
-    wanted = {str(path.resolve().relative_to(TOOLS.resolve())) for path in files}
+    wanted = {os.path.relpath(path.resolve(), TOOLS.resolve()) for path in files}
     lines = []
     for record in sorted(TOOLS.glob("conda-meta/*.json")):
         package = json.loads(record.read_text())
@@ -104,7 +114,7 @@ def stage(root: Path, *, whole_system: bool) -> None:
     binary = prefix / "bin" / NAME
     glibc = next(TOOLS.glob("*-conda-linux-gnu/sysroot/lib64"))
     needed = run("patchelf", "--print-needed", binary).split()
-    found = libraries(needed + RESOLVERS, [glibc, TOOLS / "lib"])
+    found = libraries(needed + RESOLVERS, [build_stand_ins(), glibc, TOOLS / "lib"])
     own = {name: path for name, path in found.items() if path.parent != glibc}
     # The image names its folder outright, because $ORIGIN needs /proc.
     folder = f"/usr/lib/{NAME}" if whole_system else f"$ORIGIN/../lib/{NAME}"

@@ -5,12 +5,10 @@
 #include "common/text.h"
 #include "common/yaml.h"
 
-__asm__(".pushsection .rodata\n"
-        "policy_crd_text:\n"
-        ".incbin \"" POLICY_CRD_PATH "\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char policy_crd_text[] __attribute__((visibility("hidden")));
+/* Embedded, so that files are checked by the API server's own schema. */
+static const unsigned char policy_crd_text[] = {
+#embed "../../crds/kafkaretentionpolicies.yaml"
+};
 
 /* ObjectMeta, which no CRD spells out. */
 static const char metadata_text[] =
@@ -55,7 +53,7 @@ static json_t *only(json_t *text) {
 }
 
 static void load(void) {
-    AUTO_JSON *crd = yaml_parse(policy_crd_text, strlen(policy_crd_text), NULL);
+    AUTO_JSON *crd = yaml_parse((const char *)policy_crd_text, sizeof(policy_crd_text), NULL);
     const json_t *version = json_array_get(json_at(crd, "spec", "versions"), 0);
     schema = json_incref(json_at(version, "schema", "openAPIV3Schema"));
     json_t *fields = json_at(schema, "properties");

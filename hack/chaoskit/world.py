@@ -59,7 +59,7 @@ def patiently[T](check: Callable[[], T | None], what: str = "") -> T:
 class Pod:
     """A consumer of one topic, in a group of the same name, and its sidecar if it has one."""
 
-    def __init__(self, world: "World", topic: str, sidecar: bool, protocol: str = "classic"):
+    def __init__(self, world: World, topic: str, sidecar: bool, protocol: str = "classic"):
         self.world, self.topic, self.has_sidecar, self.protocol = world, topic, sidecar, protocol
         self.folder = world.lab.folder(topic)
         self.journal = Journal(self.folder / f"{topic}.journal")

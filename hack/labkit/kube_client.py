@@ -61,7 +61,7 @@ class KubeClient:
                 connection.request(method, path, body, headers)
                 response = connection.getresponse()
                 answer = response.status, response.getheader("Content-Type", ""), response.read()
-            except (ConnectionError, ssl.SSLEOFError):
+            except ConnectionError, ssl.SSLEOFError:
                 connection.close()
                 if reused:  # the server closed it while it was idle
                     continue

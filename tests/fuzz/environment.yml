@@ -1,7 +1,7 @@
 # What hack/fuzz needs besides hack/environment.yml: a compiler with libFuzzer.
 channels: [conda-forge, nodefaults]
 dependencies:
-  - clang-21=21.1.8
-  - compiler-rt=21.1.8
-  - llvm-tools-21=21.1.8 # for llvm-symbolizer
-  - libstdcxx-devel_linux-64=14.3.0
+  - clang-22=22.1.0
+  - compiler-rt=22.1.0
+  - llvm-tools-22=22.1.0 # for llvm-symbolizer
+  - libstdcxx-devel_linux-64=16.2.0

@@ -81,7 +81,7 @@ class _Rewriter(io.BytesIO):
         fields = [f for f in fields if _covers(f["versions"], self.version) and "tag" not in f]
         values = [self.value(field["type"], field) for field in fields]
         if any(field["name"] == "ErrorCode" for field in fields):
-            values = map(self.blank, fields, values)
+            values = map(self.blank, fields, values, strict=True)
         return b"".join(values) + self.tags()
 
     def blank(self, field, value):
