@@ -187,7 +187,8 @@ static Snapshot *observe_twice(const Target *target, int64_t sample_ms, Error *e
     if (!snapshot || !owners_observe_once(&observer, snapshot, error))
         return NULL;
     progress_show("Asking the brokers about timestamps");
-    if (!observe_answers(&observer, snapshot, error))
+    AUTO(Plan) *plan = observe_and_plan(&observer, snapshot, error);
+    if (!plan)
         return NULL;
     progress_clear();
     return TAKE(snapshot);

@@ -95,7 +95,7 @@ bool what_if_partitions(Snapshot *snapshot, const char *pair, Error *error) {
 
 /* The time limit that the topic is to have, if its size on the disk follows from that. */
 static int64_t wanted_retention_ms(const TopicPlan *topic) {
-    if (!topic->wants_size || topic->topic->tiered || topic->topic->error)
+    if (!topic->wants_size || topic->topic->traits.tiered || topic->topic->error)
         return UNLIMITED;
     if (topic->rule->retention == RETENTION_UNMANAGED || topic->topic->timed_by)
         return topic_plan_value(topic, KEY_RETENTION_MS);

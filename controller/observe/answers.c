@@ -68,16 +68,16 @@ static bool ask(const Observer *observer, Snapshot *snapshot, const Questions *q
     return true;
 }
 
-bool observe_answers(const Observer *observer, Snapshot *snapshot, Error *error) {
+Plan *observe_and_plan(const Observer *observer, Snapshot *snapshot, Error *error) {
     for (int round = 0; round < MOST_QUESTION_ROUNDS; round++) {
         Questions questions = questions_for(observer->policy, snapshot);
         bool none = !questions.count;
         bool answered = none || ask(observer, snapshot, &questions, error);
         vec_clear(&questions);
         if (!answered)
-            return false;
+            return NULL;
         if (none)
             break;
     }
-    return true;
+    return plan_make(observer->policy, snapshot);
 }

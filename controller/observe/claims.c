@@ -129,7 +129,8 @@ static void assign_unpaired(const Claims *claims, Volume *volumes, size_t count)
     vec_clear(&own);
 }
 
-void claims_assign(const Claims *claims, Volume *volumes, size_t count) {
+void claims_assign(const Claims *claims, Volume *volumes, const int64_t *, size_t count,
+                   const Snapshot *) {
     vec_foreach (claim, claims)
         assign_paired(claim, volumes, count);
     assign_unpaired(claims, volumes, count);

@@ -18,5 +18,7 @@ bool claims_list(const Policy *policy, K8sClient *client, const char *ns, Deadli
                  Claims *claims, Error *error);
 void claims_clear(Claims *claims);
 
-/* Gives a claim, its size or a note to each of one broker's volumes. */
-void claims_assign(const Claims *claims, Volume *volumes, size_t count);
+/* Gives a claim, its size or a note to each of one broker's volumes. `log_bytes` has what each
+ * holds, or UNKNOWN. `last` is the snapshot before, or NULL. */
+void claims_assign(const Claims *claims, Volume *volumes, const int64_t *log_bytes, size_t count,
+                   const Snapshot *last);

@@ -91,8 +91,6 @@ static void add_volumes(Snapshot *snapshot, const DiskSources *sources, Broker *
             volumes[i].hidden_bytes = known->hidden_bytes;
         }
     }
-    if (sources->storage->claims.count)
-        claims_assign(sources->claims, volumes, broker->count);
 }
 
 /* Where a replica is if its broker does not say: where it was, or on a directory that is offline.
@@ -166,6 +164,20 @@ static void measure_other_files(const Snapshot *snapshot, const DiskSources *sou
     volume->other_bytes = min64(volume->notes.least_bytes, volume->notes.last_least_bytes);
 }
 
+static void measure_volumes(Snapshot *snapshot, const DiskSources *sources, const Broker *broker) {
+    Volume *volumes = &snapshot->volumes.items[broker->first];
+    AUTO_FREE int64_t *log_bytes = NEW_ARRAY(int64_t, broker->count);
+    for (size_t i = 0; i < broker->count; i++)
+        log_bytes[i] = broker->answer && i < broker->answer->dirs.count && !volumes[i].offline
+                           ? place_replicas(snapshot, &broker->answer->dirs.items[i], &volumes[i])
+                           : UNKNOWN;
+    if (sources->storage->claims.count)
+        claims_assign(sources->claims, volumes, log_bytes, broker->count, sources->last);
+    for (size_t i = 0; i < broker->count; i++)
+        if (log_bytes[i] != UNKNOWN)
+            measure_other_files(snapshot, sources, &volumes[i], log_bytes[i]);
+}
+
 static void explain_missing_sizes(Snapshot *snapshot, const KafkaLogDirs *log_dirs) {
     vec_foreach (answer, log_dirs)
         if (!answer->error.kind)
@@ -190,14 +202,7 @@ void disks_add(Snapshot *snapshot, const DiskSources *sources) {
                                         topic->name, partition->index),
                           UNKNOWN});
     }
-    vec_foreach (broker, &brokers) {
-        for (size_t i = 0; broker->answer && i < broker->answer->dirs.count; i++) {
-            Volume *volume = &snapshot->volumes.items[broker->first + i];
-            if (!volume->offline)
-                measure_other_files(
-                    snapshot, sources, volume,
-                    place_replicas(snapshot, &broker->answer->dirs.items[i], volume));
-        }
-    }
+    vec_foreach (broker, &brokers)
+        measure_volumes(snapshot, sources, broker);
     vec_clear(&brokers);
 }

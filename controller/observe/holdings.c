@@ -26,7 +26,7 @@ static uint64_t hash_policy(uint64_t hash, const json_t *object) {
 
 static uint64_t hash_topic(uint64_t hash, const Topic *topic) {
     hash = hash_text(hash_text(hash, topic->name), topic->id ?: "");
-    hash = hash_number(hash_number(hash, topic->compacted), topic->tiered);
+    hash = hash_number(hash_number(hash, topic->traits.compacted), topic->traits.tiered);
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
         hash = hash_number(hash_number(hash, topic->settings[key].value),
                            topic->settings[key].overridden);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "controller/kafka/kafka.h"
-#include "controller/plan/snapshot.h"
-#include "controller/policy/policy.h"
+#include "controller/plan/plan.h"
 #include "k8s/client.h"
 
 typedef struct {
@@ -18,6 +17,6 @@ typedef struct {
  * partition, group or broker that cannot be read is marked so, and fails nothing. A mistake in the
  * policy is ERROR_INVALID. */
 Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error);
-/* Adds the timestamps that the planner needs. Call it last, when the snapshot is otherwise whole.
- */
-bool observe_answers(const Observer *observer, Snapshot *snapshot, Error *error);
+/* Plans, after adding to the snapshot what the planner needs to know of the logs. Call it last,
+ * when the snapshot is otherwise whole. */
+Plan *observe_and_plan(const Observer *observer, Snapshot *snapshot, Error *error);

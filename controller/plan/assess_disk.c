@@ -77,7 +77,7 @@ static void add_load(Outlook *outlook, const Plan *plan, const Load *load) {
     outlook->worst_bytes += topic->wants_size ? fmax(bound, soon) : soon;
     outlook->stuck_bytes += load->bytes;
     /* How much compaction will take back cannot be told from the traffic. */
-    double rate = topic->topic->compacted || partition->bytes_per_ms <= 0
+    double rate = topic->topic->traits.compacted || partition->bytes_per_ms <= 0
                       ? 0
                       : partition->history_bytes_per_ms;
     add_growth(outlook, load, rate, fmin(bound, time_bound_bytes(load, rate)) - load->bytes);
@@ -156,9 +156,7 @@ void assess_disk(Plan *plan) {
                     plan->snapshot->broker_config_error);
     vec_foreach (volume, &plan->volumes) {
         if (volume->capacity_bytes == UNKNOWN) {
-            reason_give(&unknown, "CapacityUnknown",
-                        "broker %d has no bound claim, and does not tell the size of its disk",
-                        volume->volume->broker);
+            volume_explain_unknown(volume, &unknown);
             continue;
         }
         double other = (double)volume->other_bytes;

@@ -37,7 +37,7 @@ static double time_until_size_loss_ms(const TopicPlan *topic, const PartitionPla
     double growth = partition->bytes_per_ms * partition->lag_growth;
     bool rises = topic->counted && topic->applied && is_guarded(topic);
     int64_t limit = topic_value_in_force(topic, KEY_RETENTION_BYTES);
-    if (topic->topic->tiered || limit < 0 || (topic->keeps_unread && topic->applied))
+    if (topic->topic->traits.tiered || limit < 0 || (topic->keeps_unread && topic->applied))
         return INFINITY;
     double left_ms = INFINITY;
     double bound = (double)limit;
@@ -97,7 +97,7 @@ static void time_lags(Plan *plan, const Threat *by_size) {
         const Threat *threat = &by_size[lag->topic - plan->topics.items];
         int64_t retention_ms = topic_value_in_force(lag->topic, KEY_RETENTION_MS);
         double left_ms = INFINITY;
-        if (lag->records && retention_ms >= 0 && lag->topic->topic->deletes)
+        if (lag->records && retention_ms >= 0 && lag->topic->topic->traits.deletes)
             left_ms = (double)max64(retention_ms - lag->age_ms, 0);
         if (threat->topic && threat->partition->group == lag->group)
             left_ms = fmin(left_ms, threat->left_ms);
@@ -117,7 +117,7 @@ void assess_records(Plan *plan) {
         reason_give(&unknown, "GroupsUnknown", "%s", plan->snapshot->groups_error);
     Threat alarm = {0};
     vec_foreach (topic, &plan->topics) {
-        if (!topic->rule || !topic->topic->deletes)
+        if (!topic->rule || !topic->topic->traits.deletes)
             continue;
         if (topic->blind.word || topic->topic->error)
             reason_give(&unknown, topic->blind.word ?: "ConfigUnreadable", "topic %s: %s",

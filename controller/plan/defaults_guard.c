@@ -50,7 +50,8 @@ static const char *why_untouchable(const TopicPlan *topic, Key key) {
         return "another policy sets that limit";
     if (topic->dry_run && !topic->applied)
         return "its rule is a dry run";
-    return !key_is_time(key) && found->tiered ? "that would delete from remote storage" : NULL;
+    return !key_is_time(key) && found->traits.tiered ? "that would delete from remote storage"
+                                                     : NULL;
 }
 
 static bool rule_sets(const TopicPlan *topic, Key key) {
@@ -60,7 +61,7 @@ static bool rule_sets(const TopicPlan *topic, Key key) {
 }
 
 static bool would_be_cut(const TopicPlan *topic, Key key, int64_t value) {
-    return topic->topic->deletes && inherits(topic, key) &&
+    return topic->topic->traits.deletes && inherits(topic, key) &&
            (limit_is_below(value, topic->topic->settings[key].value) ||
             limit_is_below(value, topic_plan_value(topic, key)));
 }
@@ -118,12 +119,13 @@ static void guard_cleanup(const Plan *plan, DefaultPlan *item) {
     if (!sees_every_topic(plan, item))
         return;
     vec_foreach (topic, &plan->snapshot->topics)
-        if (!topic->cleanup_overridden &&
-            ((deletes && !topic->deletes) || (compacts && !topic->compacted)))
+        if (!topic->traits.cleanup_overridden &&
+            ((deletes && !topic->traits.deletes) || (compacts && !topic->traits.compacted)))
             reason_give(&item->held, "WouldCut",
                         "topic %s inherits it, and would start to lose records to %s; set "
                         "cleanup.policy on that topic",
-                        topic->name, deletes && !topic->deletes ? "its limits" : "compaction");
+                        topic->name,
+                        deletes && !topic->traits.deletes ? "its limits" : "compaction");
 }
 
 void defaults_guard(Plan *plan, DefaultPlan *item) {

@@ -25,7 +25,7 @@ static double history_rate(const Plan *plan, const Topic *topic, const Partition
     double age_ms =
         log->oldest_ms == UNKNOWN ? 0 : (double)(plan->snapshot->now_ms - log->oldest_ms);
     /* A tiered log is older than the part of it that is on the disk. */
-    if (age_ms <= 0 || topic->tiered)
+    if (age_ms <= 0 || topic->traits.tiered)
         return mean;
     if (watched_ms <= 0)
         return mean > 0 ? clamp(size / age_ms, mean / 2, mean * 2) : size / age_ms;
@@ -72,7 +72,7 @@ static void estimate_unread(const Plan *plan, const TopicPlan *topic, PartitionP
         return;
     double records = (double)(log->end - partition->keep_from);
     double at_most = records * (double)topic->topic->settings[KEY_MAX_MESSAGE_BYTES].value;
-    if (partition_bytes(log) == UNKNOWN || topic->topic->tiered) {
+    if (partition_bytes(log) == UNKNOWN || topic->topic->traits.tiered) {
         partition->sure_bytes = at_most;
         return;
     }

@@ -21,7 +21,7 @@ static const PartitionPlan *find_blocker(const TopicPlan *topic, double limit_by
 static void restore(const Plan *plan, TopicPlan *topic, Key key) {
     Change change = change_to_original(plan, topic, key);
     bool cuts = change.kind && key == KEY_RETENTION_BYTES && is_guarded(topic) &&
-                topic->topic->deletes &&
+                topic->topic->traits.deletes &&
                 limit_is_below(change.value, topic->topic->settings[key].value);
     const PartitionPlan *blocker = cuts ? find_blocker(topic, (double)change.value) : NULL;
     if (blocker)
@@ -82,7 +82,7 @@ static void set_segment(TopicPlan *topic) {
 
 static void trim_what_was_read(const Plan *plan, TopicPlan *topic) {
     int64_t limit = topic_plan_value(topic, KEY_RETENTION_BYTES);
-    if (topic->topic->tiered || topic->blind.word)
+    if (topic->topic->traits.tiered || topic->blind.word)
         return;
     partition_foreach (partition, topic) {
         const Partition *log = partition->partition;
@@ -111,7 +111,7 @@ void guard_size(const Plan *plan, TopicPlan *topic) {
     if (topic->topic->sized_by)
         return;
     /* With tiering, retention.bytes bounds the remote log too, so ours must not stay there. */
-    bool tiered = topic->topic->tiered;
+    bool tiered = topic->topic->traits.tiered;
     restore(plan, topic, tiered ? KEY_RETENTION_BYTES : KEY_LOCAL_RETENTION_BYTES);
     if (topic->sized) {
         set_limit(topic);

@@ -5,7 +5,7 @@
 /* The first partition that a limit might take unread records from, or NULL. */
 static const PartitionPlan *find_blocker(const Plan *plan, const TopicPlan *topic,
                                          int64_t retention_ms) {
-    if (!is_guarded(topic) || !topic->topic->deletes)
+    if (!is_guarded(topic) || !topic->topic->traits.deletes)
         return NULL;
     int64_t threshold_ms = timeline_cut_threshold(plan, topic, retention_ms);
     partition_foreach (partition, topic) {

@@ -12,6 +12,7 @@ static const struct {
     [KEY_LOCAL_RETENTION_BYTES] = {"local.retention.bytes", SAME_AS_TOTAL},
     [KEY_SEGMENT_BYTES] = {"segment.bytes", GIB},
     [KEY_MAX_MESSAGE_BYTES] = {"max.message.bytes", MIB + 12},
+    [KEY_FILE_DELETE_DELAY_MS] = {"file.delete.delay.ms", -1}, /* the broker's */
 };
 
 const char *key_name(Key key) {

@@ -11,8 +11,9 @@ typedef enum {
     KEY_LOCAL_RETENTION_BYTES,
     KEY_SEGMENT_BYTES,
     KEY_MAX_MESSAGE_BYTES,
+    KEY_FILE_DELETE_DELAY_MS,
 } Key;
-enum { WRITTEN_KEY_COUNT = KEY_MAX_MESSAGE_BYTES, KEY_COUNT };
+enum { WRITTEN_KEY_COUNT = KEY_MAX_MESSAGE_BYTES, KEY_COUNT = KEY_FILE_DELETE_DELAY_MS + 1 };
 
 /* Kafka's spelling of "no limit". */
 #define UNLIMITED INT64_C(-1)
@@ -23,6 +24,11 @@ typedef struct {
     int64_t value;
     bool overridden; /* set on the topic, and not inherited from the broker */
 } Setting;
+
+/* What a topic's settings and the broker's answers say of it, besides the numbers. */
+typedef struct {
+    bool compacted, deletes, tiered, cleanup_overridden;
+} TopicTraits;
 
 const char *key_name(Key key);
 /* The value in a Kafka that nobody has configured. */

@@ -29,7 +29,7 @@ static int64_t longer_limit(const TopicPlan *topic, Key key) {
 /* It rests on the topic's settings alone, so every policy comes to the same length, and a later
  * extension by another one never ends sooner. */
 int64_t topic_record_life_ms(const TopicPlan *topic) {
-    if (!topic->topic->deletes)
+    if (!topic->topic->traits.deletes)
         return LONGEST_DURATION_MS;
     int64_t life_ms =
         add_saturating(longer_limit(topic, KEY_RETENTION_MS), longer_limit(topic, KEY_SEGMENT_MS));

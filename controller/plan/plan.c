@@ -55,7 +55,7 @@ static int64_t estimate_deleted_bytes(const Plan *plan, const TopicPlan *topic) 
             total += fmax(bytes * part, lowered ? bytes - (double)limit : 0);
         }
     }
-    return topic->topic->deletes ? number_from_double(total) : 0;
+    return topic->topic->traits.deletes ? number_from_double(total) : 0;
 }
 
 /* A key that someone else sets in the topic's KafkaTopic is theirs. */

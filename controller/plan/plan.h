@@ -3,7 +3,7 @@
  * Sizes that are estimates are doubles. docs/sizing.md explains the arithmetic. */
 #pragma once
 
-#include "controller/plan/snapshot.h"
+#include "controller/plan/topic_config.h"
 #include "controller/policy/policy.h"
 
 typedef struct {
@@ -155,6 +155,7 @@ typedef struct {
     double sweep_ms;
     double delay_ms;   /* until a deleted segment leaves the disk */
     double horizon_ms; /* until the sweep after next, with time for us to react */
+    bool urgent;       /* it rests on something that a second look, soon, would measure */
     VEC(TopicPlan) topics;
     VEC(VolumePlan) volumes;
     VEC(DefaultPlan) defaults;
@@ -194,6 +195,8 @@ const char *condition_status_name(ConditionStatus status);
 
 /* The caller frees each of these. */
 char *topic_plan_changes_text(const TopicPlan *topic);
+/* "nothing", "about 2Gi" or "an unknown amount". */
+char *describe_deleted_bytes(int64_t bytes);
 char *topic_plan_why(const Plan *plan, const TopicPlan *topic);
 /* Its `topics` and `lags` are empty, for the caller to fill in or to print one at a time. */
 json_t *plan_outline_to_json(const Plan *plan);

@@ -26,6 +26,12 @@ static char *describe_size(const Plan *plan, const TopicPlan *topic) {
         DURATION_TEXT(number_from_double(share->limit_bytes / share->history_bytes_per_ms)));
 }
 
+char *describe_deleted_bytes(int64_t bytes) {
+    if (bytes == UNKNOWN)
+        return text_copy("an unknown amount");
+    return bytes ? text_format("about %s", QUANTITY_TEXT(bytes)) : text_copy("nothing");
+}
+
 char *topic_plan_why(const Plan *plan, const TopicPlan *topic) {
     Buffer why = {0};
     const Rule *rule = topic->rule;

@@ -28,7 +28,7 @@ static void spare_from_wildcards(const Policy *policy, const Topic *topic, Reaso
     static const char fix[] = "name it in a rule, without a wildcard, to manage it";
     if (topic->name[0] == '_')
         reason_give(left_alone, "Underscore", "its name starts with _; %s", fix);
-    else if (topic->compacted)
+    else if (topic->traits.compacted)
         reason_give(left_alone, "Compacted", "it is compacted, and so holds state; %s", fix);
     else if (is_kept_on_purpose(policy, topic))
         reason_give(left_alone, "KeptOnPurpose", "it has no time and no size limit; %s", fix);
@@ -59,9 +59,9 @@ void scope_topics(Plan *plan) {
     vec_foreach (topic, &plan->topics) {
         const Rule *rule = choose_rule(policy, topic->topic, &topic->left_alone);
         topic->rule = rule;
-        topic->wants_size = owns_storage && rule && topic->topic->deletes &&
+        topic->wants_size = owns_storage && rule && topic->topic->traits.deletes &&
                             !topic->topic->sized_by &&
-                            (rule->retention != RETENTION_FOREVER || topic->topic->tiered);
+                            (rule->retention != RETENTION_FOREVER || topic->topic->traits.tiered);
         topic->yields_size =
             topic->wants_size && topic->topic->pinned[topic_size_key(topic->topic)];
         topic->wants_size &= !topic->yields_size;

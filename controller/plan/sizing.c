@@ -14,7 +14,7 @@ static double most_bytes(const TopicPlan *topic) {
         most = fmin(most, (double)topic_size_limit(topic->topic));
     /* Kafka refuses a local limit above the total one. */
     int64_t total = topic->topic->settings[KEY_RETENTION_BYTES].value;
-    return topic->topic->tiered && total > 0 ? fmin(most, (double)total) : most;
+    return topic->topic->traits.tiered && total > 0 ? fmin(most, (double)total) : most;
 }
 
 static double least_bytes(const TopicPlan *topic) {
@@ -261,9 +261,7 @@ static bool can_be_sized(Plan *plan, TopicPlan *topic) {
         placed = true;
         topic->may_not_rise |= volume->volume->offline && volume->volume->pooled;
         if (volume->capacity_bytes == UNKNOWN)
-            reason_give(&topic->held, "CapacityUnknown",
-                        "broker %d has no bound claim, and does not tell the size of its disk",
-                        volume->volume->broker);
+            volume_explain_unknown(volume, &topic->held);
     }
     return placed && !topic->held.word;
 }

@@ -28,6 +28,7 @@ typedef struct {
     int32_t broker;
     char *log_dir, *claim, *note;                                /* each may be NULL */
     int64_t claim_bytes, total_bytes, usable_bytes, other_bytes; /* each may be UNKNOWN */
+    char *doubt; /* why its claim cannot be its own, so that its capacity is unknown; or NULL */
     int64_t hidden_bytes; /* logs that belong to no replica in the snapshot */
     bool offline;
     bool pooled; /* it stands for several disks, and which replica is on which is unknown */
@@ -96,7 +97,8 @@ void block_give(Block *block, const char *reason, const char *format, ...) PRINT
 typedef struct {
     char *name, *id;
     char *error; /* its settings could not be read */
-    bool internal, compacted, deletes, tiered, cleanup_overridden;
+    bool internal;
+    TopicTraits traits;
     Setting settings[KEY_COUNT];
     Original originals[WRITTEN_KEY_COUNT];
     VEC(Partition) partitions;
@@ -161,28 +163,12 @@ Volume *snapshot_add_volume(Snapshot *snapshot, const char *id, int32_t broker);
 Topic *snapshot_add_topic(Snapshot *snapshot, const char *name);
 Partition *topic_add_partition(Topic *topic, int32_t index);
 
-/* The names of the topic settings that `topic_set_config` reads, ending with NULL. */
-const char *const *snapshot_topic_keys(void);
-/* Takes a setting as Kafka spells it. Ignores unknown keys, and fails if a number is not one. */
-bool topic_set_config(Topic *topic, const char *key, const char *value, bool overridden);
-
 Topic *snapshot_topic(const Snapshot *snapshot, const char *name);
 Partition *topic_partition(const Topic *topic, int32_t index);
 /* The largest replica, or UNKNOWN. */
 int64_t partition_bytes(const Partition *partition);
 /* Over all replicas whose size is known. */
 int64_t topic_bytes(const Topic *topic);
-/* The key that bounds what the topic keeps on the brokers' disks, and its value or UNLIMITED. */
-Key topic_size_key(const Topic *topic);
-int64_t topic_size_limit(const Topic *topic);
-
-int64_t snapshot_broker_number(const Snapshot *snapshot, const char *key, int64_t fallback);
-/* What a topic with no override has. False if the brokers did not say. */
-bool snapshot_inherited(const Snapshot *snapshot, Key key, int64_t *value);
-/* The time between Kafka's retention sweeps, and until a deleted segment leaves the disk. */
-int64_t snapshot_sweep_ms(const Snapshot *snapshot);
-int64_t snapshot_delete_delay_ms(const Snapshot *snapshot);
-
 /* Errors are ERROR_INVALID, and name the field. */
 Snapshot *snapshot_from_json(const json_t *json, Error *error);
 /* The same from JSON text, in a fraction of the memory. */
@@ -191,6 +177,3 @@ Snapshot *snapshot_from_text(const char *text, size_t length, Error *error);
 json_t *snapshot_outline_to_json(const Snapshot *snapshot);
 json_t *snapshot_topic_to_json(const Snapshot *snapshot, const Topic *topic);
 json_t *snapshot_group_to_json(const Snapshot *snapshot, const Group *group);
-/* One topic's originals, as the snapshot and the controller's state both store them. */
-json_t *originals_to_json(const Original *originals);
-void originals_from_json(const json_t *json, Original *originals);

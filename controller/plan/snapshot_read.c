@@ -5,6 +5,7 @@
 #include "common/map.h"
 #include "common/number.h"
 #include "controller/plan/offsets_json.h"
+#include "controller/plan/topic_config.h"
 
 /* Keeps the first failure, so that fields can be read one after another and checked once. */
 typedef struct {
@@ -117,6 +118,7 @@ static void read_volume(Reader *reader, const json_t *json) {
     volume->log_dir = copy_text(reader, json, "logDir");
     volume->claim = copy_text(reader, json, "claim");
     volume->note = copy_text(reader, json, "note");
+    volume->doubt = copy_text(reader, json, "doubt");
     volume->claim_bytes = read_number(reader, json, "claimBytes");
     volume->total_bytes = read_number(reader, json, "totalBytes");
     volume->usable_bytes = read_number(reader, json, "usableBytes");
@@ -177,38 +179,6 @@ static void read_partition(Reader *reader, const json_t *json) {
     read_learned(reader, json, partition);
 }
 
-void originals_from_json(const json_t *json, Original *originals) {
-    for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
-        const char *override = json_text_at(json, key_name(key), "override");
-        const char *value = override ?: json_text_at(json, key_name(key), "inherited");
-        originals[key] = (Original){.setting.overridden = override != NULL,
-                                    .lent = json_is_true(json_at(json, key_name(key), "lent"))};
-        originals[key].saved = number_parse(value, &originals[key].setting.value);
-    }
-}
-
-static void read_config(Reader *reader, const json_t *json, Topic *topic) {
-    const json_t *config = read_typed(reader, json, "config", JSON_OBJECT);
-    if (!json_object_size(config) && !topic->error)
-        topic->error = text_copy("the snapshot does not have its settings");
-    json_foreach_member (key, value, config) {
-        AUTO_FREE char *printed = json_is_string(value) ? NULL : json_print(value);
-        if (!topic_set_config(topic, key, printed ?: json_string_value(value), false))
-            fail(reader, "config: %s must be a whole number", key);
-    }
-    if (*(json_text_at(config, "cleanup.policy") ?: "") && !topic->deletes && !topic->compacted)
-        fail(reader, "config: cleanup.policy must have delete or compact");
-    json_foreach (name, read_typed(reader, json, "overrides", JSON_ARRAY)) {
-        topic->cleanup_overridden |= text_equal(json_string_value(name), "cleanup.policy");
-        for (int key = 0; key < KEY_COUNT; key++)
-            topic->settings[key].overridden |= text_equal(json_string_value(name), key_name(key));
-    }
-    json_foreach (name, read_typed(reader, json, "pinned", JSON_ARRAY))
-        for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
-            topic->pinned[key] |= text_equal(json_string_value(name), key_name(key));
-    originals_from_json(read_typed(reader, json, "originals", JSON_OBJECT), topic->originals);
-}
-
 static int compare_partitions(const void *a, const void *b) {
     return ((const Partition *)a)->index - ((const Partition *)b)->index;
 }
@@ -218,7 +188,8 @@ static void read_topic(Reader *reader, const json_t *json) {
     topic->id = copy_text(reader, json, "id");
     topic->error = copy_text(reader, json, "error");
     topic->internal = json_is_true(json_at(json, "internal"));
-    read_config(reader, json, topic);
+    if (!reader->failure.kind)
+        topic_config_from_json(json, topic, &reader->failure);
     topic->block.reason = copy_text(reader, json, "blockedBy");
     topic->block.message = copy_text(reader, json, "blockedBecause");
     topic->timed_by = copy_text(reader, json, "timedBy");

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "controller/plan/offsets_json.h"
+#include "controller/plan/topic_config.h"
 
 static void put_text(json_t *object, const char *key, const char *text) {
     if (text)
@@ -28,6 +29,7 @@ static json_t *volume_to_json(const Volume *volume) {
     json_put_flag(json, "offline", volume->offline);
     json_put_flag(json, "pooled", volume->pooled);
     put_text(json, "note", volume->note);
+    put_text(json, "doubt", volume->doubt);
     return json;
 }
 
@@ -69,52 +71,13 @@ static json_t *partition_to_json(const Snapshot *snapshot, const Partition *part
     return json;
 }
 
-json_t *originals_to_json(const Original *originals) {
-    json_t *json = json_object();
-    for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
-        const Setting *setting = &originals[key].setting;
-        if (originals[key].saved)
-            json_object_set_new(json, key_name(key),
-                                json_pack("{s:o,s:o*}",
-                                          setting->overridden ? "override" : "inherited",
-                                          json_textf("%" PRId64, setting->value), "lent",
-                                          originals[key].lent ? json_true() : NULL));
-    }
-    return json;
-}
-
-static void put_config(json_t *json, const Topic *topic) {
-    json_t *config = json_ensure_object(json, "config");
-    json_t *overrides = json_array();
-    json_object_set_new(config, "cleanup.policy",
-                        json_textf("%s%s%s", topic->compacted ? "compact" : "",
-                                   topic->compacted && topic->deletes ? "," : "",
-                                   topic->deletes ? "delete" : ""));
-    put_text(config, "remote.storage.enable", topic->tiered ? "true" : NULL);
-    for (int key = 0; key < KEY_COUNT; key++) {
-        json_object_set_new(config, key_name(key),
-                            json_textf("%" PRId64, topic->settings[key].value));
-        if (topic->settings[key].overridden)
-            json_array_append_new(overrides, json_string(key_name(key)));
-    }
-    if (topic->cleanup_overridden)
-        json_array_append_new(overrides, json_string("cleanup.policy"));
-    json_put_if_any(json, "overrides", overrides);
-    json_t *pinned = json_array();
-    for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
-        if (topic->pinned[key])
-            json_array_append_new(pinned, json_string(key_name(key)));
-    json_put_if_any(json, "pinned", pinned);
-    json_put_if_any(json, "originals", originals_to_json(topic->originals));
-}
-
 json_t *snapshot_topic_to_json(const Snapshot *snapshot, const Topic *topic) {
     json_t *json = json_pack("{s:o}", "name", json_text(topic->name));
     put_text(json, "id", topic->id);
     json_put_flag(json, "internal", topic->internal);
     put_text(json, "error", topic->error);
     if (!topic->error)
-        put_config(json, topic);
+        topic_config_to_json(topic, json);
     put_text(json, "blockedBy", topic->block.reason);
     put_text(json, "blockedBecause", topic->block.message);
     put_text(json, "timedBy", topic->timed_by);

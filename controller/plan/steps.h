@@ -14,6 +14,8 @@ void readers_find(Plan *plan);
 void demand_estimate(Plan *plan);
 /* Lays out the volumes, and gives each sized topic its share. */
 void volumes_lay_out(Plan *plan);
+/* For a volume whose capacity is unknown. */
+void volume_explain_unknown(const VolumePlan *volume, Reason *reason);
 void sizing_allot(Plan *plan);
 /* Sets the bounds of the segment size in the share of each topic that is `counted`. */
 void segments_bound(Plan *plan);
@@ -49,7 +51,7 @@ static inline bool is_guarded(const TopicPlan *topic) {
 
 /* Below a tiered topic's local limit, records are still in remote storage. */
 static inline bool can_lose_to_size(const TopicPlan *topic) {
-    return is_guarded(topic) && !topic->topic->tiered;
+    return is_guarded(topic) && !topic->topic->traits.tiered;
 }
 
 /* Whether any record lies at or after the offset. */

@@ -76,7 +76,7 @@ bool usage_within(Usage usage, Usage allowed) {
 }
 
 double load_bound_bytes(const Plan *plan, const Load *load, int64_t limit, int64_t segment_bytes) {
-    if (limit < 0 || !load->topic->topic->deletes)
+    if (limit < 0 || !load->topic->topic->traits.deletes)
         return INFINITY;
     return (double)limit + larger((double)segment_bytes, load->partition->old_segment_bytes) +
            load->partition->bytes_per_ms * (plan->sweep_ms + plan->delay_ms);

@@ -4,11 +4,22 @@
 #include "controller/plan/usage.h"
 
 int64_t volume_capacity_bytes(const Storage *storage, const Volume *volume) {
+    if (volume->doubt && !storage->capacity_bytes)
+        return UNKNOWN;
     int64_t stated = storage->capacity_bytes ?: volume->claim_bytes;
     if (stated > 0 && volume->total_bytes > 0)
         return min64(stated, volume->total_bytes);
     int64_t known = max64(stated, volume->total_bytes);
     return known > 0 ? known : UNKNOWN;
+}
+
+void volume_explain_unknown(const VolumePlan *volume, Reason *reason) {
+    if (volume->volume->doubt)
+        reason_give(reason, "CapacityUnknown", "%s", volume->volume->doubt);
+    else
+        reason_give(reason, "CapacityUnknown",
+                    "broker %d has no bound claim, and does not tell the size of its disk",
+                    volume->volume->broker);
 }
 
 static int64_t part_of(int64_t bytes, int64_t numerator, int64_t denominator) {

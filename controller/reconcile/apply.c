@@ -154,7 +154,11 @@ static void announce(Pass *pass) {
         counters->topics_written++;
         counters->drifts_corrected += result->drifted;
         log_info(result->drifted ? "corrected drift" : "changed a topic", LOG_TEXT("topic", name),
-                 LOG_TEXT("changes", changes), LOG_NUMBER("deletes_bytes", topic->deletes_bytes));
+                 LOG_TEXT("changes", changes),
+                 {.key = "deletes_bytes",
+                  .text = "unknown",
+                  .number = topic->deletes_bytes,
+                  .is_number = topic->deletes_bytes != UNKNOWN});
         digest_add(result->drifted ? &corrected : &updated, topic->topic, changes);
     }
     digest_send(&updated, pass, false, "Applied");

@@ -129,9 +129,10 @@ static bool plan(Pass *pass, Error *error) {
     heed_requests(pass);
     pass->settling = writes_review(&reconciler->writes, pass->snapshot);
     Observer observer = observer_of(pass);
-    if (!observe_answers(&observer, pass->snapshot, error))
+    pass->plan = observe_and_plan(&observer, pass->snapshot, error);
+    if (!pass->plan)
         return false;
-    pass->plan = plan_make(pass->policy, pass->snapshot);
+    pass->settling |= pass->plan->urgent;
     pass->results = NEW_ARRAY(TopicResult, pass->plan->topics.count);
     memory_note_plan(pass->snapshot, pass->plan);
     return true;

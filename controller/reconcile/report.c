@@ -202,7 +202,7 @@ static json_t *describe_topic(const Reporter *reporter, const void *item) {
         json_put_known(json, "bytes", topic_bytes(log));
     json_put_known(json, "historyMs", topic_history_ms(reporter->plan, topic));
     put_text(json, "error", log->error);
-    json_put_flag(json, "tiered", log->tiered);
+    json_put_flag(json, "tiered", log->traits.tiered);
     if (!log->error) {
         json_put_known(json, "timeLimitMs",
                        made ? topic_plan_value(topic, KEY_RETENTION_MS)

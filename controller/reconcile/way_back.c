@@ -55,10 +55,9 @@ static Plan *look(WayBack *way, Error *error) {
     snapshot_free(way->last);
     way->last = snapshot;
     if (!load_state(way, error) ||
-        !owners_observe_as_given(&way->observer, way->state, snapshot, error) ||
-        !observe_answers(&way->observer, snapshot, error))
+        !owners_observe_as_given(&way->observer, way->state, snapshot, error))
         return NULL;
-    return plan_make(way->observer.policy, snapshot);
+    return observe_and_plan(&way->observer, snapshot, error);
 }
 
 /* Returns whether a topic may inherit something else now. */
@@ -100,7 +99,7 @@ static void put_back_topics(const WayBack *way, const Plan *plan, BackLines *lin
     vec_foreach (delivery, &deliveries) {
         const char *name = delivery->topic->topic->name;
         AUTO_FREE char *changes = topic_plan_changes_text(delivery->topic);
-        int64_t bytes = delivery->topic->deletes_bytes;
+        AUTO_FREE char *deletes = describe_deleted_bytes(delivery->topic->deletes_bytes);
         if (delivery->error.kind)
             add_line(lines, name, BACK_FAILED, text_copy(delivery->error.message));
         else if (!way->dry_run && !delivery->confirmed)
@@ -108,8 +107,9 @@ static void put_back_topics(const WayBack *way, const Plan *plan, BackLines *lin
                      text_format("sent, but not in force yet: %s", changes));
         else if (*changes)
             add_line(lines, name, way->dry_run ? BACK_PLANNED : BACK_DONE,
-                     text_format("%s%s%s", changes, bytes ? "; deletes about " : "",
-                                 bytes ? QUANTITY_TEXT(bytes) : ""));
+                     delivery->topic->deletes_bytes
+                         ? text_format("%s; deletes %s", changes, deletes)
+                         : text_copy(changes));
     }
 }
 

@@ -14,7 +14,7 @@ bool fuzz_refused(const Error *error) {
 
 static void check_trim(const TopicPlan *topic, const Trim *trim) {
     const Partition *partition = topic_partition(topic->topic, trim->partition);
-    require(partition && !partition->unreadable && !topic->topic->tiered);
+    require(partition && !partition->unreadable && !topic->topic->traits.tiered);
     require(trim->before > partition->start && trim->before <= partition->end);
     const PartitionPlan *readers = &topic->partitions[partition - topic->topic->partitions.items];
     require(trim->before <= readers->slowest);

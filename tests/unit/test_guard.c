@@ -111,7 +111,7 @@ static void r6_wildcards_spare_what_holds_state(UNUSED_STATE) {
         36500 * DAY_MS;
     scene_add_topic(&scene, "events", (TopicShape){0})->settings[KEY_RETENTION_MS].value =
         UNLIMITED;
-    scene_add_topic(&scene, "windows", (TopicShape){0})->compacted = true;
+    scene_add_topic(&scene, "windows", (TopicShape){0})->traits.compacted = true;
     const Plan *plan = scene_plan(&scene, ADAPTIVE RULE("retention: 1d"));
     const char *const reasons[] = {"Internal", "Underscore", "KeptOnPurpose", "KeptOnPurpose",
                                    "Compacted"};

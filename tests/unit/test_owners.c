@@ -51,7 +51,7 @@ static void a_default_is_held_where_it_would_break_or_not_count(UNUSED_STATE) {
     const char *lost = "{\"log.retention.bytes\": {\"cluster\": \"5\", \"original\": null}}";
     assert_contains(plan_default(&scene, lost, "dryRun: false")->held.word, "FallbackUnknown");
 
-    topic->tiered = true;
+    topic->traits.tiered = true;
     const char *unlimited = "{\"log.retention.bytes\": {\"value\": \"-1\"}}";
     assert_contains(
         plan_default(&scene, unlimited, "brokerDefaults: {retentionBytes: 1Ti}")->held.text,
@@ -63,7 +63,7 @@ static void a_snapshot_keeps_what_it_knows_of_owners(UNUSED_STATE) {
     Topic *topic = scene_add_topic(&scene, "a", (TopicShape){0});
     topic->kafka_topic = parsed("{\"name\": \"a\", \"applied\": {}}");
     topic->sized_by = text_copy("ns/other");
-    topic->pinned[KEY_SEGMENT_MS] = topic->cleanup_overridden = true;
+    topic->pinned[KEY_SEGMENT_MS] = topic->traits.cleanup_overridden = true;
     topic->originals[KEY_RETENTION_MS] = (Original){true, {5, true}, .lent = true};
     scene.snapshot->topics_error = text_copy("hidden");
     scene.snapshot->defaults = parsed("{\"log.retention.ms\": {\"original\": null}}");
@@ -76,7 +76,7 @@ static void a_snapshot_keeps_what_it_knows_of_owners(UNUSED_STATE) {
     AUTO(Snapshot) *copy = snapshot_from_json(json, NULL);
     const Topic *read = copy->topics.items;
     assert_true(json_equal(read->kafka_topic, topic->kafka_topic));
-    assert_true(read->pinned[KEY_SEGMENT_MS] && read->cleanup_overridden);
+    assert_true(read->pinned[KEY_SEGMENT_MS] && read->traits.cleanup_overridden);
     assert_true(read->originals[KEY_RETENTION_MS].lent && text_equal(read->sized_by, "ns/other"));
     assert_contains(read->block.reason, "Released");
     assert_contains(copy->defaults_block.message, "until 2999");

@@ -125,7 +125,7 @@ static void the_example_in_the_manual_is_right(UNUSED_STATE) {
                     (TopicShape){.partitions = 2, .bytes = 42 * GIB, .age_ms = 3 * DAY_MS});
     scene_add_topic(&scene, "orders",
                     (TopicShape){.partitions = 2, .bytes = 21 * GIB / 2, .age_ms = 3 * DAY_MS});
-    scene_add_topic(&scene, "state", (TopicShape){.bytes = 10 * GIB})->compacted = true;
+    scene_add_topic(&scene, "state", (TopicShape){.bytes = 10 * GIB})->traits.compacted = true;
     vec_foreach (topic, &scene.snapshot->topics)
         topic->settings[KEY_SEGMENT_BYTES].value = 512 * MIB;
     const Plan *plan = scene_plan(&scene, ADAPTIVE);
@@ -158,7 +158,7 @@ static void lying_timestamps_win_little(UNUSED_STATE) {
 static void a_tiered_topic_is_sized_locally_and_never_trimmed(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
     Topic *topic = scene_add_topic(&scene, "a", (TopicShape){.bytes = 90 * GIB, .age_ms = DAY_MS});
-    topic->tiered = true;
+    topic->traits.tiered = true;
     scene_add_group(&scene, "g", "a", 0.5);
     scene_plan(&scene, KEEP);
     assert_near(scene_value(&scene, "a", KEY_LOCAL_RETENTION_BYTES), 80 * GIB);

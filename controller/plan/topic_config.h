@@ -1,0 +1,29 @@
+/* What a topic's and the brokers' settings mean, and their JSON form. */
+#pragma once
+
+#include "controller/plan/snapshot.h"
+
+/* The names of the topic settings that `topic_set_config` reads, ending with NULL. */
+const char *const *snapshot_topic_keys(void);
+/* Takes a setting as Kafka spells it. Ignores unknown keys, and fails if a number is not one. */
+bool topic_set_config(Topic *topic, const char *key, const char *value, bool overridden);
+
+/* The key that bounds what the topic keeps on the brokers' disks, and its value or UNLIMITED. */
+Key topic_size_key(const Topic *topic);
+int64_t topic_size_limit(const Topic *topic);
+
+int64_t snapshot_broker_number(const Snapshot *snapshot, const char *key, int64_t fallback);
+/* What a topic with no override has. False if the brokers did not say. */
+bool snapshot_inherited(const Snapshot *snapshot, Key key, int64_t *value);
+/* The time between Kafka's retention sweeps, and until a deleted segment leaves the disk. */
+int64_t snapshot_sweep_ms(const Snapshot *snapshot);
+int64_t snapshot_delete_delay_ms(const Snapshot *snapshot);
+int64_t topic_delete_delay_ms(const Snapshot *snapshot, const Topic *topic);
+
+/* A topic's settings as a snapshot has them, among the members of its object. */
+void topic_config_to_json(const Topic *topic, json_t *json);
+/* Errors are ERROR_INVALID, and name the field. */
+bool topic_config_from_json(const json_t *json, Topic *topic, Error *error);
+/* One topic's originals, as the snapshot and the controller's state both store them. */
+json_t *originals_to_json(const Original *originals);
+void originals_from_json(const json_t *json, Original *originals);
