@@ -41,6 +41,11 @@ static inline bool key_is_time(Key key) {
     return key == KEY_RETENTION_MS || key == KEY_SEGMENT_MS;
 }
 
+/* A topic has one of these in force: topic_size_key(). */
+static inline bool key_is_size_limit(Key key) {
+    return key == KEY_RETENTION_BYTES || key == KEY_LOCAL_RETENTION_BYTES;
+}
+
 /* Whether a limit lets Kafka delete something that `other` would keep. */
 static inline bool limit_is_below(int64_t limit, int64_t other) {
     return limit >= 0 && (other < 0 || limit < other);
