@@ -7,6 +7,7 @@
 #include "controller/plan/offsets.h"
 #include "controller/plan/steps.h"
 #include "controller/plan/timeline.h"
+#include "controller/plan/valid_settings.h"
 
 Plan *plan_begin(const Policy *policy, const Snapshot *snapshot) {
     Plan *plan = NEW(Plan);
@@ -94,6 +95,7 @@ static void decide(const Plan *plan, TopicPlan *topic) {
         return;
     guard_time(plan, topic);
     guard_size(plan, topic);
+    settings_make_valid(plan, topic);
     obey_pins(topic);
     topic_plan_obey_block(topic);
     topic->deletes_bytes = estimate_deleted_bytes(plan, topic);

@@ -1,0 +1,4 @@
+#include "controller/plan/valid_settings.h"
+
+void settings_make_valid(const Plan *, TopicPlan *) {
+}
