@@ -6,13 +6,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
-from labkit.kafka_client import KafkaClient
+from labkit.disk import Disk, parse_size
+from labkit.kafka_client import INTERNAL_TOPICS, KafkaClient
 from labkit.kafka_node import Node, random_id
 from labkit.ports import free_port
 from labkit.process import destroy
 from labkit.security import LISTENERS, Security
+from labkit.wait import eventually
 
 CONTROLLER_ID = 1000
+EMPTY_DISK_BYTES = 1 << 20  # checkpoints and the like, beside Kafka's own topics
+FREEING_SECONDS = 15
 
 # Sweeps and expiry come within seconds, and internal topics are small.
 QUICK_PROPERTIES: dict[str, object] = {
@@ -57,7 +61,8 @@ class Kafka(KafkaClient):
 
     A single broker is its own controller. Several have a separate one, so any of them can stop.
     `secured` adds the authorizer and the listeners of `Security`. `tiered` adds remote storage, in
-    `remote_dir`, for topics with remote.storage.enable.
+    `remote_dir`, for topics with remote.storage.enable. `disk` gives each log directory a
+    file system of that size, such as "400Mi"; they are in `disks`, in the brokers' order.
     """
 
     def __init__(
@@ -66,6 +71,7 @@ class Kafka(KafkaClient):
         brokers: int = 1,
         *,
         log_dirs: int = 1,
+        disk: str | int | None = None,
         properties: Mapping[str, object] | None = None,
         secured: bool = False,
         tiered: bool = False,
@@ -76,6 +82,10 @@ class Kafka(KafkaClient):
             Node(index, directory / f"broker{index}", log_dirs, free_port())
             for index in range(brokers)
         ]
+        self._disk_bytes = 0 if disk is None else parse_size(disk)
+        for broker in self.brokers if self._disk_bytes else []:
+            broker.disks = [Disk(path, self._disk_bytes) for path in broker.log_dirs]
+        self.disks = [each for broker in self.brokers for each in broker.disks]
         super().__init__(",".join(broker.address for broker in self.brokers))
         self.secured = secured
         if secured:
@@ -145,10 +155,24 @@ class Kafka(KafkaClient):
 
     def close(self) -> None:
         self.disconnect()
+        for disk in self.disks:
+            disk.close()
         destroy(self.directory)
+
+    def rebuild(self) -> None:
+        """An empty cluster at the same addresses, whatever has become of this one.
+
+        A broker that died of a full disk cannot start on it again.
+        """
+        self.disconnect()
+        for node in self.nodes:
+            node.erase()
+        self.start()
 
     def reset(self) -> None:
         """Brings back every server, then removes what a test may have left."""
+        if any(disk.has_filled() for disk in self.disks):
+            self.rebuild()
         down = [node for node in self.nodes if not node.process.running]
         for node in self.nodes:
             node.thaw()
@@ -160,6 +184,25 @@ class Kafka(KafkaClient):
             self.disconnect()
         self.wait_for_brokers(len(self.brokers))
         self.wipe()
+        if self.disks:
+            self._reset_disks()
+
+    def _reset_disks(self) -> None:
+        def emptied(broker: Node) -> bool:
+            own = sum(broker.disk_bytes(topic=topic) for topic in INTERNAL_TOPICS)
+            return sum(disk.used_bytes() for disk in broker.disks) <= own + EMPTY_DISK_BYTES
+
+        try:
+            eventually(lambda: all(map(emptied, self.brokers)), FREEING_SECONDS)
+        except AssertionError:
+            # A broker holds a deleted segment open for its topic's file.delete.delay.ms.
+            self.rebuild()
+        for disk in self.disks:
+            disk.resize(self._disk_bytes)
+
+    def assert_no_disk_filled(self) -> None:
+        filled = [str(disk.path) for disk in self.disks if disk.has_filled()]
+        assert not filled, f"a disk filled: {', '.join(filled)}"
 
     def cli(self, tool: str, *arguments: str | Path) -> str:
         """Runs one of Kafka's own tools, such as "kafka-topics", and returns its output."""

@@ -3,11 +3,13 @@
 import base64
 import contextlib
 import os
+import shutil
 import subprocess
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
+from labkit.disk import Disk
 from labkit.process import Process
 
 
@@ -25,6 +27,7 @@ class Node:
         self.id, self.directory, self.port = node_id, directory, port
         self.address = f"127.0.0.1:{port}"
         self.log_dirs = [directory / f"data{index}" for index in range(log_dirs)]
+        self.disks: list[Disk] = []  # one for each log directory, if the cluster has small disks
         # The metadata log is kept apart, so that log directories hold only topics.
         self._metadata_dir = directory / "metadata"
         self._log_start = 0
@@ -45,6 +48,14 @@ class Node:
         for folder in [self._metadata_dir, *self.log_dirs]:
             identity = {"cluster.id": cluster_id, "node.id": self.id, "directory.id": random_id()}
             _write_properties(folder / "meta.properties", {"version": 1, **identity})
+
+    def erase(self) -> None:
+        """Kills it and deletes its data. It needs `format` before the next start."""
+        self.kill()
+        for disk in self.disks:
+            disk.erase()
+        for folder in [self._metadata_dir, *([] if self.disks else self.log_dirs)]:
+            shutil.rmtree(folder)
 
     def _write_config(self) -> Path:
         return _write_properties(self.directory / "server.properties", self.properties)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -111,13 +112,27 @@ def recorded_processes(directory: Path) -> list[int]:
     return [int(r[0]) for r in records if len(r) == 2 and _start_time(int(r[0])) == r[1]]
 
 
+def mounts_under(directory: Path) -> list[Path]:
+    # The kernel writes a space in a path as \040.
+    points = (
+        re.sub(rb"\\([0-7]{3})", lambda escape: bytes([int(escape[1], 8)]), line.split(b" ")[1])
+        for line in Path("/proc/self/mounts").read_bytes().splitlines()
+    )
+    paths = (Path(os.fsdecode(point)) for point in points)
+    root = directory.resolve()
+    return [path for path in paths if root in path.parents]
+
+
 def destroy(directory: Path) -> None:
-    """Kills the processes recorded under `directory`, and removes it."""
+    """Kills the processes recorded under `directory`, unmounts its disks, and removes it."""
     while pids := recorded_processes(directory):
         for pid in pids:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(pid, signal.SIGKILL)
         time.sleep(0.05)
+    for mount in mounts_under(directory):
+        # Lazily, since somebody's shell may be in there.
+        subprocess.run(["umount", "--lazy", mount], check=False)
     shutil.rmtree(directory, ignore_errors=True)
 
 

@@ -71,6 +71,13 @@ def kafka(module_kafka):
     module_kafka.reset()
     yield module_kafka
     module_kafka.disconnect()
+    module_kafka.assert_no_disk_filled()
+
+
+@pytest.fixture
+def disk(kafka):
+    """The first broker's disk, in a module that asks for one, as in KAFKA = {"disk": "400Mi"}."""
+    return kafka.disks[0]
 
 
 @pytest.fixture

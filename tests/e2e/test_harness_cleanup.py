@@ -10,15 +10,20 @@ import psutil
 import pytest
 
 from harness import product as harness
+from labkit.process import mounts_under
 from labkit.wait import eventually
 
 OWNER = """
 import time
+from labkit.disk import Disk
 from labkit.lab import Lab
 from labkit.process import Process
 with Lab() as lab:
+    disk = Disk(lab.directory / "a disk", 1 << 20)
+    in_use = (disk.path / "segment").open("w")
     print(Process(["sleep", "600"], lab.directory / "server.log").pid, lab.directory, flush=True)
-    time.sleep(600)
+    for _ in range(6000):  # Python misses a signal that comes just before a sleep, until that ends
+        time.sleep(0.1)
 """
 
 
@@ -40,6 +45,7 @@ def test_a_lab_ends_with_its_owner(ending):
             return True
 
     eventually(lambda: server_ended() and not Path(directory).exists())
+    assert mounts_under(Path(directory)) == []
 
 
 @pytest.mark.parametrize(
