@@ -18,6 +18,9 @@ KafkaConfig *kafka_configs_add(KafkaConfigs *configs, const char *const *keys, c
         keys++;
     if (!*keys || !value || kafka_config_find(configs, key))
         return NULL;
+    /* Redpanda may print -1 as an unsigned number. */
+    if (text_equal(value, "18446744073709551615"))
+        value = "-1";
     bool known = source >= KAFKA_SOURCE_TOPIC && source <= KAFKA_SOURCE_DEFAULT;
     return vec_push(
         configs, (KafkaConfig){.key = *keys,
@@ -57,7 +60,8 @@ void kafka_topic_configs_clear(KafkaTopicConfigs *topics) {
     vec_clear(topics);
 }
 
-bool kafka_alter_topics(Kafka *kafka, KafkaTopicChanges *changes, Deadline deadline, Error *error) {
+static bool send_changes(Kafka *kafka, Request request, KafkaTopicChanges *changes,
+                         Deadline deadline, Error *error) {
     Tasks tasks = {0};
     size_t most_keys = 1;
     vec_foreach (change, changes) {
@@ -67,9 +71,19 @@ bool kafka_alter_topics(Kafka *kafka, KafkaTopicChanges *changes, Deadline deadl
         most_keys = change->edits.count > most_keys ? change->edits.count : most_keys;
     }
     /* Each request waits for a commit of the metadata log, so they are as large as Kafka allows. */
-    Request request = request_alter_configs;
     request.batch_limit = MOST_KEYS_PER_REQUEST / most_keys ?: 1;
     return client_run(kafka, &route_any, &request, &tasks, NULL, deadline, error);
+}
+
+bool kafka_alter_topics(Kafka *kafka, KafkaTopicChanges *changes, Deadline deadline, Error *error) {
+    return send_changes(kafka, request_alter_configs, changes, deadline, error);
+}
+
+bool kafka_validate_topics(Kafka *kafka, KafkaTopicChanges *changes, Deadline deadline,
+                           Error *error) {
+    Request request = request_alter_configs;
+    request.writes = false;
+    return send_changes(kafka, request, changes, deadline, error);
 }
 
 void kafka_topic_changes_clear(KafkaTopicChanges *changes) {

@@ -57,6 +57,9 @@ typedef VEC(KafkaTopicChange) KafkaTopicChanges;
 
 /* Leaves every other key alone. A read may lag behind the write. */
 bool kafka_alter_topics(Kafka *kafka, KafkaTopicChanges *changes, Deadline deadline, Error *error);
+/* Gives the errors that kafka_alter_topics would, and changes nothing. */
+bool kafka_validate_topics(Kafka *kafka, KafkaTopicChanges *changes, Deadline deadline,
+                           Error *error);
 void kafka_topic_changes_clear(KafkaTopicChanges *changes);
 
 typedef struct {

@@ -12,20 +12,29 @@ static const char *const BROKER_KEYS[] = {"log.retention.check.interval.ms",
                                           "log.retention.hours",
                                           "log.retention.bytes",
                                           "log.local.retention.bytes",
+                                          "log.local.retention.ms",
+                                          "log.remote.copy.lag.bytes",
+                                          "log.remote.copy.lag.ms",
+                                          "confluent.tier.local.hotset.bytes",
+                                          "replica.fetch.max.bytes",
                                           "log.roll.ms",
                                           "log.roll.hours",
                                           "log.segment.bytes",
                                           NULL};
 
+static bool highest_is_worst(const char *key) {
+    return text_ends_with(key, ".interval.ms") || text_equal(key, "log.segment.delete.delay.ms") ||
+           text_equal(key, "replica.fetch.max.bytes");
+}
+
 /* Where brokers differ, the value that is least in our favour counts: the longest wait for a
- * deletion, and otherwise the lowest limit. */
+ * deletion, the largest fetch, and otherwise the lowest limit. */
 static void merge_broker_config(json_t *merged, const KafkaConfig *config) {
     const json_t *known = json_at(merged, config->key);
     int64_t number = 0;
     if (known && number_parse(config->value, &number)) {
         int64_t before = json_integer_or(known, 0);
-        bool is_wait = text_ends_with(config->key, ".interval.ms") || config->key == BROKER_KEYS[1];
-        if (is_wait ? number <= before : !limit_is_below(number, before))
+        if (highest_is_worst(config->key) ? number <= before : !limit_is_below(number, before))
             return;
     }
     json_object_set_new(merged, config->key, json_text(config->value));

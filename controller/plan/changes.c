@@ -25,7 +25,8 @@ Change change_to_original(const Plan *plan, TopicPlan *topic, Key key) {
     Change change = {original->overridden ? CHANGE_SET : CHANGE_UNSET, original->value};
     /* The brokers' default may have changed since. Where they do not tell, the guard could not
      * judge it, so the old value is set instead. */
-    if (change.kind == CHANGE_UNSET && !snapshot_inherited(plan->snapshot, key, &change.value)) {
+    if (change.kind == CHANGE_UNSET && !snapshot_inherited(plan->snapshot, key, &change.value) &&
+        !key_is_tiering(key)) {
         topic->restored[key] = now->value == original->value;
         change.kind = topic->restored[key] ? CHANGE_NONE : CHANGE_SET;
     }
@@ -51,8 +52,8 @@ int64_t topic_value_in_force(const TopicPlan *topic, Key key) {
 }
 
 int64_t topic_size_limit_in_force(const TopicPlan *topic) {
-    const Change *change = &topic->changes[topic_size_key(topic->topic)];
-    return topic->applied && change->kind ? change->value : topic_size_limit(topic->topic);
+    return limit_lower(topic_value_in_force(topic, topic_size_key(topic->topic)),
+                       topic_value_in_force(topic, KEY_RETENTION_BYTES));
 }
 
 bool topic_plan_sets(const TopicPlan *topic) {

@@ -2,6 +2,7 @@
 
 #include "common/number.h"
 #include "controller/plan/steps.h"
+#include "controller/plan/valid_settings.h"
 
 /* Also where the topic's override is on its way: that write may fail. */
 static bool inherits(const TopicPlan *topic, Key key) {
@@ -67,6 +68,12 @@ static bool would_be_cut(const TopicPlan *topic, Key key, int64_t value) {
 }
 
 static void guard_limit(Plan *plan, DefaultPlan *item, Key key, int64_t value) {
+    const char *in_the_way = settings_default_in_the_way(plan->snapshot, key, value);
+    if (in_the_way) {
+        reason_give(&item->held, "Conflicts",
+                    "the brokers refuse a value below their %s; lower that", in_the_way);
+        return;
+    }
     int64_t now = UNLIMITED;
     bool lowers = !number_parse(item->now, &now) || limit_is_below(value, now);
     /* Where brokers differ, `now` is the lowest of their values. */
@@ -102,7 +109,17 @@ static void guard_limit(Plan *plan, DefaultPlan *item, Key key, int64_t value) {
 
 static void guard_segments(const Plan *plan, DefaultPlan *item, int64_t value) {
     int64_t now = INT64_MAX;
-    if ((number_parse(item->now, &now) && value >= now) || !sees_every_topic(plan, item))
+    if (number_parse(item->now, &now) && value >= now)
+        return;
+    int64_t fetch_bytes = snapshot_follower_fetch_bytes(plan->snapshot);
+    if (value < fetch_bytes && !item->restoring) {
+        AUTO_FREE char *fetch = key_format(KEY_SEGMENT_BYTES, fetch_bytes);
+        reason_give(&item->held, "WouldStopReplication",
+                    "a follower appends up to %s at once (replica.fetch.max.bytes), and stops "
+                    "for good if that is more than a segment",
+                    fetch);
+    }
+    if (item->held.word || !sees_every_topic(plan, item))
         return;
     vec_foreach (topic, &plan->topics)
         if (inherits(topic, KEY_SEGMENT_BYTES) &&

@@ -2,6 +2,9 @@
 
 #include "controller/plan/steps.h"
 
+/* Nobody gives a queue a limit this long, so a topic that has one of its own is an archive. */
+#define KEPT_ON_PURPOSE_MS (365 * DAY_MS)
+
 static bool is_kafkas_own(const Topic *topic) {
     /* Brokers do not flag all of these as internal. */
     static const char *const names[] = {"__consumer_offsets", "__transaction_state",
@@ -13,15 +16,35 @@ static bool is_kafkas_own(const Topic *topic) {
     return topic->internal;
 }
 
-/* Judged by what we found, so that a topic which we made unlimited is still ours. */
-static bool is_kept_on_purpose(const Policy *policy, const Topic *topic) {
-    int64_t retention_ms = original_value(topic, KEY_RETENTION_MS);
-    const Original *size = &topic->originals[KEY_RETENTION_BYTES];
+/* A changelog is state and is read without a group, so no guard can see who needs it. */
+static bool is_streams_own(const Topic *topic) {
+    static const char *const globs[] = {
+        "*-changelog", "*-repartition", "*-subscription-registration-topic",
+        "*-subscription-response-topic", "*-KTABLE-FK-JOIN-SUBSCRIPTION-*-topic"};
+    for (size_t i = 0; i < COUNT_OF(globs); i++)
+        if (glob_matches(globs[i], topic->name))
+            return true;
+    return false;
+}
+
+/* A topic is judged by what we found, so that one which we made unlimited is still ours, and one
+ * which we cut is not. */
+static Setting original_setting(const Topic *topic, Key key) {
+    return topic->originals[key].saved ? topic->originals[key].setting : topic->settings[key];
+}
+
+static bool has_long_limit_of_its_own(const Topic *topic) {
+    Setting time = original_setting(topic, KEY_RETENTION_MS);
+    return time.overridden && !limit_is_below(time.value, KEPT_ON_PURPOSE_MS);
+}
+
+/* On brokers that keep everything, an archive needs no setting of its own to be one. */
+static bool has_no_limits(const Policy *policy, const Topic *topic) {
+    int64_t time_ms = original_setting(topic, KEY_RETENTION_MS).value;
+    Setting size = original_setting(topic, KEY_RETENTION_BYTES);
     bool inherits_ours =
-        json_at(policy->broker_defaults, "log.retention.bytes") &&
-        !(size->saved ? size->setting : topic->settings[KEY_RETENTION_BYTES]).overridden;
-    return (inherits_ours || original_value(topic, KEY_RETENTION_BYTES) < 0) &&
-           (retention_ms < 0 || retention_ms > LONGEST_DURATION_MS);
+        !size.overridden && json_at(policy->broker_defaults, "log.retention.bytes");
+    return (inherits_ours || size.value < 0) && (time_ms < 0 || time_ms > LONGEST_DURATION_MS);
 }
 
 static void spare_from_wildcards(const Policy *policy, const Topic *topic, Reason *left_alone) {
@@ -30,8 +53,16 @@ static void spare_from_wildcards(const Policy *policy, const Topic *topic, Reaso
         reason_give(left_alone, "Underscore", "its name starts with _; %s", fix);
     else if (topic->traits.compacted)
         reason_give(left_alone, "Compacted", "it is compacted, and so holds state; %s", fix);
-    else if (is_kept_on_purpose(policy, topic))
+    else if (is_streams_own(topic))
+        reason_give(left_alone, "Streams", "by its name, Kafka Streams manages it; %s", fix);
+    /* Everywhere but on Strimzi, these names start with an underscore. */
+    else if (text_starts_with(topic->name, "strimzi.cruisecontrol."))
+        reason_give(left_alone, "CruiseControl", "Cruise Control sets its limits; %s", fix);
+    else if (has_no_limits(policy, topic))
         reason_give(left_alone, "KeptOnPurpose", "it has no time and no size limit; %s", fix);
+    else if (has_long_limit_of_its_own(topic))
+        reason_give(left_alone, "KeptOnPurpose",
+                    "its own retention.ms is unlimited, or a year or more; %s", fix);
 }
 
 static const Rule *choose_rule(const Policy *policy, const Topic *topic, Reason *left_alone) {
@@ -60,7 +91,7 @@ void scope_topics(Plan *plan) {
         const Rule *rule = choose_rule(policy, topic->topic, &topic->left_alone);
         topic->rule = rule;
         topic->wants_size = owns_storage && rule && topic->topic->traits.deletes &&
-                            !topic->topic->sized_by &&
+                            !topic->topic->sized_by && !topic_tiering_obstacle(topic->topic) &&
                             (rule->retention != RETENTION_FOREVER || topic->topic->traits.tiered);
         topic->yields_size =
             topic->wants_size && topic->topic->pinned[topic_size_key(topic->topic)];

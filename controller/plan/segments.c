@@ -2,19 +2,15 @@
 #include "common/number.h"
 #include "controller/plan/steps.h"
 #include "controller/plan/usage.h"
+#include "controller/plan/valid_settings.h"
 
 /* A segment costs two memory maps, and Linux allows 65,530 by default. This uses half of them. */
 #define MOST_SEGMENTS_PER_BROKER 16000.0
-/* Kafka refuses less from 4.1. */
-#define LEAST_SEGMENT_BYTES MIB
 
 static void bound_segments(const Plan *plan, TopicPlan *topic, double fraction) {
     int64_t most = key_default(KEY_SEGMENT_BYTES);
     snapshot_inherited(plan->snapshot, KEY_SEGMENT_BYTES, &most);
-    /* Kafka refuses a batch that is larger than a segment. */
-    int64_t message =
-        min64(max64(topic->topic->settings[KEY_MAX_MESSAGE_BYTES].value, 0), INT32_MAX);
-    int64_t least = max64(min64(2 * message, INT32_MAX), LEAST_SEGMENT_BYTES);
+    int64_t least = settings_least_segment_bytes(plan->snapshot, topic->topic);
     if (topic->rule->segment_bytes)
         most = least = max64(least, topic->rule->segment_bytes);
     if (topic->topic->pinned[KEY_SEGMENT_BYTES])

@@ -18,6 +18,23 @@ json_t *originals_to_json(const Original *originals) {
     return json;
 }
 
+static void put_tiering(const TopicTraits *traits, json_t *config) {
+    if (!traits->tiered)
+        return;
+    json_object_set_new(config, tiering_switch(traits->tiering), json_string("true"));
+    if (traits->remote_copy_disabled)
+        json_object_set_new(config, "remote.log.copy.disable", json_string("true"));
+    if (traits->remote_read_disabled)
+        json_object_set_new(config, "redpanda.remote.read", json_string("false"));
+}
+
+/* Most topics have nothing to say of these, and no broker has them all. */
+static bool goes_unsaid(Key key, Setting setting) {
+    bool optional = key == KEY_FILE_DELETE_DELAY_MS ||
+                    (key_is_tiering(key) && key != KEY_LOCAL_RETENTION_BYTES);
+    return optional && !setting.overridden && setting.value == key_default(key);
+}
+
 void topic_config_to_json(const Topic *topic, json_t *json) {
     json_t *config = json_ensure_object(json, "config");
     json_t *overrides = json_array();
@@ -25,10 +42,9 @@ void topic_config_to_json(const Topic *topic, json_t *json) {
                         json_textf("%s%s%s", topic->traits.compacted ? "compact" : "",
                                    topic->traits.compacted && topic->traits.deletes ? "," : "",
                                    topic->traits.deletes ? "delete" : ""));
-    if (topic->traits.tiered)
-        json_object_set_new(config, "remote.storage.enable", json_string("true"));
+    put_tiering(&topic->traits, config);
     for (int key = 0; key < KEY_COUNT; key++) {
-        if (key == KEY_FILE_DELETE_DELAY_MS && topic->settings[key].value < 0)
+        if (goes_unsaid(key, topic->settings[key]))
             continue;
         json_object_set_new(config, key_name(key),
                             json_textf("%" PRId64, topic->settings[key].value));
@@ -44,6 +60,7 @@ void topic_config_to_json(const Topic *topic, json_t *json) {
             json_array_append_new(pinned, json_string(key_name(key)));
     json_put_if_any(json, "pinned", pinned);
     json_put_if_any(json, "originals", originals_to_json(topic->originals));
+    json_put_known(json, "leastSegmentBytes", topic->traits.least_segment_bytes ?: UNKNOWN);
 }
 
 void originals_from_json(const json_t *json, Original *originals) {
@@ -90,5 +107,7 @@ bool topic_config_from_json(const json_t *json, Topic *topic, Error *error) {
         for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
             topic->pinned[key] |= text_equal(json_string_value(name), key_name(key));
     originals_from_json(json_at(json, "originals"), topic->originals);
+    int64_t least_bytes = json_integer_or(json_at(json, "leastSegmentBytes"), 0);
+    topic->traits.least_segment_bytes = (int32_t)min64(max64(least_bytes, 0), INT32_MAX);
     return true;
 }

@@ -66,6 +66,47 @@ static void add_kafka_topics(Pass *pass, Deliveries *deliveries) {
     }
 }
 
+/* The next plan asks for a size that the broker takes, so this refusal alone is no failure. */
+static void learn_least_segment(Pass *pass, Delivery *delivery) {
+    const Topic *topic = delivery->topic->topic;
+    writes_note_least_segment(&pass->reconciler->writes, topic, delivery->least_segment_bytes);
+    pass->settling = true;
+    log_info("the broker refuses smaller segments", LOG_TEXT("topic", topic->name),
+             LOG_NUMBER("least_bytes", delivery->least_segment_bytes));
+    for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
+        if (delivery->refused[key] && key != KEY_SEGMENT_BYTES)
+            return;
+    error_clear(&delivery->error);
+}
+
+/* From here on the plan has only the changes that the broker took, or may have taken. */
+static void note_delivery(Pass *pass, Delivery *delivery, int64_t now_ms) {
+    Writes *writes = &pass->reconciler->writes;
+    TopicPlan *topic = &pass->plan->topics.items[delivery->topic - pass->plan->topics.items];
+    TopicResult *result = pass_result(pass, topic);
+    bool failed = delivery_failed(delivery);
+    bool refused = delivery->error.kind && !failed;
+    bool size_refused = delivery->refused[topic_size_key(topic->topic)];
+    delivery_drop_refused(delivery, topic);
+    result->drifted = writes_is_correction(writes, topic);
+    result->written = !failed && (!refused || topic_plan_sets(topic));
+    result->unconfirmed = result->written && !delivery->confirmed;
+    result->incomplete |= failed || size_refused;
+    result->refused = refused;
+    WriteResult pending = topic->topic->kafka_topic ? WRITE_FAILED : WRITE_TAKEN;
+    WriteResult outcome = delivery->confirmed ? WRITE_CONFIRMED : pending;
+    writes_note(writes, topic, failed ? WRITE_FAILED : outcome, now_ms);
+    if (size_refused)
+        writes_note_size_refused(writes, topic->topic);
+    /* Also after a failure, since a write that got no answer may have been applied. */
+    memory_note_changes(snapshot_topic_of(pass, topic), topic, now_ms);
+    if (delivery->least_segment_bytes && !failed)
+        learn_least_segment(pass, delivery);
+    if (delivery->error.kind)
+        (void)error_copy(&result->error, &delivery->error);
+    pass->wrote |= result->written;
+}
+
 static void set_configs(Pass *pass) {
     Writes *writes = &pass->reconciler->writes;
     SCOPED(deliveries_clear) Deliveries deliveries = {0};
@@ -79,20 +120,8 @@ static void set_configs(Pass *pass) {
     add_kafka_topics(pass, &deliveries);
     deliver_changes(pass->reconciler->kafka, pass->reconciler->k8s, &deliveries, pass->deadline);
     int64_t now_ms = clock_wall_ms();
-    vec_foreach (delivery, &deliveries) {
-        TopicResult *result = pass_result(pass, delivery->topic);
-        result->drifted = writes_is_correction(writes, delivery->topic);
-        result->written = !delivery->error.kind;
-        result->unconfirmed = result->written && !delivery->confirmed;
-        WriteResult pending = delivery->topic->topic->kafka_topic ? WRITE_FAILED : WRITE_TAKEN;
-        WriteResult outcome = delivery->confirmed ? WRITE_CONFIRMED : pending;
-        writes_note(writes, delivery->topic, result->written ? outcome : WRITE_FAILED, now_ms);
-        /* Also after a failure, since a write that got no answer may have been applied. */
-        memory_note_changes(snapshot_topic_of(pass, delivery->topic), delivery->topic, now_ms);
-        if (!result->written)
-            (void)error_copy(&result->error, &delivery->error);
-        pass->wrote |= result->written;
-    }
+    vec_foreach (delivery, &deliveries)
+        note_delivery(pass, delivery, now_ms);
 }
 
 static void note_trim(Pass *pass, TopicPlan *topic, const KafkaTrim *trim, int64_t now_ms) {
@@ -104,6 +133,7 @@ static void note_trim(Pass *pass, TopicPlan *topic, const KafkaTrim *trim, int64
         memory_note_trim(snapshot_topic_of(pass, topic), trim->partition, now_ms);
     }
     if (trim->error.kind) {
+        pass_result(pass, topic)->incomplete = true;
         error_store(&pass_result(pass, topic)->error, trim->error.kind, "trimming partition %d: %s",
                     trim->partition, trim->error.message);
         return;
@@ -170,10 +200,10 @@ static void assess_what_is_in_force(Pass *pass) {
     bool differs = false;
     vec_foreach (topic, &pass->plan->topics) {
         const TopicResult *result = pass_result(pass, topic);
-        bool planned = topic_plan_sets(topic) || topic->trims.count;
-        bool applied = planned ? !topic->dry_run && !result->error.kind && !result->unconfirmed
+        bool planned = topic_plan_sets(topic) || topic->trims.count || result->refused;
+        bool applied = planned ? !topic->dry_run && !result->incomplete && !result->unconfirmed
                                : topic->applied;
-        differs |= applied != topic->applied;
+        differs |= applied != topic->applied || result->refused;
         topic->applied = applied;
         pass->settling |= result->unconfirmed && !result->queued;
     }

@@ -1,7 +1,5 @@
 #include "controller/reconcile/deliver.h"
 
-#include <inttypes.h>
-
 #include "common/number.h"
 #include "controller/kafka/configs.h"
 #include "controller/reconcile/kafka_topics.h"
@@ -11,37 +9,11 @@
 #define LONGEST_READ_BACK_PAUSE_MS 250
 #define READ_BACK_MS (4 * SECOND_MS)
 
-static void write_changes(Kafka *kafka, Deliveries *deliveries, Deadline deadline) {
-    SCOPED(kafka_topic_changes_clear) KafkaTopicChanges requests = {0};
-    SCOPED(strings_clear) Strings values = {0};
-    vec_foreach (delivery, deliveries) {
-        if (delivery->topic->topic->kafka_topic)
-            continue;
-        KafkaTopicChange *request = vec_push(&requests, {.topic = delivery->topic->topic->name});
-        for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
-            const Change *change = &delivery->topic->changes[key];
-            if (!change->kind)
-                continue;
-            char *value =
-                change->kind == CHANGE_SET ? text_format("%" PRId64, change->value) : NULL;
-            vec_push(&values, value);
-            vec_push(&request->edits, {key_name(key), value});
-        }
-    }
-    /* If the call fails as a whole, each item carries the error too. */
-    kafka_alter_topics(kafka, &requests, deadline, NULL);
-    size_t next = 0;
-    vec_foreach (delivery, deliveries) {
-        const Error *error =
-            delivery->topic->topic->kafka_topic ? NULL : &requests.items[next++].error;
-        if (error && error->kind)
-            (void)error_copy(&delivery->error, error);
-    }
-}
-
-static bool shows_changes(const TopicPlan *topic, const KafkaTopicConfig *answer) {
+static bool shows_changes(const Delivery *delivery, const KafkaTopicConfig *answer) {
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
-        const Change *change = &topic->changes[key];
+        if (delivery->refused[key])
+            continue;
+        const Change *change = &delivery->topic->changes[key];
         const KafkaConfig *config =
             change->kind ? kafka_config_find(&answer->configs, key_name(key)) : NULL;
         int64_t value = 0;
@@ -55,7 +27,7 @@ static bool shows_changes(const TopicPlan *topic, const KafkaTopicConfig *answer
 }
 
 static bool is_awaited(const Delivery *delivery) {
-    return !delivery->confirmed && !delivery->error.kind;
+    return !delivery->confirmed && !delivery_failed(delivery);
 }
 
 /* Reads the first `most` of the awaited topics, from the last back. True if all of them show. */
@@ -79,7 +51,7 @@ static bool read_back(Kafka *kafka, Deliveries *deliveries, size_t most, Deadlin
     kafka_topic_configs(kafka, &answers, keys, deadline, NULL);
     bool all = true;
     for (size_t i = 0; i < asked.count; i++) {
-        asked.items[i]->confirmed = shows_changes(asked.items[i]->topic, &answers.items[i]);
+        asked.items[i]->confirmed = shows_changes(asked.items[i], &answers.items[i]);
         all &= asked.items[i]->confirmed;
     }
     vec_clear(&asked);
@@ -91,13 +63,23 @@ static bool pause_before_reading(Deadline patience, int *misses) {
                           backoff_ms(++*misses, FIRST_READ_BACK_MS, LONGEST_READ_BACK_PAUSE_MS));
 }
 
+static void write_kafka_topic(K8sClient *k8s, Delivery *delivery, const TopicPlan *accepted,
+                              Deadline deadline) {
+    AUTO_ERROR(error);
+    if (!kafka_topic_is_stale(accepted) || kafka_topic_write(k8s, accepted, deadline, &error))
+        return;
+    memset(delivery->refused, 0, sizeof(delivery->refused));
+    (void)error_copy(&delivery->error, &error);
+}
+
 void deliver_changes(Kafka *kafka, K8sClient *k8s, Deliveries *deliveries, Deadline deadline) {
-    write_changes(kafka, deliveries, deadline);
+    alter_topics(kafka, deliveries, deadline);
     vec_foreach (delivery, deliveries) {
-        const TopicPlan *topic = delivery->topic;
-        if (topic->topic->kafka_topic && kafka_topic_is_stale(topic))
-            kafka_topic_write(k8s, topic, deadline, &delivery->error);
-        delivery->confirmed = !topic_plan_sets(topic);
+        TopicPlan accepted = *delivery->topic;
+        delivery_drop_refused(delivery, &accepted);
+        if (accepted.topic->kafka_topic)
+            write_kafka_topic(k8s, delivery, &accepted, deadline);
+        delivery->confirmed = !topic_plan_sets(&accepted);
     }
     Deadline patience = deadline_within(deadline, READ_BACK_MS);
     /* Brokers apply writes in order, so the last topic says when it is worth reading them all. */

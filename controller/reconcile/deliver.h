@@ -1,19 +1,11 @@
 /* Sends a plan's changes to Kafka, and reads them back. The controller and `release` share it. */
 #pragma once
 
-#include "controller/kafka/kafka.h"
-#include "controller/plan/plan.h"
+#include "controller/reconcile/alter_topics.h"
 #include "k8s/client.h"
 
-typedef struct {
-    const TopicPlan *topic;
-    bool confirmed; /* the broker shows the changes */
-    Error error;    /* it refused them, or did not answer */
-} Delivery;
-typedef VEC(Delivery) Deliveries;
-
 /* Writes each topic's changes, in batches or through its KafkaTopic, and waits a little for the
- * broker to show them. */
+ * broker to show them. A key that the broker refuses does not keep the others out. */
 void deliver_changes(Kafka *kafka, K8sClient *k8s, Deliveries *deliveries, Deadline deadline);
 void deliveries_clear(Deliveries *deliveries);
 

@@ -47,6 +47,8 @@ typedef struct {
     bool written;     /* the broker took them */
     bool unconfirmed; /* but does not show them yet */
     bool queued;      /* they wait for Strimzi, or for their turn to go into the KafkaTopic */
+    bool refused;     /* some were refused, and are no longer in the plan */
+    bool incomplete;  /* a write or a trim that sizing counts on has failed */
     bool drifted;     /* they undo someone else's */
     Error error;
 } TopicResult;

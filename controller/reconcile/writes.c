@@ -34,6 +34,9 @@ typedef struct {
     WriteResult result;
     int64_t written_ms, seen_ms, trim_denied_ms;
     Reverts reverts;
+    bool size_refused;
+    int32_t least_segment_bytes;
+    bool segment_fixed; /* the broker took no size below the one that the topic had */
 } Track;
 
 typedef struct {
@@ -135,7 +138,8 @@ static void compare(Track *track, Topic *topic, int64_t now_ms) {
 }
 
 static void mark(const Track *track, Topic *topic, int64_t now_ms) {
-    topic->write_failed = track->result == WRITE_FAILED;
+    topic->write_failed = track->result == WRITE_FAILED || track->size_refused;
+    topic->traits.least_segment_bytes = track->least_segment_bytes;
     topic->trim_denied = now_ms - track->trim_denied_ms < TRIM_RETRY_MS;
     block_if_reverted(&track->reverts, &topic->block, now_ms);
 }
@@ -193,6 +197,8 @@ void writes_forgive(Writes *writes) {
         Track *track = slot->value;
         forgive(&track->reverts);
         track->trim_denied_ms = 0;
+        if (track->segment_fixed)
+            track->least_segment_bytes = 0;
     }
     map_foreach (slot, &writes->defaults)
         forgive(&((DefaultTrack *)slot->value)->reverts);
@@ -214,6 +220,7 @@ bool writes_is_unconfirmed(const Writes *writes, const Topic *topic) {
 void writes_note(Writes *writes, const TopicPlan *plan, WriteResult result, int64_t now_ms) {
     Track *track = track_of(writes, plan->topic);
     track->result = result;
+    track->size_refused = false;
     if (!topic_plan_sets(plan))
         return;
     track->written_ms = now_ms;
@@ -230,6 +237,16 @@ void writes_note(Writes *writes, const TopicPlan *plan, WriteResult result, int6
             known->drifted = false;
         }
     }
+}
+
+void writes_note_size_refused(Writes *writes, const Topic *topic) {
+    track_of(writes, topic)->size_refused = true;
+}
+
+void writes_note_least_segment(Writes *writes, const Topic *topic, int32_t least_bytes) {
+    Track *track = track_of(writes, topic);
+    track->least_segment_bytes = least_bytes;
+    track->segment_fixed = least_bytes >= topic->settings[KEY_SEGMENT_BYTES].value;
 }
 
 void writes_note_trim_denied(Writes *writes, const Topic *topic, int64_t now_ms) {

@@ -31,4 +31,9 @@ void writes_note_default(Writes *writes, const DefaultPlan *item);
 /* WRITE_FAILED is also for a write that waits in a KafkaTopic: either may or may not land. */
 typedef enum { WRITE_FAILED, WRITE_TAKEN, WRITE_CONFIRMED } WriteResult;
 void writes_note(Writes *writes, const TopicPlan *plan, WriteResult result, int64_t now_ms);
+/* After writes_note: the rest was taken, but the topic does not have the size limit that it needs.
+ */
+void writes_note_size_refused(Writes *writes, const Topic *topic);
+/* The broker has refused a smaller segment.bytes than this. */
+void writes_note_least_segment(Writes *writes, const Topic *topic, int32_t least_bytes);
 void writes_note_trim_denied(Writes *writes, const Topic *topic, int64_t now_ms);

@@ -5,8 +5,10 @@ import time
 import pytest
 import yaml
 
+from harness.front import Front
 from harness.owners import days, keep, leave_unread, topic_id
 from harness.policies import DAY_MS, MIB, Policy, limit, storage, wait_passes
+from harness.refusals import refuse
 from labkit.lab import ROOT
 from labkit.wait import eventually
 
@@ -102,6 +104,17 @@ def test_a_missing_right_is_not_taken_for_no_owner(version, kube, kafka, product
     policy.edit(strimzi={"detect": False})
     policy.wait()
     assert days(kafka, "orders") == 30
+
+
+def test_a_key_that_the_broker_would_refuse_stays_out(version, kube, kafka, controller):
+    kafka.create_topic("orders")
+    declare(kube, kafka, "orders", config={})
+    with Front(kafka) as front:
+        refuse(front, "segment.bytes", lambda size: size < 16 * MIB)
+        Policy(kube, front, storage=storage(capacity="50Mi"), strimzi=WRITE)
+        assert eventually(lambda: declared(kube, "orders")["segment.bytes"]) == str(16 * MIB)
+    assert "retention.bytes" in declared(kube, "orders")
+    assert kafka.overrides("orders") == {}
 
 
 def test_what_git_sets_is_never_overwritten(version, kube, kafka, controller):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from harness.policies import DAY_MS, MIB, Policy, storage
+from harness.owners import keep
+from harness.policies import DAY_MS, HOUR_MS, MIB, Policy, storage
 from labkit.wait import eventually
 
 KAFKA = {"tiered": True}
@@ -23,13 +24,21 @@ def test_a_tiered_topic_is_sized_locally_and_loses_nothing(kube, kafka):
     assert kafka.watermarks("orders") == (0, records)
 
 
-def test_a_write_that_the_broker_refuses_fails_its_own_topic_only(kube, kafka):
-    kafka.create_topic("plain")
-    kafka.create_topic("orders", config=TIERED | {"local.retention.ms": 2 * DAY_MS})
-    policy = Policy(kube, kafka, topics=[{"match": ["*"], "retention": "1d"}])
-    assert "local.retention.ms" in policy.wait_topic("orders", "Failed", "WriteFailed")["message"]
-    assert policy.condition("Ready")["reason"] == "TopicsFailed"
-    assert kafka.config("plain")["retention.ms"] == str(DAY_MS)
-    kafka.alter("orders", {"local.retention.ms": None})
+def test_the_local_time_limit_follows_the_total_one_down_and_back(kube, kafka, product):
+    kafka.create_topic("orders", config=TIERED | {"local.retention.ms": DAY_MS})
+    found = kafka.overrides("orders")
+
+    def limits():
+        config = kafka.config("orders")
+        return int(config["retention.ms"]), int(config["local.retention.ms"])
+
+    policy = Policy(kube, kafka, topics=keep("1h"))
+    eventually(lambda: limits() == (HOUR_MS, HOUR_MS))
+    policy.edit(topics=keep("3d"))
+    eventually(lambda: limits() == (3 * DAY_MS, DAY_MS))
+    policy.edit(topics=keep("2h"))
+    eventually(lambda: limits() == (2 * HOUR_MS, 2 * HOUR_MS))
     policy.wait()
-    assert kafka.config("orders")["retention.ms"] == str(DAY_MS)
+    assert not policy.events("WriteFailed")
+    product.run("release")
+    assert kafka.overrides("orders") == found

@@ -96,7 +96,7 @@ static void encode_alter(Writer *writer, const Batch *batch) {
             write_text(writer, edit->value);
         }
     }
-    write_i8(writer, false); /* validate only */
+    write_i8(writer, batch->request->writes ? 0 : 1); /* validate only */
 }
 
 static void decode_alter(Reader *reader, const Batch *batch) {
