@@ -14,15 +14,19 @@ spec:
       passwordSecretRef: {name: kafka-user-passwords, key: client-passwords}
   storage:
     claims:
-      # data-kafka-controller-N belongs to node N.
+      # `kafka-retention init` writes these for your release. The logs-... claims of logPersistence
+      # have the same labels, and are ignored.
+      # data-kafka-controller-N belongs to node N + controller.minId. With controllerOnly, remove
+      # this selector.
       - selector:
           matchLabels:
             app.kubernetes.io/instance: kafka
             app.kubernetes.io/component: controller-eligible
+        brokerIdOffset: 0  # the chart's controller.minId
       # data-kafka-broker-N belongs to node N + broker.minId.
       - selector:
           matchLabels:
             app.kubernetes.io/instance: kafka
             app.kubernetes.io/component: broker
-        brokerIdOffset: 100
+        brokerIdOffset: 100  # the chart's broker.minId, often 0 after a move from ZooKeeper
     whenFull: DropUnread

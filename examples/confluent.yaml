@@ -9,7 +9,8 @@ spec:
   storage:
     claims:
       # data0-kafka-N belongs to broker N, plus the offset if the Kafka has the annotation
-      # platform.confluent.io/broker-id-offset.
+      # platform.confluent.io/broker-id-offset. The label app has the Kafka's name, so the claims
+      # of ZooKeeper and of the KRaft controllers do not match.
       - selector: {matchLabels: {app: kafka}}
         brokerIdOffset: 0
     whenFull: DropUnread

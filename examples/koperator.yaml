@@ -9,7 +9,8 @@ spec:
     bootstrapServers: ["kafka-headless.kafka.svc:29092"]
   storage:
     claims:
-      # The name of a claim ends in random letters, so the id comes from a label.
+      # The name of a claim ends in random letters, so the id comes from a label. Its annotation
+      # mountPath says which log directory is on it.
       - selector: {matchLabels: {kafka_cr: kafka}}
         brokerIdLabel: brokerId
     whenFull: DropUnread

@@ -13,6 +13,9 @@ spec:
   storage:
     claims:
       # datadir-redpanda-N belongs to broker N, unless a broker was replaced and got a new id.
-      # Then label each claim with its id, and name that label in brokerIdLabel.
-      - selector: {matchLabels: {app.kubernetes.io/instance: redpanda}}
+      # The tiered cache's claims have the same labels, and are ignored.
+      - selector:
+          matchLabels:
+            app.kubernetes.io/name: redpanda
+            app.kubernetes.io/instance: redpanda
     whenFull: DropUnread

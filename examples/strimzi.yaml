@@ -32,7 +32,11 @@ spec:
   storage:
     claims:
       # A claim's name ends in its node's id. Those of controller-only nodes are ignored.
-      - selector: {matchLabels: {strimzi.io/cluster: my-cluster}}
+      # strimzi.io/name is the same in every node pool, and leaves ZooKeeper's claims out.
+      - selector:
+          matchLabels:
+            strimzi.io/cluster: my-cluster
+            strimzi.io/name: my-cluster-kafka
     whenFull: DropUnread
   strimzi:
     # Without this, topics that have a KafkaTopic are reported and not sized.

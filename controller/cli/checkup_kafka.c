@@ -137,7 +137,13 @@ static void check_volume(Checkup *checkup, const Volume *volume) {
     static const char fix[] = "a claim's name must end in its broker's id; otherwise set "
                               "brokerIdOffset, brokerIdLabel or logDir in spec.storage.claims";
     int64_t capacity = volume_capacity_bytes(storage, volume);
-    if (capacity == UNKNOWN)
+    bool is_budget = capacity < volume->total_bytes / 2;
+    if (volume->doubt)
+        checkup_note(checkup, "Volume", VERDICT_FAILED,
+                     "compare the claims with `kubectl get pvc --show-labels`, or with what `init` "
+                     "prints. Until then, no size limit changes on this volume's topics",
+                     "%s", volume->doubt);
+    else if (capacity == UNKNOWN)
         checkup_note(checkup, "Volume", VERDICT_FAILED, fix,
                      "broker %d has no bound claim, and does not tell the size of its disk",
                      volume->broker);
@@ -147,27 +153,37 @@ static void check_volume(Checkup *checkup, const Volume *volume) {
     else if (volume->note)
         checkup_note(checkup, "Volume", VERDICT_WARNING, fix, "%s: %s", volume->id, volume->note);
     else
-        checkup_note(checkup, "Volume", VERDICT_OK, NULL, "broker %d has %s%s%s%s%s",
+        checkup_note(checkup, "Volume", VERDICT_OK, NULL, "broker %d has %s%s%s%s%s%s%s",
                      volume->broker, QUANTITY_TEXT(capacity), volume->claim ? " on " : "",
-                     volume->claim ?: "", volume->log_dir ? " at " : "", volume->log_dir ?: "");
+                     volume->claim ?: "", volume->log_dir ? " at " : "", volume->log_dir ?: "",
+                     is_budget ? ", as a budget on a disk of " : "",
+                     is_budget ? QUANTITY_TEXT(volume->total_bytes) : "");
 }
 
-static void check_claims(Checkup *checkup, const Snapshot *snapshot) {
+static void check_claims(Checkup *checkup, const Answers *answers, const Snapshot *snapshot) {
     const Target *target = &checkup->target;
     SCOPED(claims_clear) Claims claims = {0};
     /* The snapshot has just listed them, and reported any failure. */
     claims_list(target->policy, target->k8s, target->ns, checkup_deadline(checkup), &claims, NULL);
+    claims_find_brokers(&claims, &answers->metadata, target->ns);
     vec_foreach (claim, &claims) {
         bool has_broker = false;
-        vec_foreach (volume, &snapshot->volumes)
-            has_broker |= volume->broker == claim->broker;
-        if (!has_broker)
+        bool is_paired = false;
+        vec_foreach (volume, &snapshot->volumes) {
+            if (volume->broker != claim->broker)
+                continue;
+            has_broker = true;
+            /* These stand for several claims, and name only one or none. */
+            is_paired |= volume->pooled || volume->doubt || text_equal(volume->claim, claim->name);
+        }
+        if (!is_paired)
             checkup_note(checkup, "Volume", VERDICT_SKIPPED, NULL,
-                         "claim %s belongs to no broker, and is ignored", claim->name);
+                         "claim %s belongs to no %s, and is ignored", claim->name,
+                         has_broker ? "log directory" : "broker");
     }
 }
 
-static void check_storage(Checkup *checkup) {
+static void check_storage(Checkup *checkup, const Answers *answers) {
     const Target *target = &checkup->target;
     Observer observer = {target->policy, target->kafka, target->k8s, target->ns,
                          checkup_deadline(checkup)};
@@ -187,7 +203,7 @@ static void check_storage(Checkup *checkup) {
                      "%s", snapshot->sizes_error);
     vec_foreach (volume, &snapshot->volumes)
         check_volume(checkup, volume);
-    check_claims(checkup, snapshot);
+    check_claims(checkup, answers, snapshot);
 }
 
 void checkup_kafka(Checkup *checkup) {
@@ -209,5 +225,5 @@ void checkup_kafka(Checkup *checkup) {
         check_acl(checkup, &answers, acl);
     vec_clear(&acls);
     if (checkup->target.policy->storage.managed)
-        check_storage(checkup);
+        check_storage(checkup, &answers);
 }

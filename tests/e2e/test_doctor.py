@@ -187,7 +187,11 @@ def test_claims_and_connections_get_their_fix(kube, kafka, spec, doctor):
     assert "brokerIdOffset" in screen
     assert "claim data-kafka-7 belongs to no broker" in screen
     create_claims(kube, "2Gi")
-    assert "broker 0 has 2Gi on data-kafka-0" in doctor(as_admin).stdout
+    kube.create_claim("logs-kafka-0", "1Gi", CLAIM_LABELS)
+    screen = " ".join(doctor(as_admin).stdout.split())
+    assert "broker 0 has 2Gi on data-kafka-0" in screen
+    assert "as a budget on a disk of" in screen
+    assert "claim logs-kafka-0 belongs to no log directory" in screen
 
     kube.apply_secret("alice", {"password": "wrong"})
     assert "check the credentials" in doctor(spec, check=False).stdout
