@@ -70,7 +70,7 @@ const Command init_command = {
     .name = "init",
     .summary = "Print a first policy for the Kafka in a namespace",
     .description =
-        "It knows Strimzi, Bitnami's chart, Confluent for Kubernetes, Koperator, Redpanda "
+        "It knows Strimzi, Bitnami's chart, Confluent's operator and chart, Koperator, Redpanda "
         "and a plain StatefulSet by their claims. The policy has dryRun: true.",
     .examples = EXAMPLES({"Start from what is installed", "init -n kafka > policy.yaml"}),
     .options = OPTIONS({"when-full", .type = OPTION_CHOICE, .fallback = "KeepUnread",

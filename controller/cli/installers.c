@@ -5,11 +5,14 @@
 
 #include "common/number.h"
 #include "controller/cli/view.h"
+#include "controller/observe/claims.h"
 #include "k8s/objects.h"
 
 #define STRIMZI_CLUSTER "strimzi.io/cluster"
 #define APP_NAME "app.kubernetes.io/name"
-#define HELM_LABELS APP_NAME, "app.kubernetes.io/instance", "app.kubernetes.io/component"
+#define COMPONENT "app.kubernetes.io/component"
+#define HELM_LABELS APP_NAME, "app.kubernetes.io/instance", COMPONENT
+#define CONFLUENT_TYPE "platform.confluent.io/type"
 #define BITNAMI_FIRST_BROKER_ID 100
 #define OUR_USER "kafka-retention"
 
@@ -24,11 +27,12 @@ struct Installer {
     const char *name;
     const char *pattern;      /* for a claim's name: the cluster's name, and then perhaps a pool */
     const char *name_label;   /* has the cluster's name, where the pattern does not */
-    const char *label, *glob; /* a label that a broker's claim has, or NULL */
+    const char *const *marks; /* labels, each with a glob; a broker's claim has one. Or NULL */
     const char *const *selects;  /* the labels that go into the selector */
     const char *const *services; /* what may follow the cluster's name in its Service's */
     int64_t port;
     void (*refine)(const Scout *, Installation *);
+    char *(*find_pool)(const json_t *labels); /* as "-POOL", where it ends the cluster's name */
 };
 
 static void note(Installation *installation, char *text) {
@@ -116,13 +120,56 @@ static bool has_secret(const Scout *scout, const Installation *installation, con
     return secret != NULL;
 }
 
-static void refine_bitnami(const Scout *scout, Installation *installation) {
+/* A variable of any of a StatefulSet's containers, or NULL. */
+static const char *find_variable(const json_t *set, const char *name) {
+    for (const char *const *kind = CHOICES("initContainers", "containers"); *kind; kind++) {
+        json_foreach (container, json_at(set, "spec", "template", "spec", *kind)) {
+            const json_t *variable = view_find(json_at(container, "env"), "name", name);
+            if (variable)
+                return json_text_at(variable, "value");
+        }
+    }
+    return NULL;
+}
+
+/* Charts before version 32 have the roles only in a ConfigMap. */
+static bool is_controller_only(const Scout *scout, const char *set_name, const json_t *set) {
+    const char *roles = find_variable(set, "KAFKA_CFG_PROCESS_ROLES");
+    if (roles)
+        return text_equal(roles, "controller");
+    AUTO_FREE char *name = text_format("%s-configuration", set_name);
+    AUTO_JSON *map = look_up(scout, (K8sResource){"v1", "ConfigMap", "configmaps"}, name);
+    AUTO_FREE char *lines = text_format("\n%s\n", WORDS(map, "data", "server.properties"));
+    return strstr(lines, "\nprocess.roles=controller\n");
+}
+
+/* A node's id is its pod's number plus the pool's minId. */
+static void number_bitnami_pools(const Scout *scout, Installation *installation) {
     size_t index = 0;
     json_foreach_member (pool, claims, installation->pools) {
+        AUTO_FREE char *name = text_format("%s-%s", installation->name, pool);
+        AUTO_JSON *set =
+            look_up(scout, (K8sResource){"apps/v1", "StatefulSet", "statefulsets"}, name);
+        if (json_array_size(installation->sources) > 1 && is_controller_only(scout, name, set)) {
+            json_array_remove(installation->sources, index);
+            continue;
+        }
+        int64_t first_id = 0;
+        if (!number_parse(find_variable(set, "KAFKA_MIN_ID"), &first_id) || first_id < 0) {
+            first_id = text_equal(pool, "broker") ? BITNAMI_FIRST_BROKER_ID : 0;
+            note(installation,
+                 text_format("The StatefulSet %s does not tell the chart's %s.minId. If that is "
+                             "not %" PRId64 ", set brokerIdOffset to it.",
+                             name, pool, first_id));
+        }
         json_t *source = json_array_get(installation->sources, index++);
-        if (text_equal(pool, "broker"))
-            json_put_known(source, "brokerIdOffset", BITNAMI_FIRST_BROKER_ID);
+        if (first_id)
+            json_put_known(source, "brokerIdOffset", first_id);
     }
+}
+
+static void refine_bitnami(const Scout *scout, Installation *installation) {
+    number_bitnami_pools(scout, installation);
     if (!has_secret(scout, installation, "-user-passwords"))
         return;
     set_field(installation, "sasl", "mechanism", json_string("SCRAM-SHA-256"));
@@ -157,28 +204,55 @@ static void refine_redpanda(const Scout *scout, Installation *installation) {
                   secret_key(installation->name, "-default-cert", "ca.crt"));
 }
 
+/* The component of a node pool's claim is NAME-POOL-statefulset. */
+static char *find_redpanda_pool(const json_t *labels) {
+    const char *name = WORDS(labels, APP_NAME);
+    const char *component = WORDS(labels, COMPONENT);
+    const char *pool = text_starts_with(component, name) ? component + strlen(name) : "";
+    return text_ends_with(pool, "-statefulset")
+               ? text_copy_n(pool, strlen(pool) - strlen("-statefulset"))
+               : text_copy("");
+}
+
 /* The first that fits a claim has it. */
 static const Installer INSTALLERS[] = {
-    {"Strimzi", "^data-.+-[0-9]+$", STRIMZI_CLUSTER, "strimzi.io/name", "*-kafka",
+    {"Strimzi", "^data-.+-[0-9]+$", STRIMZI_CLUSTER, CHOICES("strimzi.io/name", "*-kafka"),
      CHOICES(STRIMZI_CLUSTER, "strimzi.io/name"), CHOICES("-kafka-bootstrap"), 9092,
-     refine_strimzi},
-    {"Bitnami", "^data-(.+)-(controller|broker)-[0-9]+$", NULL, APP_NAME, "*kafka*",
-     CHOICES(HELM_LABELS), CHOICES(""), 9092, refine_bitnami},
-    {"Confluent", "^data0-(.+)-[0-9]+$", NULL, "type", "kafka", CHOICES("app", "clusterId", "type"),
-     CHOICES(""), 9071, refine_confluent},
-    {"Koperator", "^(.+)-[0-9]+-storage-[0-9]+-.+$", NULL, "brokerId", "*",
-     CHOICES("app", "kafka_cr"), CHOICES("-all-broker", "-headless"), 29092, refine_koperator},
-    {"Redpanda", "^datadir-(.+)-[0-9]+$", NULL, APP_NAME, "*redpanda*", CHOICES(HELM_LABELS),
-     CHOICES(""), 9093, refine_redpanda},
-    {"a StatefulSet", "^[^-]+-(.*kafka.*)-[0-9]+$", NULL, NULL, NULL, CHOICES("app", HELM_LABELS),
-     CHOICES(""), 9092, NULL},
+     .refine = refine_strimzi},
+    {"Bitnami", "^data-(.+)-(controller|broker)-[0-9]+$", NULL,
+     CHOICES(APP_NAME, "*kafka*", "app.kubernetes.io/part-of", "kafka"), CHOICES(HELM_LABELS),
+     CHOICES(""), 9092, .refine = refine_bitnami},
+    {"Confluent", "^data0-(.+)-[0-9]+$", NULL, CHOICES("type", "kafka", CONFLUENT_TYPE, "kafka"),
+     CHOICES("app", "clusterId", "type", CONFLUENT_TYPE), CHOICES(""), 9071,
+     .refine = refine_confluent},
+    {"Confluent's Helm chart", "^datadir-[0-9]+-(.+)-[0-9]+$", NULL, CHOICES("app", "*kafka*"),
+     CHOICES("app", "release"), CHOICES(""), .port = 9092},
+    {"Koperator", "^(.+)-[0-9]+-storage-[0-9]+-.+$", NULL, CHOICES("brokerId", "*"),
+     CHOICES("app", "kafka_cr"), CHOICES("-all-broker", "-headless"), 29092,
+     .refine = refine_koperator},
+    {"Redpanda", "^datadir-(.+)-[0-9]+$", NULL,
+     CHOICES(APP_NAME, "*redpanda*", COMPONENT, "*-statefulset"), CHOICES(HELM_LABELS), CHOICES(""),
+     9093, .refine = refine_redpanda, .find_pool = find_redpanda_pool},
+    {"a StatefulSet", "^[^-]+-(.*kafka.*)-[0-9]+$", NULL, NULL, CHOICES("app", HELM_LABELS),
+     CHOICES(""), .port = 9092},
 };
 
 /* Other things that live beside Kafka, and have its name in theirs. */
-static bool is_bystander(const Installer *installer, const char *name) {
-    static const char *const words[] = {"zookeeper", "connect", "kraftcontroller", "registry"};
-    for (size_t i = 0; i < COUNT_OF(words) && !installer->label; i++)
-        if (strstr(name, words[i]))
+static bool is_bystander(const char *name, const json_t *labels) {
+    static const char *const words[] = {"zookeeper", "connect",       "kraftcontroller",
+                                        "registry",  "controlcenter", "ksql"};
+    const char *type = json_text_at(labels, CONFLUENT_TYPE) ?: WORDS(labels, "type");
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strstr(name, words[i]) || strstr(type, words[i]))
+            return true;
+    return false;
+}
+
+static bool is_a_brokers(const Installer *installer, const char *name, const json_t *labels) {
+    if (!installer->marks)
+        return !is_bystander(name, labels);
+    for (const char *const *mark = installer->marks; *mark; mark += 2)
+        if (json_at(labels, mark[0]) && glob_matches(mark[1], WORDS(labels, mark[0])))
             return true;
     return false;
 }
@@ -200,17 +274,20 @@ static void gather(const Installer *installer, json_t *left, Installations *foun
     json_foreach (claim, left) {
         const char *name = WORDS(claim, "metadata", "name");
         const json_t *labels = json_at(claim, "metadata", "labels");
-        const char *mark = installer->label ? json_text_at(labels, installer->label) : NULL;
         regmatch_t parts[3];
-        if (regexec(&pattern, name, COUNT_OF(parts), parts, 0) || is_bystander(installer, name) ||
-            (installer->label && !(mark && glob_matches(installer->glob, mark))))
+        if (regexec(&pattern, name, COUNT_OF(parts), parts, 0) ||
+            !is_a_brokers(installer, name, labels))
             continue;
         AUTO_FREE char *cluster =
             installer->name_label
                 ? text_copy(json_text_at(labels, installer->name_label))
                 : text_copy_n(name + parts[1].rm_so, (size_t)(parts[1].rm_eo - parts[1].rm_so));
-        AUTO_FREE char *pool =
-            text_copy_n(name + max64(parts[2].rm_so, 0), (size_t)(parts[2].rm_eo - parts[2].rm_so));
+        AUTO_FREE char *pool = installer->find_pool
+                                   ? installer->find_pool(labels)
+                                   : text_copy_n(name + max64(parts[2].rm_so, 0),
+                                                 (size_t)(parts[2].rm_eo - parts[2].rm_so));
+        if (installer->find_pool && text_ends_with(cluster, pool))
+            cluster[strlen(cluster) - strlen(pool)] = '\0';
         Installation *installation = cluster ? installation_named(found, installer, cluster) : NULL;
         if (!installation)
             continue;
@@ -241,7 +318,8 @@ static void select_pool(const Scout *scout, Installation *installation, json_t *
                           json_pack("{s:{s:o}}", "selector", "matchLabels", labels));
     json_foreach (claim, scout->claims) {
         const char *name = WORDS(claim, "metadata", "name");
-        if (has_labels(claim, labels) && !json_at(pool, name)) {
+        AUTO_FREE char *data = claims_data_beside(name);
+        if (has_labels(claim, labels) && !json_at(pool, name) && !(data && json_at(pool, data))) {
             note(installation, text_format("A selector also matches the claim %s, which does not "
                                            "look like a broker's data: narrow it.",
                                            name));
@@ -279,6 +357,13 @@ static void describe(const Scout *scout, Installation *installation) {
         installer->refine(scout, installation);
 }
 
+static bool has_claim(const Scout *scout, const char *name) {
+    json_foreach (claim, scout->claims)
+        if (text_equal(WORDS(claim, "metadata", "name"), name))
+            return true;
+    return false;
+}
+
 bool installations_find(K8sClient *client, const char *ns, Deadline deadline,
                         Installations *installations, Error *error) {
     AUTO_JSON *list =
@@ -286,7 +371,12 @@ bool installations_find(K8sClient *client, const char *ns, Deadline deadline,
     if (!list)
         return false;
     const Scout scout = {client, ns, deadline, json_at(list, "items")};
-    AUTO_JSON *left = json_copy(json_at(list, "items"));
+    AUTO_JSON *left = json_array();
+    json_foreach (claim, scout.claims) {
+        AUTO_FREE char *data = claims_data_beside(WORDS(claim, "metadata", "name"));
+        if (!data || !has_claim(&scout, data))
+            json_array_append(left, claim);
+    }
     for (size_t i = 0; i < COUNT_OF(INSTALLERS); i++)
         gather(&INSTALLERS[i], left, installations);
     vec_foreach (installation, installations)
