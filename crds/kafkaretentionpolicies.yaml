@@ -866,6 +866,11 @@ spec:
                       message:
                         description: The cause and the fix.
                         type: string
+                warnings:
+                  description: The patterns in rules and in excludeTopics that have no effect.
+                  type: array
+                  items:
+                    type: string
                 losses:
                   description: The latest unread records that were deleted.
                   type: array
@@ -873,7 +878,7 @@ spec:
                     type: object
                     properties:
                       group:
-                        description: The group that had not read them.
+                        description: The group that had not read them, or minRetention.
                         type: string
                       topic:
                         description: Their topic.
@@ -887,6 +892,9 @@ spec:
                       lastOffset:
                         description: The last offset lost.
                         type: string
+                      possible:
+                        description: True if the group may have read them just before they went.
+                        type: boolean
                       time:
                         description: When the loss was last seen to grow.
                         type: string

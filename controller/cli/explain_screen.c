@@ -156,6 +156,8 @@ static void print_share(const Screen *screen) {
         why = "the whole volume (KeepUnread); what was read is trimmed to the share";
     else if (IS_SET(share, "dropping"))
         why = "less than it needs: the disk is full, so the oldest unread records go (DropUnread)";
+    else if (IS_SET(share, "burstRoom"))
+        why = "with room for a burst, since it is quiet; what was read is trimmed to the share";
     else if (AMOUNT(share, "settingBytes") > AMOUNT(share, "limitBytes"))
         why = "above its share, to keep unread records";
     step(screen, "= size limit", SIZE_AT(share, "settingBytes"), "%s", why);
@@ -185,11 +187,11 @@ static void print_outcome(const Screen *screen, const char *program) {
     if (json_at(topic, "error"))
         return;
     view_heading(terminal, "IN KAFKA NOW");
-    terminal_paragraph(
-        terminal, STYLE_PLAIN, "  ", "retention.ms %s, %s %s, segment.bytes %s",
-        TIME_OR(FIGURE(topic, "timeLimitMs"), "unlimited"),
-        key_name(IS_SET(topic, "tiered") ? KEY_LOCAL_RETENTION_BYTES : KEY_RETENTION_BYTES),
-        BYTES_OR(FIGURE(topic, "sizeLimitBytes"), "unlimited"), SIZE_AT(topic, "segmentBytes"));
+    terminal_paragraph(terminal, STYLE_PLAIN, "  ", "retention.ms %s, %s %s, segment.bytes %s",
+                       TIME_OR(FIGURE(topic, "timeLimitMs"), "unlimited"),
+                       json_text_at(topic, "sizeKey") ?: key_name(KEY_RETENTION_BYTES),
+                       BYTES_OR(FIGURE(topic, "sizeLimitBytes"), "unlimited"),
+                       SIZE_AT(topic, "segmentBytes"));
     if (json_at(topic, "made"))
         terminal_paragraph(terminal, STYLE_GOOD, "  Changed: ", "%s", WORDS(topic, "made"));
     if (json_at(topic, "planned"))
@@ -199,6 +201,8 @@ static void print_outcome(const Screen *screen, const char *program) {
     if (AMOUNT(topic, "deletesBytes"))
         terminal_paragraph(terminal, STYLE_WARN, "  Deletes: ", "about %s",
                            SIZE_AT(topic, "deletesBytes"));
+    if (IS_SET(topic, "deletesUnknown"))
+        terminal_paragraph(terminal, STYLE_WARN, "  Deletes: ", "an unknown amount");
     if (json_at(topic, "held")) {
         AUTO_FREE char *hint = view_hold_fix(program, screen->policy, topic);
         terminal_paragraph(terminal, STYLE_WARN, "  Held:    ", "%s", WORDS(topic, "heldBecause"));

@@ -67,8 +67,10 @@ static bool run(Call *call, Error *error) {
         print_suppositions(call, &terminal);
         plan_screen_print(&terminal, plan);
     }
+    bool unsafe = plan_is_in_doubt(plan);
     vec_foreach (condition, &plan->conditions)
-        call->check_failed |= call_bool(call, "check") && condition->status == STATUS_FALSE;
+        unsafe |= condition->status == STATUS_FALSE;
+    call->check_failed = unsafe && call_bool(call, "check");
     return true;
 }
 
@@ -83,7 +85,7 @@ const Command plan_command = {
                  {"See what larger disks would give", "plan -f policy.yaml --capacity 500Gi"}),
     .options = OPTIONS(
         TARGET_OPTIONS, TARGET_SNAPSHOT_OPTION,
-        {"check", .type = OPTION_BOOL, .help = "Exit with 3 if a safety condition would be False"},
+        {"check", .type = OPTION_BOOL, .help = "Exit with 3 if it is not safe, or cannot be told"},
         {"capacity", .type = OPTION_SIZE, .help = "Suppose that every volume has this size"},
         {"add-partitions", .type = OPTION_LIST, .placeholder = "TOPIC=N",
          .help = "Suppose that a topic has this many more partitions"},

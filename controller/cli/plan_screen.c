@@ -6,6 +6,7 @@
 #include "controller/cli/table.h"
 #include "controller/cli/what_if.h"
 #include "controller/plan/defaults.h"
+#include "controller/plan/unmatched.h"
 
 /* Of the topics that are left alone for one reason. `-o json` has them all. */
 #define MOST_NAMES 8
@@ -40,13 +41,15 @@ static void print_topic(const Terminal *terminal, const Plan *plan, const TopicP
     int64_t after_ms = what_if_history_ms(plan, topic);
     if (topic->deletes_bytes && before_ms != UNKNOWN)
         terminal_line(terminal, STYLE_PLAIN, INDENT "%-16s %9s -> %s", "history",
-                      ROUGH_TIME_TEXT(before_ms), ROUGH_TIME_TEXT(after_ms));
+                      ROUGH_TIME_TEXT(before_ms), TIME_OR(after_ms, "?"));
     else if (before_ms != UNKNOWN)
         terminal_line(terminal, STYLE_PLAIN, INDENT "%-16s %9s, all kept", "history",
                       ROUGH_TIME_TEXT(before_ms));
-    if (topic->deletes_bytes)
+    if (topic->deletes_bytes == UNKNOWN)
+        terminal_line(terminal, STYLE_BAD, INDENT "%-16s %9s", "deletes", "unknown");
+    else if (topic->deletes_bytes)
         terminal_line(terminal, STYLE_BAD, INDENT "%-16s %9s of %s%s", "deletes",
-                      QUANTITY_TEXT(topic->deletes_bytes), QUANTITY_TEXT(topic_bytes(topic->topic)),
+                      QUANTITY_TEXT(topic->deletes_bytes), BYTES_OR(topic_bytes(topic->topic), "?"),
                       topic->share.dropping ? ", with records that are unread" : "");
     AUTO_FREE char *why = topic_plan_why(plan, topic);
     terminal_paragraph(terminal, STYLE_DIM, INDENT "why: ", "%s", why);
@@ -102,7 +105,7 @@ static void print_volumes(const Terminal *terminal, const Plan *plan) {
         bool known = volume->capacity_bytes != UNKNOWN;
         table_cell(table, STYLE_PLAIN, "%s", volume->volume->id);
         table_cell(table, STYLE_PLAIN, "%s", BYTES_OR(volume->capacity_bytes, "?"));
-        table_cell(table, STYLE_PLAIN, "%s", QUANTITY_TEXT(volume->used_bytes));
+        table_cell(table, STYLE_PLAIN, "%s", BYTES_OR(volume->used_bytes, "?"));
         table_cell(table, STYLE_PLAIN, "%s", known ? QUANTITY_TEXT(volume->budget_bytes) : "?");
         table_cell(table,
                    volume->worst_case_bytes > volume->ceiling_bytes ? STYLE_WARN : STYLE_PLAIN,
@@ -132,10 +135,15 @@ void plan_screen_print(const Terminal *terminal, const Plan *plan) {
         held += stuck;
         left_alone += !changes && !stuck && !topic->rule;
         unchanged += !changes && !stuck && topic->rule;
-        deletes_bytes = add_saturating(deletes_bytes, topic->deletes_bytes);
+        deletes_bytes = deleted_bytes_add(deletes_bytes, topic->deletes_bytes);
     }
     changed += print_defaults(terminal, plan);
     print_left_alone(terminal, plan);
+    AUTO_JSON *warnings = unmatched_patterns(plan);
+    json_foreach (warning, warnings)
+        terminal_paragraph(terminal, STYLE_WARN, "Warning: ", "%s", json_string_value(warning));
+    if (json_array_size(warnings))
+        terminal_end_line(terminal);
     print_volumes(terminal, plan);
     vec_foreach (condition, &plan->conditions) {
         AUTO_JSON *json = json_pack("{s:s,s:s,s:o}", "type", condition->type, "status",
@@ -144,10 +152,13 @@ void plan_screen_print(const Terminal *terminal, const Plan *plan) {
         view_condition(terminal, json);
     }
     terminal_end_line(terminal);
+    if (held)
+        terminal_line(terminal, STYLE_PLAIN,
+                      "A held change is made once it is safe, and may delete more then.");
+    AUTO_FREE char *deletes = describe_deleted_bytes(deletes_bytes);
     terminal_paragraph(terminal, STYLE_BOLD, "Plan: ",
-                       "%zu to change, %zu held, %zu unchanged, %zu left alone. It deletes %s%s.",
-                       changed, held, unchanged, left_alone, deletes_bytes ? "about " : "",
-                       deletes_bytes ? QUANTITY_TEXT(deletes_bytes) : "nothing");
+                       "%zu to change, %zu held, %zu unchanged, %zu left alone. It deletes %s.",
+                       changed, held, unchanged, left_alone, deletes);
     if (plan->policy->suspend || plan->policy->dry_run)
         terminal_line(terminal, STYLE_PLAIN,
                       "The controller will do none of it while spec.%s is true.",

@@ -55,14 +55,16 @@ static void foretell_changes(const StatusScreen *screen, bool stands_still) {
     int64_t planned = AMOUNT(counts, "planned");
     bool told = foretell_loss(screen);
     told |= !stands_still && foretell_backlogs(screen);
-    if (!stands_still && AMOUNT(counts, "madeDeletesBytes"))
-        foretell(screen,
-                 "Kafka's next sweep deletes about %s, after changes to %" PRId64 " topic%s.",
-                 QUANTITY_TEXT(AMOUNT(counts, "madeDeletesBytes")), made, PLURAL(made));
+    int64_t made_bytes = made ? FIGURE(counts, "madeDeletesBytes") : 0;
+    AUTO_FREE char *deletes = describe_deleted_bytes(made_bytes);
+    AUTO_FREE char *would_delete = describe_deleted_bytes(FIGURE(counts, "plannedDeletesBytes"));
+    if (!stands_still && made_bytes)
+        foretell(screen, "Kafka's next sweep deletes %s, after changes to %" PRId64 " topic%s.",
+                 deletes, made, PLURAL(made));
     if (planned)
-        foretell(screen, "%" PRId64 " topic%s would change, which would delete about %s.", planned,
-                 PLURAL(planned), QUANTITY_TEXT(AMOUNT(counts, "plannedDeletesBytes")));
-    if (!stands_still && !told && !planned && !AMOUNT(counts, "madeDeletesBytes"))
+        foretell(screen, "%" PRId64 " topic%s would change, which would delete %s.", planned,
+                 PLURAL(planned), would_delete);
+    if (!stands_still && !told && !planned && !made_bytes)
         foretell(screen, "No cut is planned. The controller looks again every %s.",
                  WORDS(screen->policy, "spec", "interval"));
 }

@@ -42,6 +42,10 @@ static void print_volume(const StatusScreen *screen, const json_t *volume, int n
     terminal_print(terminal, STYLE_PLAIN, "%*s", 2 + (padding < 0 ? name_width : padding), "");
     int64_t used = AMOUNT(volume, "usedBytes");
     double capacity = (double)AMOUNT(volume, "capacityBytes");
+    if (!json_at(volume, "usedBytes")) {
+        terminal_line(terminal, STYLE_WARN, "its use is unknown");
+        return;
+    }
     if (capacity <= 0) {
         terminal_line(terminal, STYLE_WARN, "%s used of an unknown size", QUANTITY_TEXT(used));
         return;
@@ -58,6 +62,8 @@ static void print_volume(const StatusScreen *screen, const json_t *volume, int n
     terminal_print(terminal, STYLE_PLAIN, "  %6s", QUANTITY_TEXT(AMOUNT(volume, "capacityBytes")));
     if (IS_SET(volume, "offline"))
         terminal_line(terminal, STYLE_BAD, "  %10s", "offline");
+    else if (used > AMOUNT(volume, "ceilingBytes"))
+        terminal_line(terminal, STYLE_BAD, "  %10s", "over");
     else
         terminal_line(terminal, full_ms >= 0 && full_ms < DAY_MS ? STYLE_BAD : STYLE_PLAIN,
                       "  %10s", TIME_OR(full_ms, "-"));
@@ -168,10 +174,11 @@ static void print_losses(const StatusScreen *screen) {
         if (!shown++)
             view_heading(screen->terminal, "LOST");
         terminal_paragraph(screen->terminal, STYLE_PLAIN, "  ",
-                           "\"%s\" never read offsets %s to %s of %s, partition %" PRId64 " (%s)",
-                           WORDS(loss, "group"), WORDS(loss, "firstOffset"),
-                           WORDS(loss, "lastOffset"), WORDS(loss, "topic"),
-                           AMOUNT(loss, "partition"), WORDS(loss, "time"));
+                           "\"%s\" %s offsets %s to %s of %s, partition %" PRId64 " (%s)",
+                           WORDS(loss, "group"),
+                           IS_SET(loss, "possible") ? "may have lost" : "never read",
+                           WORDS(loss, "firstOffset"), WORDS(loss, "lastOffset"),
+                           WORDS(loss, "topic"), AMOUNT(loss, "partition"), WORDS(loss, "time"));
     }
     print_rest(screen, (int64_t)json_array_size(losses), shown);
 }
@@ -208,6 +215,10 @@ void status_screen_print(const Inquiry *inquiry, const Call *call, const Termina
                                  inquiry->report, call_bool(call, "long")};
     inquiry_print_header(inquiry, terminal);
     print_conditions(&screen, inquiry->answer);
+    json_foreach (warning, json_at(screen.status, "warnings"))
+        if (warning_index < status_rows(&screen, PARAGRAPH_ROWS))
+            terminal_paragraph(terminal, STYLE_WARN, "Warning: ", "%s",
+                               json_string_value(warning) ?: "");
     print_volumes(&screen);
     print_topics(&screen);
     print_lags(&screen);

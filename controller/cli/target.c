@@ -174,7 +174,7 @@ static Snapshot *observe_twice(const Target *target, int64_t sample_ms, Error *e
     Observer observer = {target->policy, target->kafka, target->k8s, target->ns,
                          deadline_after(LOOK_LIMIT_MS, NULL)};
     progress_show("Reading the cluster");
-    AUTO(Snapshot) *first = observe_cluster(&observer, NULL, error);
+    AUTO(Snapshot) *first = observe_cluster_thoroughly(&observer, NULL, error);
     if (!first)
         return NULL;
     sample_ms = max64(sample_ms, SECOND_MS);
@@ -182,7 +182,7 @@ static Snapshot *observe_twice(const Target *target, int64_t sample_ms, Error *e
     deadline_wait(deadline_after(sample_ms, NULL), NULL);
     observer.deadline = deadline_after(LOOK_LIMIT_MS, NULL);
     progress_show("Reading the cluster again");
-    AUTO(Snapshot) *snapshot = observe_cluster(&observer, first, error);
+    AUTO(Snapshot) *snapshot = observe_cluster_thoroughly(&observer, first, error);
     snapshot_free(TAKE(first));
     if (!snapshot || !owners_observe_once(&observer, snapshot, error))
         return NULL;

@@ -63,7 +63,7 @@ static void add_partitions(Snapshot *snapshot, Topic *topic, int64_t count) {
             size_t volume = emptiest_volume(snapshot, replicas, partition);
             if (volume == SIZE_MAX)
                 break;
-            vec_push(&partition->replicas, {volume, 0});
+            vec_push(&partition->replicas, {volume, .bytes = 0});
             replicas[volume]++;
         }
     }
@@ -123,7 +123,8 @@ int64_t what_if_all_retention_bytes(const Plan *plan, const VolumePlan *volume) 
             bytes = fmin(bytes, (double)topic->rule->max_bytes);
         any |= retention_ms >= 0;
         kept += bytes;
-        overshoot += topic->share.least_segment_bytes + rate * (plan->sweep_ms + plan->delay_ms);
+        overshoot +=
+            topic->share.least_segment_bytes + rate * (plan->sweep_ms + topic->delete_delay_ms);
         weights += topic->rule->weight;
         most_for_each_weight = fmax(most_for_each_weight, bytes / topic->rule->weight);
     }
@@ -144,6 +145,8 @@ int64_t what_if_history_ms(const Plan *plan, const TopicPlan *topic) {
     int64_t history_ms = topic_history_ms(plan, topic);
     if (history_ms == UNKNOWN || !topic->deletes_bytes)
         return history_ms;
+    if (topic->deletes_bytes == UNKNOWN)
+        return UNKNOWN;
     int64_t now_ms = plan->snapshot->now_ms;
     int64_t retention_ms = topic_plan_value(topic, KEY_RETENTION_MS);
     int64_t limit = topic_plan_value(topic, KEY_RETENTION_BYTES);

@@ -24,7 +24,14 @@ typedef struct {
     int32_t index;
     int32_t leader; /* or KAFKA_NO_BROKER */
     KafkaBrokerIds replicas;
+    uint64_t out_of_sync; /* a bit for each of the first 64 of them */
 } KafkaPartition;
+
+/* `replica` points to one of the partition's. */
+static inline bool kafka_is_in_sync(const KafkaPartition *partition, const int32_t *replica) {
+    ptrdiff_t place = replica - partition->replicas.items;
+    return place >= 64 || !(partition->out_of_sync >> place & 1);
+}
 
 typedef struct {
     char *name;

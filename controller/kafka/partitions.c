@@ -4,6 +4,8 @@
 
 /* Each takes fifty markers. A tail that is longer still counts as records. */
 #define TAIL_ROUNDS 8
+/* A batch that is larger than we ask for is left out, so each round asks for four times as much. */
+#define SAMPLE_ROUNDS 5
 
 bool kafka_list_offsets(Kafka *kafka, KafkaOffsetQueries *queries, Deadline deadline,
                         Error *error) {
@@ -54,6 +56,31 @@ void kafka_tails_clear(KafkaTails *tails) {
     vec_foreach (tail, tails)
         error_clear(&tail->error);
     vec_clear(tails);
+}
+
+bool kafka_sample_batches(Kafka *kafka, KafkaSamples *samples, Deadline deadline, Error *error) {
+    bool ok = true;
+    for (int round = 0; ok && round < SAMPLE_ROUNDS; round++) {
+        Tasks tasks = {0};
+        vec_foreach (sample, samples) {
+            if (sample->error.kind || sample->bytes)
+                continue;
+            sample->most_bytes *= round && sample->most_bytes <= INT32_MAX / 4 ? 4 : 1;
+            tasks_add(&tasks, sample->topic, sample->partition, sample, &sample->error);
+        }
+        ok =
+            client_run(kafka, &route_leader, &request_fetch_samples, &tasks, NULL, deadline, error);
+    }
+    vec_foreach (sample, samples)
+        if (!sample->error.kind && !sample->bytes)
+            error_store(&sample->error, ERROR_FAILED, "the broker sent no batch");
+    return ok;
+}
+
+void kafka_samples_clear(KafkaSamples *samples) {
+    vec_foreach (sample, samples)
+        error_clear(&sample->error);
+    vec_clear(samples);
 }
 
 bool kafka_delete_records(Kafka *kafka, KafkaTrims *trims, Deadline deadline, Error *error) {

@@ -42,6 +42,22 @@ void kafka_tails_clear(KafkaTails *tails);
 typedef struct {
     const char *topic;
     int32_t partition;
+    int64_t offset;     /* between the log's start and its end */
+    int32_t most_bytes; /* to read, unless the first batch is larger */
+    /* Answer. The batches from the one that holds `offset` on: [first, end), and their size. */
+    int64_t first, end, bytes;
+    bool unstamped; /* the last of them has no timestamp */
+    Error error;
+} KafkaSample;
+typedef VEC(KafkaSample) KafkaSamples;
+
+/* Needs Read on the topics. Reads only the headers of batches. */
+bool kafka_sample_batches(Kafka *kafka, KafkaSamples *samples, Deadline deadline, Error *error);
+void kafka_samples_clear(KafkaSamples *samples);
+
+typedef struct {
+    const char *topic;
+    int32_t partition;
     int64_t before; /* records below this offset go; a negative one is refused */
     int64_t start;  /* answer: the log's new start */
     Error error;

@@ -1,17 +1,33 @@
 /* Puts the planner's questions to the brokers. */
+#include "common/number.h"
 #include "controller/kafka/partitions.h"
 #include "controller/observe/observe.h"
 #include "controller/plan/questions.h"
 
-/* "No record is that young" may be Kafka's answer for a deleted record that is. The highest stamp
- * tells, and where it contradicts an answer, that gets an error. */
+#define LAST_BATCH_BYTES (16 << 10)
+
+/* A record without a timestamp is found by no search, and Kafka ages it by its file's time. */
+static bool verify_stamped(const Observer *observer, KafkaSamples *ends, KafkaOffsetQuery **misses,
+                           Error *error) {
+    if (!kafka_sample_batches(observer->kafka, ends, observer->deadline, error))
+        return false;
+    vec_foreach (end, ends)
+        if (end->unstamped)
+            error_store(&misses[end - ends->items]->error, ERROR_FAILED,
+                        "the log's last records have no timestamp");
+    return true;
+}
+
+/* "No record is that young" may be Kafka's answer for a deleted record that is, or for records
+ * with no timestamp. The highest stamp tells, and where it contradicts an answer, that gets an
+ * error. */
 static bool verify_misses(const Observer *observer, const Snapshot *snapshot,
                           KafkaOffsetQueries *times, Error *error) {
     SCOPED(kafka_offset_queries_clear) KafkaOffsetQueries highest = {0};
+    SCOPED(kafka_samples_clear) KafkaSamples ends = {0};
     AUTO_FREE KafkaOffsetQuery **misses = NEW_ARRAY(KafkaOffsetQuery *, times->count);
     vec_foreach (time, times) {
-        if (time->error.kind || time->offset >= 0 || time->at_ms == 0 ||
-            topic_partition(snapshot_topic(snapshot, time->topic), time->partition)->start == 0)
+        if (time->error.kind || time->offset >= 0 || time->at_ms == 0)
             continue;
         misses[highest.count] = time;
         vec_push(&highest, {time->topic, time->partition, .at_ms = KAFKA_HIGHEST_STAMP});
@@ -20,11 +36,17 @@ static bool verify_misses(const Observer *observer, const Snapshot *snapshot,
         return false;
     vec_foreach (answer, &highest) {
         KafkaOffsetQuery *miss = misses[answer - highest.items];
+        int64_t last =
+            topic_partition(snapshot_topic(snapshot, miss->topic), miss->partition)->end - 1;
         if (answer->error.kind ? answer->error.kind != ERROR_UNSUPPORTED
-                               : answer->timestamp_ms >= miss->at_ms)
+                               : answer->timestamp_ms >= miss->at_ms || answer->timestamp_ms < 0) {
             error_store(&miss->error, ERROR_FAILED, "the broker cannot search the log by time");
+        } else if (answer->offset < last) {
+            misses[ends.count] = miss;
+            vec_push(&ends, {miss->topic, miss->partition, last, .most_bytes = LAST_BATCH_BYTES});
+        }
     }
-    return true;
+    return verify_stamped(observer, &ends, misses, error);
 }
 
 static void take_tail(Snapshot *snapshot, const Question *question, const KafkaTail *tail) {
@@ -68,16 +90,44 @@ static bool ask(const Observer *observer, Snapshot *snapshot, const Questions *q
     return true;
 }
 
+static bool ask_sizes(const Observer *observer, const Questions *questions, Error *error) {
+    SCOPED(kafka_samples_clear) KafkaSamples samples = {0};
+    vec_foreach (question, questions)
+        vec_push(&samples, {question->topic->name, question->partition->index, question->about,
+                            .most_bytes = question->bytes});
+    if (!kafka_sample_batches(observer->kafka, &samples, observer->deadline, error))
+        return false;
+    vec_foreach (sample, &samples) {
+        const Question *question = &questions->items[sample - samples.items];
+        /* Compaction leaves offsets without a record. */
+        if (sample->error.kind)
+            question_fail(question);
+        else
+            question_answer_size(question, (Stretch){min64(sample->first, sample->offset),
+                                                     min64(sample->end, SNAPSHOT_LARGEST_NUMBER),
+                                                     sample->bytes});
+    }
+    return true;
+}
+
+static void questions_clear(Questions *questions) {
+    vec_clear(questions);
+}
+
 Plan *observe_and_plan(const Observer *observer, Snapshot *snapshot, Error *error) {
     for (int round = 0; round < MOST_QUESTION_ROUNDS; round++) {
-        Questions questions = questions_for(observer->policy, snapshot);
-        bool none = !questions.count;
-        bool answered = none || ask(observer, snapshot, &questions, error);
-        vec_clear(&questions);
-        if (!answered)
-            return NULL;
-        if (none)
+        SCOPED(questions_clear) Questions questions = questions_for(observer->policy, snapshot);
+        if (!questions.count)
             break;
+        if (!ask(observer, snapshot, &questions, error))
+            return NULL;
     }
-    return plan_make(observer->policy, snapshot);
+    for (int round = 0;; round++) {
+        AUTO(Plan) *plan = plan_make(observer->policy, snapshot);
+        SCOPED(questions_clear) Questions questions = questions_for_sizes(plan);
+        if (!questions.count || round == MOST_QUESTION_ROUNDS)
+            return TAKE(plan);
+        if (!ask_sizes(observer, &questions, error))
+            return NULL;
+    }
 }

@@ -62,10 +62,17 @@ static Volume *add_volume(Snapshot *snapshot, Broker *broker, const char *log_di
     return volume;
 }
 
+/* Redpanda lists its object store among the directories. */
+static bool is_on_disk(const KafkaLogDir *dir) {
+    return !text_starts_with(dir->path, "remote://");
+}
+
 static void add_volumes(Snapshot *snapshot, const DiskSources *sources, Broker *broker) {
     broker->first = snapshot->volumes.count;
     if (broker->answer) {
         vec_foreach (dir, &broker->answer->dirs) {
+            if (!is_on_disk(dir))
+                continue;
             Volume *volume = add_volume(snapshot, broker, dir->path);
             volume->offline = dir->error.kind != ERROR_NONE;
             /* An elastic file system reports 2^63 - 1 bytes. */
@@ -132,50 +139,44 @@ static int64_t place_replicas(Snapshot *snapshot, const KafkaLogDir *dir, Volume
         vec_foreach (size, &listed->replicas) {
             int64_t bytes = max64(size->bytes, 0);
             Replica *replica = find_replica(snapshot, topic, size->partition, volume->broker);
-            if (replica && !size->future)
-                *replica = (Replica){(size_t)(volume - snapshot->volumes.items), bytes};
-            else
+            size_t index = (size_t)(volume - snapshot->volumes.items);
+            if (replica && size->future) {
+                vec_push(&topic_partition(topic, size->partition)->replicas,
+                         {index, bytes, true, UNKNOWN});
+            } else if (replica) {
+                replica->volume = index;
+                replica->bytes = bytes;
+            } else {
                 volume->hidden_bytes = add_saturating(volume->hidden_bytes, bytes);
+            }
             logs = add_saturating(logs, bytes);
         }
     }
     return logs;
 }
 
-/* Deleted segments linger and look like other files, so this takes the least over a sweep. */
-static void measure_other_files(const Snapshot *snapshot, const DiskSources *sources,
-                                Volume *volume, int64_t logs) {
-    int64_t capacity = volume_capacity_bytes(sources->storage, volume);
-    if (capacity == UNKNOWN || volume->usable_bytes == UNKNOWN)
-        return;
-    int64_t other = max64(max64(capacity - volume->usable_bytes, 0) - logs, 0);
-    const Volume *known = find_volume(sources->last, volume->broker, volume->log_dir);
-    if (known && known->notes.window_ms)
-        volume->notes = known->notes;
-    else
-        volume->notes.least_bytes = other;
-    if (snapshot->now_ms - volume->notes.window_ms >=
-        snapshot_sweep_ms(snapshot) + snapshot_delete_delay_ms(snapshot)) {
-        volume->notes.window_ms = snapshot->now_ms;
-        volume->notes.last_least_bytes = volume->notes.least_bytes;
-        volume->notes.least_bytes = other;
-    }
-    volume->notes.least_bytes = min64(volume->notes.least_bytes, other);
-    volume->other_bytes = min64(volume->notes.least_bytes, volume->notes.last_least_bytes);
+static void measure_other_files(const Storage *storage, Volume *volume, int64_t logs) {
+    int64_t capacity = volume_capacity_bytes(storage, volume);
+    if (capacity != UNKNOWN && volume->usable_bytes != UNKNOWN)
+        volume->other_bytes = max64(max64(capacity - volume->usable_bytes, 0) - logs, 0);
 }
 
 static void measure_volumes(Snapshot *snapshot, const DiskSources *sources, const Broker *broker) {
     Volume *volumes = &snapshot->volumes.items[broker->first];
     AUTO_FREE int64_t *log_bytes = NEW_ARRAY(int64_t, broker->count);
-    for (size_t i = 0; i < broker->count; i++)
-        log_bytes[i] = broker->answer && i < broker->answer->dirs.count && !volumes[i].offline
-                           ? place_replicas(snapshot, &broker->answer->dirs.items[i], &volumes[i])
-                           : UNKNOWN;
+    for (size_t i = 0; i < broker->count; i++) {
+        log_bytes[i] = UNKNOWN;
+        for (size_t d = 0; broker->answer && !volumes[i].offline && d < broker->answer->dirs.count;
+             d++)
+            if (text_equal(broker->answer->dirs.items[d].path, volumes[i].log_dir))
+                log_bytes[i] =
+                    place_replicas(snapshot, &broker->answer->dirs.items[d], &volumes[i]);
+    }
     if (sources->storage->claims.count)
         claims_assign(sources->claims, volumes, log_bytes, broker->count, sources->last);
     for (size_t i = 0; i < broker->count; i++)
         if (log_bytes[i] != UNKNOWN)
-            measure_other_files(snapshot, sources, &volumes[i], log_bytes[i]);
+            measure_other_files(sources->storage, &volumes[i], log_bytes[i]);
 }
 
 static void explain_missing_sizes(Snapshot *snapshot, const KafkaLogDirs *log_dirs) {
@@ -187,21 +188,31 @@ static void explain_missing_sizes(Snapshot *snapshot, const KafkaLogDirs *log_di
                     log_dirs->count ? log_dirs->items[0].error.message : "none is live");
 }
 
+static void add_replicas(Snapshot *snapshot, const DiskSources *sources, const Brokers *brokers,
+                         size_t index) {
+    Topic *topic = &snapshot->topics.items[index];
+    vec_foreach (partition, &topic->partitions) {
+        const KafkaPartition *listed =
+            &sources->metadata->topics.items[index].partitions.items[partition->index];
+        vec_foreach (id, &listed->replicas) {
+            const Broker *broker = find_broker(brokers, *id);
+            size_t volume =
+                likely_volume(snapshot, sources->last, broker, topic->name, partition->index);
+            bool incoming = broker->answer && !snapshot->volumes.items[volume].offline &&
+                            !partition->unreadable && !kafka_is_in_sync(listed, id);
+            /* Its broker lists it only once it has begun to copy. */
+            vec_push(&partition->replicas, {volume, incoming ? 0 : UNKNOWN, incoming, UNKNOWN});
+        }
+    }
+}
+
 void disks_add(Snapshot *snapshot, const DiskSources *sources) {
     explain_missing_sizes(snapshot, sources->log_dirs);
     Brokers brokers = list_brokers(sources);
     vec_foreach (broker, &brokers)
         add_volumes(snapshot, sources, broker);
-    for (size_t t = 0; t < snapshot->topics.count; t++) {
-        Topic *topic = &snapshot->topics.items[t];
-        vec_foreach (partition, &topic->partitions)
-            vec_foreach (
-                id, &sources->metadata->topics.items[t].partitions.items[partition->index].replicas)
-                vec_push(&partition->replicas,
-                         {likely_volume(snapshot, sources->last, find_broker(&brokers, *id),
-                                        topic->name, partition->index),
-                          UNKNOWN});
-    }
+    for (size_t t = 0; t < snapshot->topics.count; t++)
+        add_replicas(snapshot, sources, &brokers, t);
     vec_foreach (broker, &brokers)
         measure_volumes(snapshot, sources, broker);
     vec_clear(&brokers);

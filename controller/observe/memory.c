@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "common/number.h"
+#include "controller/observe/overruns.h"
+#include "controller/observe/traffic.h"
 #include "controller/plan/timeline.h"
 
 /* Stamps kept per partition: those around the slowest reader, and the latest others. */
@@ -12,70 +14,12 @@
 /* Less than this is the jitter of a reader's commits. */
 #define LEAST_LAG_GROWTH 0.02
 
-typedef struct {
-    int64_t pass_ms;   /* since the last snapshot */
-    int64_t sample_ms; /* since the rates were last measured */
-    bool was_sample;   /* the last snapshot measured them */
-    bool is_sample;    /* this one does */
-    double smooth_ms;  /* the time over which they are smoothed */
-} Span;
-
 /* A pass that comes sooner than this after the last measures no new rate. */
 static int64_t least_sample_gap_ms(int64_t interval_ms) {
     return min64(interval_ms / 2, SECOND_MS);
 }
 
-/* The log's growth is exact unless Kafka also deleted, and then records are counted instead. */
-static int64_t bytes_written(const Partition *last, Partition *fresh) {
-    int64_t records = fresh->end - last->end;
-    int64_t bytes = partition_bytes(fresh);
-    fresh->record_bytes = last->record_bytes;
-    if (bytes == UNKNOWN || partition_bytes(last) == UNKNOWN)
-        return number_from_double((double)records * fresh->record_bytes);
-    if (records == 0)
-        return 0;
-    double grown = (double)(bytes - partition_bytes(last)) / (double)records;
-    double average = (double)bytes / (double)max64(fresh->end - fresh->start, 1);
-    double before = last->record_bytes;
-    /* After a trim, bytes go at a later sweep while the start stays. */
-    bool deleted = fresh->start != last->start || grown <= 0 ||
-                   (last->trimmed_ms != UNKNOWN && grown < before / 2);
-    if (!deleted)
-        fresh->record_bytes = grown;
-    else if (before > 0)
-        fresh->record_bytes = fmax(grown, before + (fmin(average, 2 * before) - before) / 4);
-    else
-        fresh->record_bytes = fmax(grown, average);
-    return number_from_double((double)records * fresh->record_bytes);
-}
-
-static void measure_rate(const Partition *last, Partition *fresh, int64_t written, Span span) {
-    fresh->previous_end = span.was_sample ? last->end : last->previous_end;
-    fresh->notes.unsampled_bytes =
-        add_saturating(written, span.was_sample ? 0 : last->notes.unsampled_bytes);
-    fresh->notes.smooth_bytes_per_second = last->notes.smooth_bytes_per_second;
-    fresh->bytes_per_second = last->bytes_per_second;
-    fresh->watched_bytes = add_saturating(last->watched_bytes, written);
-    fresh->watched_ms = last->watched_ms + span.pass_ms;
-    if (fresh->watched_bytes > 2 * max64(partition_bytes(fresh), 0) &&
-        (double)fresh->watched_ms > 2 * span.smooth_ms) {
-        fresh->watched_bytes /= 2;
-        fresh->watched_ms /= 2;
-    }
-    if (!span.is_sample)
-        return;
-    double sample = (double)fresh->notes.unsampled_bytes * SECOND_MS / (double)span.sample_ms;
-    double weight = fmax(1 - exp(-(double)span.sample_ms / span.smooth_ms),
-                         (double)span.sample_ms / (double)max64(fresh->watched_ms, span.sample_ms));
-    double *smooth = &fresh->notes.smooth_bytes_per_second;
-    *smooth += (sample - *smooth) * weight;
-    if (*smooth < 1e-3)
-        *smooth = 0;
-    /* A rise counts at once, and a fall only when it lasts. */
-    fresh->bytes_per_second = fmax(sample, *smooth);
-}
-
-static void keep_answers(Partition *last, Partition *fresh) {
+static void keep_answers(const Partition *last, Partition *fresh) {
     /* Kafka finds no first record until it has swept the segments that a trim left behind. */
     if (fresh->start == last->start && last->start < last->end && last->oldest_ms != UNKNOWN) {
         fresh->oldest_ms = last->oldest_ms;
@@ -91,20 +35,66 @@ static void keep_answers(Partition *last, Partition *fresh) {
             vec_push(&fresh->timeline, *stamp);
 }
 
-static void carry_partition(Partition *last, Partition *fresh, Span span) {
+/* The two looks that a pass compares. */
+typedef struct {
+    const Snapshot *last;
+    Snapshot *fresh;
+    Span span;
+    int64_t interval_ms;
+} Looks;
+
+static bool is_same_volume(const Volume *a, const Volume *b) {
+    return a->broker == b->broker && text_equal(a->log_dir, b->log_dir);
+}
+
+static void measure_copies(const Looks *looks, const Partition *last, Partition *fresh) {
+    vec_foreach (replica, &fresh->replicas) {
+        for (size_t i = 0; replica->incoming && i < last->replicas.count; i++) {
+            const Replica *was = &last->replicas.items[i];
+            if (!was->incoming || !is_same_volume(&looks->last->volumes.items[was->volume],
+                                                  &looks->fresh->volumes.items[replica->volume]))
+                continue;
+            int64_t copied = replica->bytes - was->bytes;
+            replica->copy_bytes_per_second =
+                copied < 0 || !looks->span.is_sample || !looks->span.was_sample
+                    ? was->copy_bytes_per_second
+                    : (float)((double)copied * SECOND_MS / (double)looks->span.pass_ms);
+        }
+    }
+}
+
+/* Segments that go before the next sweep are left to `smooth_other_files`. */
+static void note_lingering(const Looks *looks, const Topic *topic, const Partition *partition,
+                           int64_t bytes) {
+    int64_t delay_ms = bytes ? topic_delete_delay_ms(looks->fresh, topic) : 0;
+    if (!delay_ms || delay_ms + looks->interval_ms <= snapshot_sweep_ms(looks->fresh))
+        return;
+    int64_t until_ms = looks->fresh->now_ms + delay_ms;
+    vec_foreach (replica, &partition->replicas) {
+        auto files = &looks->fresh->volumes.items[replica->volume].notes.lingering;
+        if (!files->count || files->items[files->count - 1].until_ms != until_ms)
+            vec_push(files, {until_ms, 0});
+        Lingering *latest = &files->items[files->count - 1];
+        latest->bytes = add_saturating(latest->bytes, bytes);
+    }
+}
+
+static void carry_partition(const Looks *looks, const Topic *topic, const Partition *last,
+                            Partition *fresh) {
     fresh->trimmed_ms = last->trimmed_ms;
     if (fresh->unreadable || fresh->start < last->notes.old_segments_end) {
         fresh->old_segment_bytes = last->old_segment_bytes;
         fresh->notes.old_segments_end = last->notes.old_segments_end;
     }
+    measure_copies(looks, last, fresh);
     /* A log that shrank at its end was truncated, and what we knew of it no longer holds. */
     if (fresh->unreadable || last->unreadable || fresh->end < last->end) {
-        fresh->bytes_per_second = last->bytes_per_second;
-        fresh->notes.smooth_bytes_per_second = last->notes.smooth_bytes_per_second;
+        traffic_keep(last, fresh);
         return;
     }
-    int64_t written = bytes_written(last, fresh);
-    measure_rate(last, fresh, written, span);
+    Traffic traffic = traffic_measure(looks->fresh, topic, last, fresh, looks->span);
+    int64_t written = traffic.written_bytes;
+    note_lingering(looks, topic, fresh, traffic.freed_bytes);
     keep_answers(last, fresh);
     fresh->lag_growth = last->lag_growth;
     fresh->notes.slowest = last->notes.slowest;
@@ -122,20 +112,65 @@ static void start_partition(Partition *fresh, Span span) {
     fresh->bytes_per_second = (double)max64(partition_bytes(fresh), 0) * SECOND_MS / (double)gap_ms;
 }
 
-static void carry_topic(Topic *last, Topic *fresh, int64_t now_ms, Span span) {
+static void carry_topic(const Looks *looks, Topic *fresh) {
+    const Topic *last = snapshot_topic(looks->last, fresh->name);
+    if (!last || !text_equal(last->id, fresh->id)) {
+        vec_foreach (partition, &fresh->partitions)
+            fresh->unmeasured |= partition->end > partition->start;
+        return;
+    }
+    fresh->unmeasured = last->unmeasured && !looks->span.is_sample;
     /* A limit that is lower than we last saw may not have been swept yet. */
     bool lowered = limit_is_below(topic_size_limit(fresh), topic_size_limit(last));
-    fresh->lowered_ms = lowered ? now_ms : last->lowered_ms;
+    fresh->lowered_ms = lowered ? looks->fresh->now_ms : last->lowered_ms;
     vec_foreach (partition, &fresh->partitions) {
-        Partition *known = topic_partition(last, partition->index);
+        const Partition *known = topic_partition(last, partition->index);
         if (known)
-            carry_partition(known, partition, span);
+            carry_partition(looks, fresh, known, partition);
         else
-            start_partition(partition, span);
+            start_partition(partition, looks->span);
     }
 }
 
-void memory_carry(Snapshot *last, Snapshot *fresh, int64_t interval_ms) {
+/* Deleted segments linger and look like other files, so this takes the least over a sweep. */
+static void smooth_other_files(const Snapshot *snapshot, const Volume *known, Volume *volume) {
+    volume->lingering_bytes = min64(volume->lingering_bytes, volume->other_bytes);
+    int64_t other = volume->other_bytes - volume->lingering_bytes;
+    bool has_window = known->notes.window_ms != 0;
+    volume->notes.window_ms = known->notes.window_ms;
+    volume->notes.last_least_bytes = known->notes.last_least_bytes;
+    volume->notes.least_bytes =
+        has_window ? known->notes.least_bytes
+                   : min64(other, known->other_bytes < 0 ? other : known->other_bytes);
+    if (snapshot->now_ms - volume->notes.window_ms >=
+        snapshot_sweep_ms(snapshot) +
+            min64(snapshot_delete_delay_ms(snapshot), snapshot_sweep_ms(snapshot))) {
+        volume->notes.window_ms = snapshot->now_ms;
+        volume->notes.last_least_bytes = volume->notes.least_bytes;
+        volume->notes.least_bytes = other;
+    }
+    volume->notes.least_bytes = min64(volume->notes.least_bytes, other);
+    volume->other_bytes = min64(volume->notes.least_bytes, volume->notes.last_least_bytes);
+}
+
+static void carry_volume(const Looks *looks, const Volume *known, Volume *volume) {
+    int64_t now_ms = looks->fresh->now_ms;
+    vec_foreach (files, &known->notes.lingering)
+        if (files->until_ms > now_ms)
+            vec_push(&volume->notes.lingering, *files);
+    vec_foreach (files, &volume->notes.lingering)
+        volume->lingering_bytes = add_saturating(volume->lingering_bytes, files->bytes);
+    if (volume->usable_bytes != UNKNOWN && volume->other_bytes != UNKNOWN)
+        smooth_other_files(looks->fresh, known, volume);
+    /* A backlog is no longer alarming once it has stood for a day, or the volume has changed. */
+    if (now_ms - known->notes.alarm_ms < DAY_MS && volume->claim_bytes == known->claim_bytes) {
+        volume->alarm_backlog_bytes = known->notes.alarm_bytes;
+        volume->notes.alarm_bytes = known->notes.alarm_bytes;
+        volume->notes.alarm_ms = known->notes.alarm_ms;
+    }
+}
+
+void memory_carry(const Policy *policy, const Snapshot *last, Snapshot *fresh) {
     vec_foreach (topic, &fresh->topics) {
         topic->lowered_ms = fresh->now_ms;
         vec_foreach (partition, &topic->partitions)
@@ -143,19 +178,22 @@ void memory_carry(Snapshot *last, Snapshot *fresh, int64_t interval_ms) {
     }
     if (!last || !text_equal(last->cluster_id, fresh->cluster_id) || fresh->now_ms < last->now_ms)
         return;
-    int64_t least_gap_ms = least_sample_gap_ms(interval_ms);
+    int64_t least_gap_ms = least_sample_gap_ms(policy->interval_ms);
     Span span = {.pass_ms = fresh->now_ms - last->now_ms,
-                 .smooth_ms = 2 * (double)(snapshot_sweep_ms(fresh) + interval_ms)};
+                 .smooth_ms = 2 * (double)(snapshot_sweep_ms(fresh) + policy->interval_ms)};
     span.was_sample =
         last->previous_ms == UNKNOWN || last->now_ms - last->previous_ms >= least_gap_ms;
     fresh->previous_ms = span.was_sample ? last->now_ms : last->previous_ms;
     span.sample_ms = fresh->now_ms - fresh->previous_ms;
     span.is_sample = span.sample_ms >= least_gap_ms;
-    vec_foreach (topic, &fresh->topics) {
-        Topic *known = snapshot_topic(last, topic->name);
-        if (known && text_equal(known->id, topic->id))
-            carry_topic(known, topic, fresh->now_ms, span);
-    }
+    const Looks looks = {last, fresh, span, policy->interval_ms};
+    vec_foreach (topic, &fresh->topics)
+        carry_topic(&looks, topic);
+    vec_foreach (volume, &fresh->volumes)
+        vec_foreach (known, &last->volumes)
+            if (is_same_volume(known, volume))
+                carry_volume(&looks, known, volume);
+    overruns_find(policy, last, fresh);
 }
 
 /* Stamps around the reader stay, since they are what the next pass would ask for again. */
@@ -198,6 +236,12 @@ void memory_note_plan(Snapshot *snapshot, const Plan *plan) {
     bool is_sample =
         snapshot->previous_ms == UNKNOWN ||
         snapshot->now_ms - snapshot->previous_ms >= least_sample_gap_ms(plan->policy->interval_ms);
+    for (size_t v = 0; v < plan->volumes.count; v++) {
+        auto notes = &snapshot->volumes.items[v].notes;
+        notes->alarm_bytes = plan->volumes.items[v].alarm_backlog_bytes;
+        if (notes->alarm_bytes != snapshot->volumes.items[v].alarm_backlog_bytes)
+            notes->alarm_ms = snapshot->now_ms;
+    }
     for (size_t t = 0; t < snapshot->topics.count; t++) {
         Topic *topic = &snapshot->topics.items[t];
         for (size_t p = 0; p < topic->partitions.count; p++)

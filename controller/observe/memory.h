@@ -4,9 +4,8 @@
 
 #include "controller/plan/plan.h"
 
-/* Completes a fresh snapshot with rates and kept answers, which it may take out of `last`. `last`
- * is NULL at the first pass. */
-void memory_carry(Snapshot *last, Snapshot *fresh, int64_t interval_ms);
+/* Completes a fresh snapshot with rates and kept answers. `last` is NULL at the first pass. */
+void memory_carry(const Policy *policy, const Snapshot *last, Snapshot *fresh);
 /* Notes where the readers stood. `snapshot` is the one that the plan was made from. */
 void memory_note_plan(Snapshot *snapshot, const Plan *plan);
 /* Note what reached the broker. The topic's settings stay as they were read. */

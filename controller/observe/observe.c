@@ -108,8 +108,9 @@ static void look_clear(Look *look) {
     kafka_log_dirs_clear(&look->log_dirs);
 }
 
-static bool needs_disks(const Policy *policy) {
-    return policy->storage.managed || policy->broker_defaults;
+static bool needs_disks(const Look *look) {
+    const Policy *policy = look->observer->policy;
+    return policy->storage.managed || policy->broker_defaults || look->snapshot->thorough;
 }
 
 static bool read_claims(void *context, Error *error) {
@@ -156,15 +157,17 @@ static bool read_logs(void *context, Error *error) {
         !add_offsets(observer, snapshot, KAFKA_LATEST, error))
         return false;
     snapshot->now_ms = clock_wall_ms();
-    return !needs_disks(observer->policy) ||
+    return !needs_disks(look) ||
            kafka_log_dirs(observer->kafka, &look->log_dirs, observer->deadline, error);
 }
 
-Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error) {
+static Snapshot *look_at_cluster(const Observer *observer, Snapshot *last, bool thorough,
+                                 Error *error) {
     const Policy *policy = observer->policy;
     SCOPED(look_clear) Look look = {observer, .snapshot = snapshot_new()};
     look.listing_ended = flag_new();
     Snapshot *snapshot = look.snapshot;
+    snapshot->thorough = thorough;
     if (!thread_run_both(read_metadata, read_claims, &look, error))
         return NULL;
     if (last && !text_equal(last->cluster_id, look.metadata.cluster_id))
@@ -175,13 +178,21 @@ Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error
     if (!thread_run_both(read_logs, read_groups_and_settings, &look, error))
         return NULL;
     snapshot->groups_error = groups_why_incomplete(&look.metadata, &look.groups, &look.roll);
-    if (needs_disks(policy)) {
+    if (needs_disks(&look)) {
         disks_add(snapshot, &(DiskSources){&policy->storage, &look.claims, &look.metadata,
                                            &look.log_dirs, last});
         if (!find_hidden_topics(observer, snapshot, &look.log_dirs, error))
             return NULL;
     }
     extensions_carry(last, snapshot);
-    memory_carry(last, snapshot, policy->interval_ms);
+    memory_carry(policy, last, snapshot);
     return TAKE(look.snapshot);
+}
+
+Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error) {
+    return look_at_cluster(observer, last, false, error);
+}
+
+Snapshot *observe_cluster_thoroughly(const Observer *observer, Snapshot *last, Error *error) {
+    return look_at_cluster(observer, last, true, error);
 }

@@ -17,6 +17,8 @@ typedef struct {
  * partition, group or broker that cannot be read is marked so, and fails nothing. A mistake in the
  * policy is ERROR_INVALID. */
 Snapshot *observe_cluster(const Observer *observer, Snapshot *last, Error *error);
+/* The same, for a plan that people read and for a snapshot that other policies are tried on. */
+Snapshot *observe_cluster_thoroughly(const Observer *observer, Snapshot *last, Error *error);
 /* Plans, after adding to the snapshot what the planner needs to know of the logs. Call it last,
  * when the snapshot is otherwise whole. */
 Plan *observe_and_plan(const Observer *observer, Snapshot *snapshot, Error *error);

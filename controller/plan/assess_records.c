@@ -1,6 +1,4 @@
 /* RecordsSafe: whether a limit has reached unread records, or is about to. */
-#include <inttypes.h>
-
 #include "common/number.h"
 #include "controller/plan/steps.h"
 #include "controller/plan/timeline.h"
@@ -17,17 +15,19 @@ typedef struct {
 } Threat;
 
 /* The time until a volume's growing backlogs have taken all that others can give. */
-static double time_until_full_ms(const VolumePlan *volume) {
-    double spare = (double)volume->budget_bytes;
+static double time_until_full_ms(const Plan *plan, const VolumePlan *volume) {
+    double spare = volume->room_bytes - volume_margin_bytes(volume);
     double bytes_per_ms = 0;
     vec_foreach (load, &volume->loads) {
         const PartitionPlan *partition = load->partition;
+        const Share *share = &load->topic->share;
         if (!load->topic->counted)
             continue;
         bytes_per_ms += partition->bytes_per_ms * partition->lag_growth;
-        double history = fmin(partition->size_bytes, load->topic->share.yield_bytes);
-        spare -= partition->lag_growth > 0 ? partition->unread_bytes
-                                           : fmax(history, partition->unread_bytes);
+        double history = partition->lag_growth > 0 ? 0 : share->yield_bytes;
+        double kept = fmax(history, partition->unread_bytes) + share_segment_bytes(share);
+        spare -= fmin(kept, partition->size_bytes) +
+                 partition->bytes_per_ms * (plan->horizon_ms + load->topic->delete_delay_ms);
     }
     return bytes_per_ms > 0 ? fmax(spare, 0) / bytes_per_ms : INFINITY;
 }
@@ -62,25 +62,34 @@ static void consider(Threat *nearest, Threat threat) {
         *nearest = threat;
 }
 
+static void watch_time_limit(const Plan *plan, const TopicPlan *topic,
+                             const PartitionPlan *partition, Threat *alarm, Reason *unknown) {
+    const Partition *log = partition->partition;
+    int64_t now_ms = plan->snapshot->now_ms;
+    int64_t retention_ms = topic_value_in_force(topic, KEY_RETENTION_MS);
+    int64_t stamp_ms = timeline_guess_time(log, now_ms, partition->slowest);
+    if (timeline_at_risk(plan, partition, retention_ms))
+        consider(alarm, (Threat){topic, partition,
+                                 stamp_ms == UNKNOWN
+                                     ? 0
+                                     : fmax((double)retention_ms - (double)(now_ms - stamp_ms), 0),
+                                 "retention.ms"});
+    else if (retention_ms >= 0 && stamp_ms == UNKNOWN)
+        reason_give(unknown, "TimestampsUnknown",
+                    "the age of the unread records in partition %d of topic %s is unknown: they "
+                    "have no timestamp, or the broker does not tell it",
+                    log->index, topic->topic->name);
+}
+
 /* Returns the topic's nearest loss to size, alarming or not. */
 static Threat watch_topic(const Plan *plan, const TopicPlan *topic, const double *full_in_ms,
                           Threat *alarm, Reason *unknown) {
-    int64_t now_ms = plan->snapshot->now_ms;
-    int64_t retention_ms = topic_value_in_force(topic, KEY_RETENTION_MS);
     Threat by_size = {0};
     partition_foreach (partition, topic) {
-        if (!partition->group)
+        if (partition->group)
+            watch_time_limit(plan, topic, partition, alarm, unknown);
+        else if (topic->blind.word || partition->keep_from == partition->slowest)
             continue;
-        const Partition *log = partition->partition;
-        int64_t stamp_ms = timeline_guess_time(log, now_ms, partition->slowest);
-        if (timeline_at_risk(plan, partition, retention_ms))
-            consider(alarm, (Threat){topic, partition,
-                                     fmax((double)retention_ms - (double)(now_ms - stamp_ms), 0),
-                                     "retention.ms"});
-        else if (retention_ms >= 0 && stamp_ms == UNKNOWN)
-            reason_give(unknown, "TimestampsUnknown",
-                        "the age of the unread records in partition %d of topic %s cannot be read",
-                        log->index, topic->topic->name);
         Threat threat = {topic, partition, time_until_size_loss_ms(topic, partition, full_in_ms),
                          "the size limit"};
         if (isinf(threat.left_ms))
@@ -97,12 +106,33 @@ static void time_lags(Plan *plan, const Threat *by_size) {
         const Threat *threat = &by_size[lag->topic - plan->topics.items];
         int64_t retention_ms = topic_value_in_force(lag->topic, KEY_RETENTION_MS);
         double left_ms = INFINITY;
-        if (lag->records && retention_ms >= 0 && lag->topic->topic->traits.deletes)
+        if (lag->records && lag->age_ms != UNKNOWN && retention_ms >= 0 &&
+            lag->topic->topic->traits.deletes)
             left_ms = (double)max64(retention_ms - lag->age_ms, 0);
         if (threat->topic && threat->partition->group == lag->group)
             left_ms = fmin(left_ms, threat->left_ms);
         lag->time_to_loss_ms = isinf(left_ms) ? UNKNOWN : number_from_double(left_ms);
     }
+}
+
+static void blame_losses(const Plan *plan, Reason *unsafe) {
+    const Loss *worst = NULL;
+    vec_foreach (loss, &plan->losses)
+        worst = !worst || (worst->possible && !loss->possible) ? loss : worst;
+    if (!worst)
+        return;
+    AUTO_FREE char *text = describe_loss(worst);
+    reason_give(unsafe, worst->possible ? "RecordsPossiblyLost" : "RecordsLost", "%s", text);
+}
+
+static void blame_threat(const Threat *threat, Reason *unsafe) {
+    const Group *group = threat->partition->group;
+    AUTO_FREE char *when = describe_wait(threat->left_ms);
+    AUTO_FREE char *which = group ? text_format("that group \"%s\" has not read", group->name)
+                                  : text_copy("within minRetention");
+    reason_give(unsafe, threat->topic->share.dropping ? "DiskFull" : "AtRisk",
+                "%s reaches records %s, in partition %d of topic %s, %s", threat->limit, which,
+                threat->partition->partition->index, threat->topic->topic->name, when);
 }
 
 void assess_records(Plan *plan) {
@@ -112,9 +142,11 @@ void assess_records(Plan *plan) {
     AUTO_FREE double *full_in_ms = NEW_ARRAY(double, plan->volumes.count);
     AUTO_FREE Threat *by_size = NEW_ARRAY(Threat, plan->topics.count);
     for (size_t i = 0; i < plan->volumes.count; i++)
-        full_in_ms[i] = time_until_full_ms(&plan->volumes.items[i]);
+        full_in_ms[i] = time_until_full_ms(plan, &plan->volumes.items[i]);
     if (plan->snapshot->groups_error)
         reason_give(&unknown, "GroupsUnknown", "%s", plan->snapshot->groups_error);
+    if (plan->snapshot->topics_error)
+        reason_give(&unknown, "HiddenTopics", "%s", plan->snapshot->topics_error);
     Threat alarm = {0};
     vec_foreach (topic, &plan->topics) {
         if (!topic->rule || !topic->topic->traits.deletes)
@@ -128,20 +160,9 @@ void assess_records(Plan *plan) {
     }
     time_lags(plan, by_size);
 
-    const Loss *loss = plan->losses.items;
-    if (loss)
-        reason_give(&unsafe, "RecordsLost",
-                    "offsets %" PRId64 " to %" PRId64 " of partition %d of topic %s were deleted "
-                    "before group \"%s\" read them",
-                    loss->first, loss->end - 1, loss->partition, loss->topic->name,
-                    loss->group->name);
-    AUTO_FREE char *when = describe_wait(alarm.left_ms);
+    blame_losses(plan, &unsafe);
     if (alarm.topic)
-        reason_give(&unsafe, alarm.topic->share.dropping ? "DiskFull" : "AtRisk",
-                    "%s reaches records that group \"%s\" has not read, in partition %d of topic "
-                    "%s, %s",
-                    alarm.limit, alarm.partition->group->name, alarm.partition->partition->index,
-                    alarm.topic->topic->name, when);
+        blame_threat(&alarm, &unsafe);
     reason_give(&safe, "Protected", "no limit is near an unread record");
     conclude(plan, "RecordsSafe", &unsafe, &unknown, &safe);
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "common/number.h"
+#include "controller/plan/byte_map.h"
 #include "controller/plan/steps.h"
 
 /* Counting unread records says little about their bytes, since records change in size. */
@@ -59,6 +60,18 @@ static double recent_record_bytes(const Plan *plan, const PartitionPlan *partiti
            (double)(log->end - log->previous_end);
 }
 
+static double guess_unread(const Plan *plan, const Topic *topic, const PartitionPlan *partition) {
+    const Partition *log = partition->partition;
+    ByteMap map;
+    byte_map_draw(&map, topic, log);
+    double guess = byte_map_bytes(&map, partition->keep_from, log->end);
+    if (byte_map_knows_from(log, partition->keep_from))
+        return guess;
+    double average = partition->size_bytes / (double)(log->end - log->start);
+    return fmax(guess, (double)(log->end - partition->keep_from) *
+                           fmax(average, recent_record_bytes(plan, partition)));
+}
+
 static void estimate_unread(const Plan *plan, const TopicPlan *topic, PartitionPlan *partition) {
     const Partition *log = partition->partition;
     double growth = partition->want_bytes - partition->size_bytes;
@@ -77,8 +90,7 @@ static void estimate_unread(const Plan *plan, const TopicPlan *topic, PartitionP
         return;
     }
     double size = partition->size_bytes;
-    double average = size / (double)(log->end - log->start);
-    double guess = records * fmax(average, recent_record_bytes(plan, partition));
+    double guess = guess_unread(plan, topic->topic, partition);
     double measured = measured_unread(plan, partition);
     /* A mark may be long before the position, and then it overstates what is unread. */
     double likely = isinf(measured) ? guess * GUESS_MARGIN
@@ -104,7 +116,9 @@ static double old_segment_bytes(const Plan *plan, const Topic *topic,
         /* It is further over its limit than any segment that we know of explains. */
         int64_t default_bytes = key_default(KEY_SEGMENT_BYTES);
         snapshot_inherited(plan->snapshot, KEY_SEGMENT_BYTES, &default_bytes);
-        return fmin(size, fmax(excess, (double)default_bytes));
+        /* Unless the limit is known to be old, a sweep may be all that is missing. */
+        return fmin(size,
+                    fmax(topic->lowered_ms == UNKNOWN ? largest : excess, (double)default_bytes));
     }
     /* Segments also roll by time, which matters in a log that is many times that old. */
     if (log->oldest_ms != UNKNOWN && log->oldest_ms < now_ms && !log->old_segment_bytes)
@@ -143,6 +157,18 @@ static double entitled_bytes(const Topic *topic, const PartitionPlan *partition)
     return fmax(partition->want_bytes, partition->history_bytes_per_ms * (double)retention_ms);
 }
 
+/* A snapshot that has only one rate has it for all three. */
+static void measure_lasting_rates(PartitionPlan *partition) {
+    const Partition *log = partition->partition;
+    partition->steady_bytes_per_ms = log->steady_bytes_per_second < 0
+                                         ? partition->bytes_per_ms
+                                         : log->steady_bytes_per_second / SECOND_MS;
+    partition->lasting_bytes_per_ms =
+        log->smooth_bytes_per_second < 0
+            ? partition->bytes_per_ms
+            : fmax(log->smooth_bytes_per_second / SECOND_MS, partition->steady_bytes_per_ms);
+}
+
 static void estimate_topic(const Plan *plan, TopicPlan *topic) {
     topic->keeps_unread = can_lose_to_size(topic) && topic->wants_size && topic->has_readers &&
                           topic->rule->when_full == WHEN_FULL_KEEP_UNREAD;
@@ -154,6 +180,7 @@ static void estimate_topic(const Plan *plan, TopicPlan *topic) {
         int64_t bytes = partition_bytes(partition->partition);
         partition->size_bytes = (double)(bytes == UNKNOWN ? largest : bytes);
         partition->bytes_per_ms = partition->partition->bytes_per_second / SECOND_MS;
+        measure_lasting_rates(partition);
         partition->history_bytes_per_ms = history_rate(plan, topic->topic, partition);
         partition->want_bytes = partition->size_bytes + partition->bytes_per_ms * plan->horizon_ms;
         partition->entitled_bytes = entitled_bytes(topic->topic, partition);

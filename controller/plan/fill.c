@@ -124,9 +124,7 @@ static void freeze(const Run *run, const VolumePlan *volume, double level) {
 
 static Usage allowance(const Plan *plan, const VolumePlan *volume, const Fill *fill) {
     Usage allowed = usage_allowed(volume, fill->counting);
-    /* Limits that aimed at the ceiling itself would be written again with each change in traffic.
-     */
-    double margin = (double)(volume->ceiling_bytes - volume->threshold_bytes) / 8;
+    double margin = volume_margin_bytes(volume);
     allowed.steady_bytes -= margin;
     allowed.soon_bytes -= margin;
     if (fill->takes_half) {

@@ -1,6 +1,7 @@
 /* A size limit drops only where that is sure to spare unread records. Elsewhere what was read is
  * trimmed, and the limit follows. */
 #include "common/number.h"
+#include "controller/plan/byte_map.h"
 #include "controller/plan/steps.h"
 #include "controller/plan/usage.h"
 
@@ -80,24 +81,32 @@ static void set_segment(TopicPlan *topic) {
         change_set(topic, KEY_SEGMENT_BYTES, (int64_t)wanted);
 }
 
-static void trim_what_was_read(const Plan *plan, TopicPlan *topic) {
+/* The most that a partition is to keep, or infinity if it needs no trim now. */
+static double trim_goal_bytes(const Plan *plan, const TopicPlan *topic,
+                              const PartitionPlan *partition) {
     int64_t limit = topic_plan_value(topic, KEY_RETENTION_BYTES);
+    double share = partition_allotted_bytes(&topic->share, partition);
+    bool limit_does_it = limit >= 0 && (double)limit <= share * NEAR_SHARE && !topic->keeps_unread;
+    /* As under Kafka's own limit, nothing goes until a whole segment can. */
+    bool frees_space = partition->size_bytes > share + share_segment_bytes(&topic->share);
+    bool is_due =
+        !limit_does_it && frees_space && trim_was_swept(plan->snapshot, partition->partition);
+    return fmin(is_due ? share : INFINITY, partition->copy_limit_bytes);
+}
+
+static void trim_what_was_read(const Plan *plan, TopicPlan *topic) {
     if (topic->topic->traits.tiered || topic->blind.word)
         return;
     partition_foreach (partition, topic) {
         const Partition *log = partition->partition;
-        double share = partition_allotted_bytes(&topic->share, partition);
-        if (limit >= 0 && (double)limit <= share * NEAR_SHARE && !topic->keeps_unread)
+        double surplus = byte_map_live_bytes(log) - trim_goal_bytes(plan, topic, partition);
+        if (log->unreadable || surplus <= 0 || partition->keep_from <= log->start)
             continue;
-        /* The last trim's bytes stay until a sweep, and would be counted twice. */
-        bool swept = log->trimmed_ms == UNKNOWN ||
-                     (double)(plan->snapshot->now_ms - log->trimmed_ms) >= plan->sweep_ms;
-        if (log->unreadable || partition->size_bytes <= share || !swept)
-            continue;
-        double surplus = (double)(log->end - log->start) * (1 - share / partition->size_bytes);
-        int64_t before = min64(log->start + (int64_t)surplus, partition->keep_from);
-        if (before > log->start)
-            vec_push(&topic->trims, {log->index, before});
+        ByteMap map;
+        byte_map_draw(&map, topic->topic, log);
+        /* One record at least, so that there is a trim to ask about and to learn from. */
+        int64_t before = max64(byte_map_offset_after(&map, surplus), log->start + 1);
+        vec_push(&topic->trims, {log->index, min64(before, partition->keep_from)});
     }
     if (topic->trims.count && topic->topic->trim_denied) {
         vec_clear(&topic->trims);
@@ -112,7 +121,13 @@ void guard_size(const Plan *plan, TopicPlan *topic) {
         return;
     /* With tiering, retention.bytes bounds the remote log too, so ours must not stay there. */
     bool tiered = topic->topic->traits.tiered;
-    restore(plan, topic, tiered ? KEY_RETENTION_BYTES : KEY_LOCAL_RETENTION_BYTES);
+    for (Key key = 0; key < (Key)WRITTEN_KEY_COUNT; key++)
+        if (key_is_size_limit(key) && key != topic_size_key(topic->topic))
+            restore(plan, topic, key);
+    if (topic->sized && topic->topic->unmeasured) {
+        reason_give(&topic->held, "Measuring", "it is new, and is sized once its traffic is known");
+        return;
+    }
     if (topic->sized) {
         set_limit(topic);
         set_segment(topic);

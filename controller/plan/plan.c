@@ -6,7 +6,6 @@
 #include "controller/plan/defaults.h"
 #include "controller/plan/offsets.h"
 #include "controller/plan/steps.h"
-#include "controller/plan/timeline.h"
 #include "controller/plan/valid_settings.h"
 
 Plan *plan_begin(const Policy *policy, const Snapshot *snapshot) {
@@ -14,49 +13,22 @@ Plan *plan_begin(const Policy *policy, const Snapshot *snapshot) {
     plan->policy = policy;
     plan->snapshot = snapshot;
     plan->sweep_ms = (double)snapshot_sweep_ms(snapshot);
-    plan->delay_ms = (double)snapshot_delete_delay_ms(snapshot);
     plan->horizon_ms = 2 * (plan->sweep_ms + (double)policy->interval_ms);
     vec_reserve(&plan->topics, snapshot->topics.count);
     vec_foreach (topic, &snapshot->topics) {
         PartitionPlan *partitions = NEW_ARRAY(PartitionPlan, topic->partitions.count);
         for (size_t i = 0; i < topic->partitions.count; i++)
-            partitions[i].partition = &topic->partitions.items[i];
-        vec_push(&plan->topics, {.topic = topic, .partitions = partitions});
+            partitions[i] =
+                (PartitionPlan){&topic->partitions.items[i], .copy_limit_bytes = INFINITY};
+        vec_push(&plan->topics,
+                 {.topic = topic,
+                  .partitions = partitions,
+                  .delete_delay_ms = (double)topic_delete_delay_ms(snapshot, topic)});
+        plan->urgent |= topic->unmeasured && policy->storage.managed;
     }
     scope_topics(plan);
     readers_find(plan);
     return plan;
-}
-
-/* The offset below which the topic's changes delete a partition's records. */
-static int64_t cut_offset(const Plan *plan, const TopicPlan *topic, const Partition *partition) {
-    int64_t retention_ms = topic_plan_value(topic, KEY_RETENTION_MS);
-    if (!limit_is_below(retention_ms, topic->topic->settings[KEY_RETENTION_MS].value))
-        return partition->start;
-    return timeline_guess_offset(partition, plan->snapshot->now_ms,
-                                 plan->snapshot->now_ms - retention_ms);
-}
-
-static int64_t estimate_deleted_bytes(const Plan *plan, const TopicPlan *topic) {
-    int64_t limit = topic_plan_value(topic, topic_size_key(topic->topic));
-    bool lowered = limit_is_below(limit, topic_size_limit(topic->topic));
-    const Trim *trim = topic->trims.items;
-    size_t trims_left = topic->trims.count;
-    double total = 0;
-    vec_foreach (partition, &topic->topic->partitions) {
-        int64_t before = cut_offset(plan, topic, partition);
-        if (trims_left && trim->partition == partition->index) {
-            before = max64(before, trim++->before);
-            trims_left--;
-        }
-        double part = (double)(before - partition->start) /
-                      (double)max64(partition->end - partition->start, 1);
-        vec_foreach (replica, &partition->replicas) {
-            double bytes = (double)max64(replica->bytes, 0);
-            total += fmax(bytes * part, lowered ? bytes - (double)limit : 0);
-        }
-    }
-    return topic->topic->traits.deletes ? number_from_double(total) : 0;
 }
 
 /* A key that someone else sets in the topic's KafkaTopic is theirs. */
@@ -98,7 +70,7 @@ static void decide(const Plan *plan, TopicPlan *topic) {
     settings_make_valid(plan, topic);
     obey_pins(topic);
     topic_plan_obey_block(topic);
-    topic->deletes_bytes = estimate_deleted_bytes(plan, topic);
+    topic->deletes_bytes = deletions_estimate(plan, topic);
 }
 
 Plan *plan_make(const Policy *policy, const Snapshot *snapshot) {
@@ -106,6 +78,7 @@ Plan *plan_make(const Policy *policy, const Snapshot *snapshot) {
     demand_estimate(plan);
     volumes_lay_out(plan);
     sizing_allot(plan);
+    reassignments_make_room(plan);
     vec_foreach (topic, &plan->topics)
         decide(plan, topic);
     defaults_decide(plan);
@@ -180,6 +153,18 @@ void conclude(Plan *plan, const char *type, const Reason *unsafe, const Reason *
         reason = unsafe->word ? unsafe : unknown;
     }
     vec_push(&plan->conditions, {type, status, reason->word, text_copy(reason->text)});
+}
+
+bool plan_is_in_doubt(const Plan *plan) {
+    vec_foreach (topic, &plan->topics)
+        if (topic->undecided)
+            return true;
+    vec_foreach (condition, &plan->conditions)
+        if (condition->status == STATUS_UNKNOWN && !text_equal(condition->type, "OffsetsSafe") &&
+            !text_equal(condition->reason, "NotManaged") &&
+            !text_equal(condition->reason, "Superseded"))
+            return true;
+    return false;
 }
 
 const char *condition_status_name(ConditionStatus status) {

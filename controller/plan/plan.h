@@ -19,6 +19,8 @@ typedef struct {
     /* Demand, per replica. */
     double size_bytes;
     double bytes_per_ms;         /* now */
+    double steady_bytes_per_ms;  /* in each of the last few passes */
+    double lasting_bytes_per_ms; /* now, less a rise that has yet to last */
     double history_bytes_per_ms; /* over the history that it holds */
     double want_bytes;           /* its size, plus growth until the sweep after next */
     double entitled_bytes;       /* what its time limit lets it grow to */
@@ -27,6 +29,7 @@ typedef struct {
     double sure_bytes;           /* a limit that is certain to spare what is unread */
     double pinned_bytes;         /* cannot be taken away, however full the disk is */
     double old_segment_bytes;    /* a segment that may be on disk, whatever the setting becomes */
+    double copy_limit_bytes;     /* the most that a new replica has room for; or infinite */
 } PartitionPlan;
 
 /* A topic's size, per partition. */
@@ -34,14 +37,20 @@ typedef struct {
     double even_bytes;                           /* by the even formula */
     double want_bytes, need_bytes, pinned_bytes; /* of its largest partition */
     double history_bytes_per_ms;
-    double fair_bytes;    /* its share if nobody were behind */
-    double yield_bytes;   /* what it keeps when it gives way to a backlog */
-    double limit_bytes;   /* the history that it is given */
-    double backlog_bytes; /* how far its unread records may go beyond that */
-    double setting_bytes; /* the size limit that gives it both */
+    double fair_bytes;                     /* its share if nobody were behind */
+    double yield_bytes;                    /* what it keeps when it gives way to a backlog */
+    double limit_bytes;                    /* the history that it is given */
+    double backlog_bytes;                  /* how far its unread records may go beyond that */
+    double burst_bytes, least_burst_bytes; /* room above its unread records; 0 unless it is quiet */
+    double setting_bytes;                  /* the size limit that gives it all three */
     double segment_fraction, least_segment_bytes, most_segment_bytes;
     bool dropping; /* the disk is full, and its unread records do not fit */
 } Share;
+
+static inline bool share_has_burst_room(const Share *share) {
+    return share->burst_bytes > 0 && share->setting_bytes > share->limit_bytes &&
+           share->setting_bytes > share->backlog_bytes;
+}
 
 typedef enum { CHANGE_NONE, CHANGE_SET, CHANGE_UNSET } ChangeKind;
 
@@ -70,19 +79,21 @@ typedef struct {
     bool has_readers;
     Reason blind; /* a group or a partition that could not be read may have unread records */
 
-    bool wants_size;   /* the policy asks for a size limit from the budget */
-    bool yields_size;  /* it would, but someone else sets that limit in the KafkaTopic */
-    bool sized;        /* and `share` holds it */
-    bool counted;      /* the volumes' budgets rely on that share */
-    bool may_not_rise; /* it is on a disk that cannot be told from others for now */
-    bool keeps_unread; /* space comes back by trimming, and never through the limit */
+    bool wants_size;        /* the policy asks for a size limit from the budget */
+    bool yields_size;       /* it would, but someone else sets that limit in the KafkaTopic */
+    bool sized;             /* and `share` holds it */
+    bool counted;           /* the volumes' budgets rely on that share */
+    bool may_not_rise;      /* it is on a disk that cannot be told from others for now */
+    bool keeps_unread;      /* space comes back by trimming, and never through the limit */
+    double delete_delay_ms; /* until a deleted segment leaves the disk */
     Share share;
 
     Change changes[WRITTEN_KEY_COUNT];
     bool restored[WRITTEN_KEY_COUNT]; /* the key is no longer ours, and is back at its original */
     VEC(Trim) trims;
     Reason held;
-    int64_t deletes_bytes; /* over all replicas; an estimate */
+    bool undecided;        /* held only because the snapshot lacks what a live pass would ask */
+    int64_t deletes_bytes; /* over all replicas; an estimate, or UNKNOWN */
     bool dry_run;
     bool applied; /* the assessment takes its changes as made */
 } TopicPlan;
@@ -102,7 +113,9 @@ typedef struct {
 typedef struct {
     TopicPlan *topic;
     const PartitionPlan *partition;
+    const Replica *replica;
     double bytes;
+    double missing_bytes; /* what it has yet to copy */
 } Load;
 
 typedef struct {
@@ -110,17 +123,19 @@ typedef struct {
     VEC(Load) loads;
     int64_t capacity_bytes; /* or UNKNOWN, and then the rest means nothing */
     int64_t threshold_bytes, ceiling_bytes;
-    int64_t other_bytes; /* what is not a replica in the snapshot */
-    int64_t used_bytes;
+    int64_t other_bytes;   /* what is not a replica in the snapshot */
+    int64_t used_bytes;    /* or UNKNOWN */
     int64_t unsized_bytes; /* replicas that the policy does not size */
     int64_t budget_bytes;
     double room_bytes; /* up to the ceiling, for sized replicas and their overshoot */
     size_t sized_replicas;
-    bool out_of_reach;          /* no limits can keep it under the ceiling */
-    bool crowded;               /* none could if every replica filled up */
-    int64_t worst_case_bytes;   /* if every sized replica reached its limit */
-    int64_t time_to_full_ms;    /* or UNKNOWN if it is not filling */
-    const Group *backlog_group; /* whose unread records cost other topics history, or NULL */
+    bool out_of_reach;           /* no limits can keep it under the ceiling */
+    bool futile;                 /* nor would dropping unread records, and it is not full yet */
+    bool crowded;                /* none could if every replica filled up */
+    int64_t worst_case_bytes;    /* if every sized replica reached its limit */
+    int64_t time_to_full_ms;     /* 0 if it is over its ceiling, and UNKNOWN if it is not filling */
+    int64_t alarm_backlog_bytes; /* the backlog that is filling it at this pass, or 0 */
+    const Group *backlog_group;  /* whose unread records cost other topics history, or NULL */
 } VolumePlan;
 
 /* A protected group's standing on one topic. */
@@ -128,16 +143,17 @@ typedef struct {
     const Group *group;
     const TopicPlan *topic;
     int64_t records;
-    int64_t age_ms;          /* of its oldest unread record; an estimate */
+    int64_t age_ms;          /* of its oldest unread record; an estimate, or UNKNOWN */
     int64_t time_to_loss_ms; /* or UNKNOWN if no limit is closing in */
 } Lag;
 
-/* Records that were deleted before a group read them: [first, end). */
+/* Records that were deleted before a reader read them: [first, end). */
 typedef struct {
-    const Group *group;
+    const char *reader;
     const Topic *topic;
     int32_t partition;
     int64_t first, end;
+    bool possible; /* it may have read them just in time */
 } Loss;
 
 typedef enum { STATUS_UNKNOWN, STATUS_TRUE, STATUS_FALSE } ConditionStatus;
@@ -153,7 +169,6 @@ typedef struct {
     const Policy *policy;
     const Snapshot *snapshot;
     double sweep_ms;
-    double delay_ms;   /* until a deleted segment leaves the disk */
     double horizon_ms; /* until the sweep after next, with time for us to react */
     bool urgent;       /* it rests on something that a second look, soon, would measure */
     VEC(TopicPlan) topics;
@@ -191,12 +206,17 @@ int64_t topic_value_in_force(const TopicPlan *topic, Key key);
 int64_t topic_size_limit_in_force(const TopicPlan *topic);
 /* The age of the oldest record of its largest partition, or UNKNOWN. */
 int64_t topic_history_ms(const Plan *plan, const TopicPlan *topic);
+/* A sum that stays UNKNOWN once a part of it is. */
+int64_t deleted_bytes_add(int64_t total, int64_t bytes);
+/* Whether the plan lacks the facts to say that disks and unread records are safe. */
+bool plan_is_in_doubt(const Plan *plan);
 const char *condition_status_name(ConditionStatus status);
 
 /* The caller frees each of these. */
 char *topic_plan_changes_text(const TopicPlan *topic);
 /* "nothing", "about 2Gi" or "an unknown amount". */
 char *describe_deleted_bytes(int64_t bytes);
+char *describe_loss(const Loss *loss);
 char *topic_plan_why(const Plan *plan, const TopicPlan *topic);
 /* Its `topics` and `lags` are empty, for the caller to fill in or to print one at a time. */
 json_t *plan_outline_to_json(const Plan *plan);

@@ -3,6 +3,7 @@
 
 #include "common/number.h"
 #include "controller/plan/defaults.h"
+#include "controller/plan/unmatched.h"
 
 static void say(Buffer *why, char *sentence) {
     buffer_printf(why, "%s%s", why->length ? "; " : "", sentence);
@@ -32,6 +33,16 @@ char *describe_deleted_bytes(int64_t bytes) {
     return bytes ? text_format("about %s", QUANTITY_TEXT(bytes)) : text_copy("nothing");
 }
 
+char *describe_loss(const Loss *loss) {
+    AUTO_FREE char *when = text_equal(loss->reader, MIN_RETENTION_READER)
+                               ? text_copy("while they were within minRetention")
+                               : text_format("before group \"%s\" read them", loss->reader);
+    return text_format("offsets %" PRId64 " to %" PRId64
+                       " of partition %d of topic %s were deleted%s %s",
+                       loss->first, loss->end - 1, loss->partition, loss->topic->name,
+                       loss->possible ? ", possibly" : "", when);
+}
+
 char *topic_plan_why(const Plan *plan, const TopicPlan *topic) {
     Buffer why = {0};
     const Rule *rule = topic->rule;
@@ -53,6 +64,8 @@ char *topic_plan_why(const Plan *plan, const TopicPlan *topic) {
         say(&why, text_format("policy %s sets its size limit", topic->topic->sized_by));
     if (topic->sized)
         say(&why, describe_size(plan, topic));
+    if (topic->sized && share_has_burst_room(&topic->share))
+        say(&why, text_copy("it is quiet, so its limit has room for a burst"));
     if (!why.length)
         say(&why, text_copy("its rule sets no limit"));
     return buffer_take(&why);
@@ -71,7 +84,9 @@ json_t *topic_plan_to_json(const Plan *plan, const TopicPlan *topic) {
         AUTO_FREE char *index = text_format("%d", trim->partition);
         json_put_known(json_ensure_object(json, "trim"), index, trim->before);
     }
-    json_put_known(json, "deletesBytes", topic->deletes_bytes);
+    json_object_set_new(json, "deletesBytes",
+                        topic->deletes_bytes == UNKNOWN ? json_null()
+                                                        : json_integer(topic->deletes_bytes));
     json_put_known(json, "historyMs", topic_history_ms(plan, topic));
     AUTO_FREE char *why = topic_plan_why(plan, topic);
     json_object_update_new(json,
@@ -107,9 +122,10 @@ json_t *lag_to_json(const Lag *lag) {
 }
 
 static json_t *loss_to_json(const Loss *loss) {
-    return json_pack("{s:o,s:o,s:i,s:I,s:I}", "group", json_text(loss->group->name), "topic",
+    return json_pack("{s:o,s:o,s:i,s:I,s:I,s:o*}", "group", json_text(loss->reader), "topic",
                      json_text(loss->topic->name), "partition", loss->partition, "firstOffset",
-                     (json_int_t)loss->first, "lastOffset", (json_int_t)(loss->end - 1));
+                     (json_int_t)loss->first, "lastOffset", (json_int_t)(loss->end - 1), "possible",
+                     loss->possible ? json_true() : NULL);
 }
 
 json_t *plan_outline_to_json(const Plan *plan) {
@@ -117,6 +133,7 @@ json_t *plan_outline_to_json(const Plan *plan) {
                              "conditions");
     vec_foreach (volume, &plan->volumes)
         json_array_append_new(json_at(json, "volumes"), volume_to_json(volume));
+    json_put_if_any(json, "warnings", unmatched_patterns(plan));
     if (plan->defaults.count)
         json_object_set_new(json, "brokerDefaults", defaults_to_json(plan));
     vec_foreach (loss, &plan->losses)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/number.h"
+#include "controller/plan/byte_map.h"
 #include "controller/plan/steps.h"
 #include "controller/plan/timeline.h"
 
@@ -10,14 +11,20 @@
 #define MOST_TRAILING_MARKERS 64
 /* A group's lag in time is narrowed down to this factor. */
 #define LAG_PRECISION 1.15
+/* A few batches tell the size of the records around them. */
+#define SAMPLE_BYTES (64 << 10)
+/* Where samples do not explain a log, what is to be trimmed is read, up to this much in a round. */
+#define SCAN_BYTES (16 << 20)
+#define MOST_SAMPLES_IN_ROUND 500
 
-static void ask(Questions *questions, QuestionKind kind, const TopicPlan *topic,
-                const PartitionPlan *partition, int64_t about) {
+static Question *ask(Questions *questions, QuestionKind kind, const TopicPlan *topic,
+                     const PartitionPlan *partition, int64_t about) {
     /* questions_for was given the snapshot as mutable. */
-    vec_push(questions, {kind, topic->topic, (Partition *)partition->partition, about});
+    return vec_push(questions,
+                    {kind, topic->topic, (Partition *)partition->partition, .about = about});
 }
 
-/* The limit that the topic's time limit is to be lowered to, or UNLIMITED. */
+/* The limit that the topic's time limit or segment.ms is to be lowered to, or UNLIMITED. */
 static int64_t pending_cut_ms(const Plan *plan, TopicPlan *topic) {
     int64_t wanted_ms = UNLIMITED;
     if (topic->rule && topic->rule->retention == RETENTION_DURATION) {
@@ -26,7 +33,8 @@ static int64_t pending_cut_ms(const Plan *plan, TopicPlan *topic) {
         Change back = change_to_original(plan, topic, KEY_RETENTION_MS);
         wanted_ms = back.kind ? back.value : UNLIMITED;
     }
-    bool lower = limit_is_below(wanted_ms, topic->topic->settings[KEY_RETENTION_MS].value);
+    bool lower = limit_is_below(wanted_ms, topic->topic->settings[KEY_RETENTION_MS].value) ||
+                 limit_is_below(wanted_ms, topic->topic->settings[KEY_SEGMENT_MS].value);
     return lower && !topic->topic->timed_by ? wanted_ms : UNLIMITED;
 }
 
@@ -51,7 +59,7 @@ static void ask_about_unread(Questions *questions, const Plan *plan, const Topic
     if (undecided_ms != INT64_MIN)
         ask(questions, QUESTION_TIME, topic, partition,
             bounds.below_ms == INT64_MAX ? max64(middle_ms, undecided_ms) : undecided_ms);
-    else if (behind && vague)
+    else if ((behind || plan->snapshot->thorough) && vague)
         ask(questions, QUESTION_TIME, topic, partition, middle_ms);
 }
 
@@ -71,7 +79,8 @@ static void ask_about_young(Questions *questions, const Plan *plan, const TopicP
 
 static void ask_about_topic(Questions *questions, const Plan *plan, TopicPlan *topic) {
     int64_t cut_ms = pending_cut_ms(plan, topic);
-    if (topic->topic->error || (!topic->rule && cut_ms < 0 && !topic->has_readers))
+    if (topic->topic->error ||
+        (!topic->rule && cut_ms < 0 && !topic->has_readers && !plan->snapshot->thorough))
         return;
     int64_t limit_ms = topic->topic->settings[KEY_RETENTION_MS].value;
     int64_t rule_ms = topic->rule ? topic->rule->retention_ms : 0;
@@ -106,6 +115,70 @@ Questions questions_for(const Policy *policy, Snapshot *snapshot) {
     return questions;
 }
 
+static void ask_about_ends(Questions *questions, const TopicPlan *topic,
+                           const PartitionPlan *partition, int64_t from) {
+    const Partition *log = partition->partition;
+    bool has_first = log->stretches.count && log->stretches.items[0].first <= from;
+    ask(questions, QUESTION_SIZE, topic, partition, has_first ? log->end - 1 : from)->bytes =
+        SAMPLE_BYTES;
+}
+
+static void ask_about_trim(Questions *questions, const TopicPlan *topic,
+                           const PartitionPlan *partition, int64_t before, double *scan_bytes) {
+    const Partition *log = partition->partition;
+    ByteMap map;
+    byte_map_draw(&map, topic->topic, log);
+    const MapPiece *guessed = map.pieces;
+    while (guessed < map.pieces + map.count && guessed->measured)
+        guessed++;
+    if (guessed == map.pieces + map.count || guessed->first >= before)
+        return;
+    if (!byte_map_knows_from(log, log->start)) {
+        ask_about_ends(questions, topic, partition, log->start);
+    } else if (!map.adds_up && *scan_bytes >= SAMPLE_BYTES) {
+        double bytes =
+            fmin(fmax(byte_map_bytes(&map, guessed->first, before), SAMPLE_BYTES), *scan_bytes);
+        ask(questions, QUESTION_SIZE, topic, partition, guessed->first)->bytes = (int32_t)bytes;
+        *scan_bytes -= bytes;
+    } else {
+        /* Where the map has the records change in size on the way, the far end bears that out or
+         * not. */
+        double records = (double)(before - guessed->first);
+        double average = byte_map_bytes(&map, guessed->first, before) / records;
+        if (!byte_map_measures(log, before - 1) && fabs(average / guessed->record_bytes - 1) > 0.5)
+            ask(questions, QUESTION_SIZE, topic, partition, before - 1)->bytes = SAMPLE_BYTES;
+    }
+}
+
+Questions questions_for_sizes(const Plan *plan) {
+    Questions questions = {0};
+    double scan_bytes = SCAN_BYTES;
+    vec_foreach (topic, &plan->topics) {
+        size_t trim = 0;
+        partition_foreach (partition, topic) {
+            const Partition *log = partition->partition;
+            bool trims =
+                trim < topic->trims.count && topic->trims.items[trim].partition == log->index;
+            trim += trims;
+            if (log->notes.sizes_failed || questions.count == MOST_SAMPLES_IN_ROUND)
+                continue;
+            /* Unread records that take much of a share decide how much others give up. */
+            if (topic->sized && !topic->blind.word &&
+                partition->unread_bytes > topic->share.limit_bytes / 2 &&
+                !byte_map_knows_from(log, partition->keep_from))
+                ask_about_ends(&questions, topic, partition, partition->keep_from);
+            else if (trims)
+                ask_about_trim(&questions, topic, partition, topic->trims.items[trim - 1].before,
+                               &scan_bytes);
+        }
+    }
+    return questions;
+}
+
+void question_answer_size(const Question *question, Stretch stretch) {
+    byte_map_add(question->partition, stretch);
+}
+
 void question_answer(const Question *question, int64_t offset, int64_t timestamp_ms) {
     Partition *partition = question->partition;
     if (question->kind == QUESTION_OLDEST) {
@@ -127,5 +200,8 @@ void question_answer_tail(const Question *question, bool has_records) {
 }
 
 void question_fail(const Question *question) {
-    question->partition->notes.stamps_failed = true;
+    if (question->kind == QUESTION_SIZE)
+        question->partition->notes.sizes_failed = true;
+    else
+        question->partition->notes.stamps_failed = true;
 }

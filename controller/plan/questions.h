@@ -8,6 +8,7 @@ typedef enum {
     QUESTION_OLDEST, /* the first record's timestamp */
     QUESTION_TIME,   /* the first offset stamped at or after the time `about` */
     QUESTION_TAIL,   /* whether only transaction markers lie from the offset `about` on */
+    QUESTION_SIZE,   /* how many records lie in `bytes` from the offset `about` on */
 } QuestionKind;
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     const Topic *topic;
     Partition *partition;
     int64_t about;
+    int32_t bytes;
 } Question;
 typedef VEC(Question) Questions;
 
@@ -24,9 +26,13 @@ typedef VEC(Question) Questions;
 
 /* The questions point into the snapshot. The caller clears the list. */
 Questions questions_for(const Policy *policy, Snapshot *snapshot);
+/* What a plan's trims and backlogs rest on and nobody has measured. Plan again after the answers.
+ */
+Questions questions_for_sizes(const Plan *plan);
 
 /* For the first two kinds: what ListOffsets said. Both are negative if it found no record. */
 void question_answer(const Question *question, int64_t offset, int64_t timestamp_ms);
 void question_fail(const Question *question);
 /* A tail that cannot be read has records. */
 void question_answer_tail(const Question *question, bool has_records);
+void question_answer_size(const Question *question, Stretch stretch);

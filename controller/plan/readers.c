@@ -18,15 +18,17 @@ static void note_position(Plan *plan, Lag *lag, PartitionPlan *partition, int64_
     const Partition *log = partition->partition;
     int64_t lost_end = min64(log->start, records_end(log));
     if (commit != UNKNOWN && commit < lost_end && lag->topic->rule)
-        vec_push(&plan->losses, {lag->group, lag->topic->topic, log->index, commit, lost_end});
+        vec_push(&plan->losses,
+                 {lag->group->name, lag->topic->topic, log->index, commit, .end = lost_end});
     /* With no commit, or one past the end, the consumer may well start from the beginning. */
     int64_t next = commit > log->end ? log->start : max64(commit, log->start);
     if (!has_records_from(log, next))
         return;
     lag->records = add_saturating(lag->records, records_end(log) - next);
     int64_t stamp_ms = timeline_guess_time(log, plan->snapshot->now_ms, next);
-    if (stamp_ms != UNKNOWN)
-        lag->age_ms = max64(lag->age_ms, plan->snapshot->now_ms - stamp_ms);
+    lag->age_ms = stamp_ms == UNKNOWN || lag->age_ms == UNKNOWN
+                      ? UNKNOWN
+                      : max64(lag->age_ms, plan->snapshot->now_ms - stamp_ms);
     if (next < partition->slowest) {
         partition->slowest = next;
         partition->group = lag->group;
@@ -89,6 +91,18 @@ static void settle_partition(const Plan *plan, TopicPlan *topic, PartitionPlan *
         partition->lag_growth = log->lag_growth < 0 ? 1 : fmin(log->lag_growth, 1);
 }
 
+static void add_overruns(Plan *plan) {
+    const Snapshot *snapshot = plan->snapshot;
+    vec_foreach (overrun, &snapshot->overruns) {
+        const Topic *topic = snapshot_topic(snapshot, overrun->topic);
+        if (topic && plan->topics.items[topic - snapshot->topics.items].rule &&
+            (text_equal(overrun->reader, MIN_RETENTION_READER) ||
+             policy_protects_group(plan->policy, overrun->reader)))
+            vec_push(&plan->losses, {overrun->reader, topic, overrun->partition, overrun->first,
+                                     overrun->end, overrun->possible});
+    }
+}
+
 void readers_find(Plan *plan) {
     const Snapshot *snapshot = plan->snapshot;
     SCOPED(reason_clear) Reason all_blind = {0};
@@ -100,6 +114,7 @@ void readers_find(Plan *plan) {
     vec_foreach (group, &snapshot->groups)
         if (policy_protects_group(plan->policy, group->name))
             note_group(plan, group, &all_blind);
+    add_overruns(plan);
     vec_foreach (topic, &plan->topics) {
         if (all_blind.word)
             reason_give(&topic->blind, all_blind.word, "%s", all_blind.text);

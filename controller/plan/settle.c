@@ -58,9 +58,12 @@ static bool is_near_enough(const Plan *plan, const TopicPlan *topic, const Candi
 static void choose(const Plan *plan, TopicPlan *topic, const Candidate *candidate) {
     Share *share = &topic->share;
     *share = candidate->ideal;
-    if (!is_near_enough(plan, topic, candidate))
-        return;
     double now = (double)topic_size_limit(topic->topic);
+    double for_burst = burst_limit_bytes(topic);
+    share->setting_bytes = fmax(share->setting_bytes, for_burst);
+    if (for_burst > candidate->ideal.setting_bytes || now < for_burst ||
+        !is_near_enough(plan, topic, candidate))
+        return;
     bool for_backlog = share->setting_bytes > share->limit_bytes;
     share->setting_bytes = now;
     share->limit_bytes = for_backlog ? fmin(share->limit_bytes, now) : now;

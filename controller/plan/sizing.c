@@ -161,6 +161,15 @@ static void name_backlogs(Plan *plan) {
     }
 }
 
+/* The threshold bounds history. Unread records may go on from there until the ceiling is near. */
+static void reprieve_backlogs(Plan *plan) {
+    vec_foreach (volume, &plan->volumes)
+        volume->futile = volume->used_bytes < volume->threshold_bytes &&
+                         usage_of_volume(plan, volume, COUNT_SOON).soon_bytes > volume->room_bytes;
+    fill_volumes(plan, (Fill){up_to_need, .counting = COUNT_SOON, .raises_backlog = true});
+    fill_volumes(plan, (Fill){up_to_cushion, .counting = COUNT_SOON, .raises_backlog = true});
+}
+
 /* Starts again, with unread records ahead of the history that others can spare. */
 static void make_room_for_backlogs(Plan *plan, Fill strategy) {
     counted_foreach (topic, plan) {
@@ -174,6 +183,7 @@ static void make_room_for_backlogs(Plan *plan, Fill strategy) {
     fill_volumes(plan, (Fill){up_to_cushion, .counting = COUNT_REAL, .raises_backlog = true});
     strategy.counting = COUNT_REAL;
     fill_volumes(plan, strategy);
+    reprieve_backlogs(plan);
     name_backlogs(plan);
 }
 
@@ -223,8 +233,10 @@ static void allot(Plan *plan) {
         find_yields(plan);
     if (backlog)
         make_room_for_backlogs(plan, strategy);
-    if (plan->policy->storage.strategy == STRATEGY_ADAPTIVE)
+    if (plan->policy->storage.strategy == STRATEGY_ADAPTIVE) {
         spread_spare_room(plan, levels);
+        bursts_find_room(plan);
+    }
     settle_limits(plan);
 }
 

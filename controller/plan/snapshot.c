@@ -23,6 +23,7 @@ static void topic_clear(Topic *topic) {
     vec_foreach (partition, &topic->partitions) {
         vec_clear(&partition->replicas);
         vec_clear(&partition->timeline);
+        vec_clear(&partition->stretches);
     }
     vec_clear(&topic->partitions);
     free(topic->name);
@@ -44,7 +45,13 @@ void snapshot_free(Snapshot *snapshot) {
         free(volume->claim);
         free(volume->note);
         free(volume->doubt);
+        vec_clear(&volume->notes.lingering);
     }
+    vec_foreach (overrun, &snapshot->overruns) {
+        free(overrun->reader);
+        free(overrun->topic);
+    }
+    vec_clear(&snapshot->overruns);
     vec_foreach (topic, &snapshot->topics)
         topic_clear(topic);
     vec_foreach (group, &snapshot->groups) {
@@ -100,13 +107,16 @@ Topic *snapshot_add_topic(Snapshot *snapshot, const char *name) {
 }
 
 Partition *topic_add_partition(Topic *topic, int32_t index) {
-    return vec_push(&topic->partitions, {.index = index,
-                                         .markers_from = UNKNOWN,
-                                         .oldest_ms = UNKNOWN,
-                                         .trimmed_ms = UNKNOWN,
-                                         .lag_growth = UNKNOWN,
-                                         .marks = {{.offset = UNKNOWN}, {.offset = UNKNOWN}},
-                                         .notes.slowest = UNKNOWN});
+    return vec_push(&topic->partitions,
+                    {.index = index,
+                     .markers_from = UNKNOWN,
+                     .oldest_ms = UNKNOWN,
+                     .trimmed_ms = UNKNOWN,
+                     .lag_growth = UNKNOWN,
+                     .marks = {{.offset = UNKNOWN}, {.offset = UNKNOWN}},
+                     .steady_bytes_per_second = UNKNOWN,
+                     .smooth_bytes_per_second = UNKNOWN,
+                     .notes = {.slowest = UNKNOWN, .samples = {UNKNOWN, UNKNOWN}}});
 }
 
 static int compare_name_to_topic(const void *name, const void *topic) {
@@ -140,8 +150,12 @@ int64_t partition_bytes(const Partition *partition) {
 
 int64_t topic_bytes(const Topic *topic) {
     int64_t bytes = 0;
-    vec_foreach (partition, &topic->partitions)
+    vec_foreach (partition, &topic->partitions) {
+        int64_t largest = partition_bytes(partition);
+        if (largest == UNKNOWN)
+            return UNKNOWN;
         vec_foreach (replica, &partition->replicas)
-            bytes = add_saturating(bytes, max64(replica->bytes, 0));
+            bytes = add_saturating(bytes, replica->bytes == UNKNOWN ? largest : replica->bytes);
+    }
     return bytes;
 }

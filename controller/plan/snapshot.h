@@ -22,6 +22,11 @@ static inline void json_put_known(json_t *object, const char *key, int64_t numbe
         json_object_set_new(object, key, json_integer(number));
 }
 
+/* Segments that were deleted, and leave the disk at that time. */
+typedef struct {
+    int64_t until_ms, bytes;
+} Lingering;
+
 /* One log directory of one broker. */
 typedef struct {
     char *id;
@@ -29,20 +34,31 @@ typedef struct {
     char *log_dir, *claim, *note;                                /* each may be NULL */
     int64_t claim_bytes, total_bytes, usable_bytes, other_bytes; /* each may be UNKNOWN */
     char *doubt; /* why its claim cannot be its own, so that its capacity is unknown; or NULL */
-    int64_t hidden_bytes; /* logs that belong to no replica in the snapshot */
+    int64_t hidden_bytes;    /* logs that belong to no replica in the snapshot */
+    int64_t lingering_bytes; /* deleted segments that outlast a sweep; not among `other_bytes` */
+    int64_t alarm_backlog_bytes; /* the backlog that was last found to be filling it; or 0 */
     bool offline;
     bool pooled; /* it stands for several disks, and which replica is on which is unknown */
 
     /* The observer's notes: the least of the other files in this window of time and in the last. */
     struct {
         int64_t window_ms, least_bytes, last_least_bytes;
+        int64_t alarm_bytes, alarm_ms; /* by the last plan, and since when */
+        VEC(Lingering) lingering;
     } notes;
 } Volume;
 
 typedef struct {
     size_t volume;
     int64_t bytes; /* or UNKNOWN */
+    bool incoming; /* it is being copied: new, moving between directories, or catching up */
+    float copy_bytes_per_second; /* of one that is incoming; or UNKNOWN */
 } Replica;
+
+/* The offsets [first, end) were measured to take these bytes. */
+typedef struct {
+    int64_t first, end, bytes;
+} Stretch;
 
 /* `offset` is the first that is stamped at or after the time, or the log's end if none is. */
 typedef struct {
@@ -69,14 +85,20 @@ typedef struct {
     double record_bytes;               /* the size of recent records */
     double lag_growth;                 /* the part of new records that goes unread, from 0 to 1 */
     int64_t watched_bytes, watched_ms; /* written, over up to twice the log's life */
-    Mark marks[2];                     /* the older first */
-    int64_t old_segment_bytes;         /* segments from before segment.bytes was lowered */
+    int64_t grown_bytes; /* by how much the log grew in that time; negative if it shrank */
+    double steady_bytes_per_second; /* the least of the last few measurements */
+    double smooth_bytes_per_second; /* their average over two sweeps */
+    VEC(Stretch) stretches;         /* in order; see byte_map.h */
+    int64_t trimmed_bytes;          /* below `start`, and still on the disk */
+    Mark marks[2];                  /* the older first */
+    int64_t old_segment_bytes;      /* segments from before segment.bytes was lowered */
 
     /* The observer's notes to itself, which the JSON form leaves out. */
     struct {
-        bool oldest_asked, tail_asked, tail_failed, stamps_failed;
+        bool oldest_asked, tail_asked, tail_failed, stamps_failed, sizes_failed;
         int64_t old_segments_end, unsampled_bytes, slowest;
-        double smooth_bytes_per_second;
+        float samples[2]; /* the last two rates, or UNKNOWN */
+        Stretch trim;     /* trimmed since a sweep last bore that out, and the bytes that went */
     } notes;
 } Partition;
 
@@ -113,6 +135,7 @@ typedef struct {
     bool write_failed;  /* the last write did not reach the broker */
     bool trim_denied;   /* the broker has refused DeleteRecords */
     bool read_denied;   /* it has refused to show whether a tail is only transaction markers */
+    bool unmeasured;    /* it is new to us and has records, so its traffic is unknown */
     bool size_edited;   /* its size limit was changed by someone else, or the policy was edited */
     int64_t lowered_ms; /* when its size limit may last have dropped, or UNKNOWN */
 } Topic;
@@ -133,13 +156,27 @@ typedef struct {
     GroupWatch watch;
 } Group;
 
+/* Records [first, end) that were deleted between two passes, ahead of where a reader stood at the
+ * first of them. */
+typedef struct {
+    char *reader, *topic;
+    int32_t partition;
+    int64_t first, end;
+    bool possible; /* the reader may have read them in between */
+    int64_t time_ms;
+} Overrun;
+/* The reader that a rule's minRetention stands for. */
+#define MIN_RETENTION_READER "minRetention"
+
 typedef struct {
     char *cluster_id;
     int64_t now_ms, previous_ms;
+    bool thorough; /* it is to have sizes and timestamps that its policy does not need, too */
     json_t *broker_config;
     VEC(Volume) volumes;
     VEC(Topic) topics; /* by name */
     VEC(Group) groups;
+    VEC(Overrun) overruns; /* of the last two sweeps */
     char *broker_config_error;
     char *sizes_error;   /* why no broker tells its partitions' sizes */
     char *groups_error;  /* why the list of groups may be incomplete */
@@ -167,7 +204,7 @@ Topic *snapshot_topic(const Snapshot *snapshot, const char *name);
 Partition *topic_partition(const Topic *topic, int32_t index);
 /* The largest replica, or UNKNOWN. */
 int64_t partition_bytes(const Partition *partition);
-/* Over all replicas whose size is known. */
+/* Over all replicas, with a silent one as large as the largest; or UNKNOWN. */
 int64_t topic_bytes(const Topic *topic);
 /* Errors are ERROR_INVALID, and name the field. */
 Snapshot *snapshot_from_json(const json_t *json, Error *error);

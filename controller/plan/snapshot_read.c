@@ -4,6 +4,7 @@
 #include "common/json_outline.h"
 #include "common/map.h"
 #include "common/number.h"
+#include "controller/plan/byte_map.h"
 #include "controller/plan/offsets_json.h"
 #include "controller/plan/topic_config.h"
 
@@ -124,23 +125,38 @@ static void read_volume(Reader *reader, const json_t *json) {
     volume->usable_bytes = read_number(reader, json, "usableBytes");
     volume->other_bytes = read_number(reader, json, "otherBytes");
     volume->hidden_bytes = max64(read_number(reader, json, "hiddenBytes"), 0);
+    volume->lingering_bytes = max64(read_number(reader, json, "lingeringBytes"), 0);
+    volume->alarm_backlog_bytes = max64(read_number(reader, json, "alarmBacklogBytes"), 0);
     volume->offline = json_is_true(json_at(json, "offline"));
     volume->pooled = json_is_true(json_at(json, "pooled"));
 }
 
 static void read_replicas(Reader *reader, const json_t *json, Partition *partition) {
+    const json_t *incoming = read_typed(reader, json, "incoming", JSON_OBJECT);
     json_foreach_member (id, bytes, read_typed(reader, json, "replicas", JSON_OBJECT)) {
         const Volume *volume = map_get(&reader->volumes, id);
         if (!volume)
             fail(reader, "replicas names \"%s\", which is not in volumes", id);
         else
-            vec_push(&partition->replicas, {(size_t)(volume - reader->snapshot->volumes.items),
-                                            to_number(reader, bytes, "a replica's size")});
+            vec_push(&partition->replicas,
+                     {(size_t)(volume - reader->snapshot->volumes.items),
+                      to_number(reader, bytes, "a replica's size"), json_at(incoming, id) != NULL,
+                      (float)read_real(reader, incoming, id, UNKNOWN)});
     }
 }
 
 static void read_learned(Reader *reader, const json_t *json, Partition *partition) {
     partition->record_bytes = read_real(reader, json, "recordBytes", 0);
+    partition->steady_bytes_per_second = read_real(reader, json, "steadyBytesPerSecond", UNKNOWN);
+    partition->smooth_bytes_per_second = read_real(reader, json, "smoothBytesPerSecond", UNKNOWN);
+    partition->grown_bytes = max64(read_number(reader, json, "grownBytes"), 0);
+    partition->trimmed_bytes = max64(read_number(reader, json, "trimmedBytes"), 0);
+    json_foreach (numbers, read_typed(reader, json, "stretches", JSON_ARRAY)) {
+        Stretch stretch = {
+            .bytes = max64(to_number(reader, json_array_get(numbers, 2), "stretches"), 0)};
+        read_pair(reader, numbers, "stretches", &stretch.first, &stretch.end);
+        byte_map_add(partition, stretch);
+    }
     partition->lag_growth = read_real(reader, json, "lagGrowth", UNKNOWN);
     partition->watched_bytes = max64(read_number(reader, json, "watchedBytes"), 0);
     partition->watched_ms = max64(read_number(reader, json, "watchedMs"), 0);
@@ -198,6 +214,7 @@ static void read_topic(Reader *reader, const json_t *json) {
     topic->write_failed = json_is_true(json_at(json, "writeFailed"));
     topic->trim_denied = json_is_true(json_at(json, "trimDenied"));
     topic->read_denied = json_is_true(json_at(json, "readDenied"));
+    topic->unmeasured = json_is_true(json_at(json, "unmeasured"));
     topic->size_edited = json_is_true(json_at(json, "sizeEdited"));
     topic->lowered_ms = read_number(reader, json, "loweredMs");
     size_t count = json_array_size(json_at(json, "partitions"));
@@ -243,6 +260,17 @@ static void read_group(Reader *reader, const json_t *json) {
         strings_add(&group->known_topics, json_string_value(topic) ?: "");
     if (json_at(json, "idle"))
         group_watch_from_json(json_at(json, "idle"), reader->snapshot, group);
+}
+
+static void read_overrun(Reader *reader, const json_t *json) {
+    Overrun *overrun = vec_push(&reader->snapshot->overruns, {0});
+    overrun->reader = text_copy(require_text(reader, json, "reader"));
+    overrun->topic = text_copy(require_text(reader, json, "topic"));
+    overrun->partition = (int32_t)require_number(reader, json, "partition", INT32_MAX);
+    overrun->first = require_number(reader, json, "first", SNAPSHOT_LARGEST_NUMBER);
+    overrun->end = require_number(reader, json, "end", SNAPSHOT_LARGEST_NUMBER);
+    overrun->possible = json_is_true(json_at(json, "possible"));
+    overrun->time_ms = read_number(reader, json, "timeMs");
 }
 
 static int compare_topics(const void *a, const void *b) {
@@ -302,6 +330,7 @@ static void read_snapshot(Reader *reader, const json_t *json) {
             fail(reader, "volume \"%s\" is listed twice", volume->id);
     read_topics(reader, json);
     read_list(reader, json, "groups", read_group);
+    read_list(reader, json, "overruns", read_overrun);
     offset_facts_from_json(json_at(json, "offsetKeeping"), &snapshot->offsets);
 }
 

@@ -26,6 +26,8 @@ static json_t *volume_to_json(const Volume *volume) {
     json_put_known(json, "usableBytes", volume->usable_bytes);
     json_put_known(json, "otherBytes", volume->other_bytes);
     put_positive(json, "hiddenBytes", volume->hidden_bytes);
+    put_positive(json, "lingeringBytes", volume->lingering_bytes);
+    put_positive(json, "alarmBacklogBytes", volume->alarm_backlog_bytes);
     json_put_flag(json, "offline", volume->offline);
     json_put_flag(json, "pooled", volume->pooled);
     put_text(json, "note", volume->note);
@@ -33,7 +35,22 @@ static json_t *volume_to_json(const Volume *volume) {
     return json;
 }
 
+static void put_other_rate(json_t *json, const char *key, double rate, const Partition *partition) {
+    if (rate >= 0 && rate != partition->bytes_per_second)
+        json_object_set_new(json, key, json_real(rate));
+}
+
 static void put_learned(json_t *json, const Partition *partition) {
+    put_other_rate(json, "steadyBytesPerSecond", partition->steady_bytes_per_second, partition);
+    put_other_rate(json, "smoothBytesPerSecond", partition->smooth_bytes_per_second, partition);
+    put_positive(json, "grownBytes", partition->grown_bytes);
+    put_positive(json, "trimmedBytes", partition->trimmed_bytes);
+    json_t *stretches = json_array();
+    vec_foreach (stretch, &partition->stretches)
+        json_array_append_new(stretches,
+                              json_pack("[I,I,I]", (json_int_t)stretch->first,
+                                        (json_int_t)stretch->end, (json_int_t)stretch->bytes));
+    json_put_if_any(json, "stretches", stretches);
     if (partition->record_bytes > 0)
         json_object_set_new(json, "recordBytes", json_real(partition->record_bytes));
     if (partition->lag_growth >= 0)
@@ -54,6 +71,12 @@ static json_t *partition_to_json(const Snapshot *snapshot, const Partition *part
         json_object_set_new(replicas, snapshot->volumes.items[replica->volume].id,
                             replica->bytes == UNKNOWN ? json_null() : json_integer(replica->bytes));
     json_t *json = json_pack("{s:i,s:o}", "index", partition->index, "replicas", replicas);
+    vec_foreach (replica, &partition->replicas)
+        if (replica->incoming)
+            json_object_set_new(
+                json_ensure_object(json, "incoming"), snapshot->volumes.items[replica->volume].id,
+                replica->copy_bytes_per_second < 0 ? json_null()
+                                                   : json_real(replica->copy_bytes_per_second));
     if (!partition->unreadable) {
         json_put_known(json, "start", partition->start);
         json_put_known(json, "end", partition->end);
@@ -86,6 +109,7 @@ json_t *snapshot_topic_to_json(const Snapshot *snapshot, const Topic *topic) {
     json_put_flag(json, "writeFailed", topic->write_failed);
     json_put_flag(json, "trimDenied", topic->trim_denied);
     json_put_flag(json, "readDenied", topic->read_denied);
+    json_put_flag(json, "unmeasured", topic->unmeasured);
     json_put_flag(json, "sizeEdited", topic->size_edited);
     json_put_known(json, "loweredMs", topic->lowered_ms);
     json_t *partitions = json_array();
@@ -114,6 +138,16 @@ json_t *snapshot_group_to_json(const Snapshot *snapshot, const Group *group) {
     return json;
 }
 
+static json_t *overrun_to_json(const Overrun *overrun) {
+    json_t *json = json_pack("{s:o,s:o,s:i}", "reader", json_text(overrun->reader), "topic",
+                             json_text(overrun->topic), "partition", overrun->partition);
+    json_put_known(json, "first", overrun->first);
+    json_put_known(json, "end", overrun->end);
+    json_put_flag(json, "possible", overrun->possible);
+    json_put_known(json, "timeMs", overrun->time_ms);
+    return json;
+}
+
 json_t *snapshot_outline_to_json(const Snapshot *snapshot) {
     json_t *json = json_pack("{s:i}", "version", SNAPSHOT_VERSION);
     put_text(json, "clusterId", snapshot->cluster_id);
@@ -134,6 +168,10 @@ json_t *snapshot_outline_to_json(const Snapshot *snapshot) {
         json_array_append_new(volumes, volume_to_json(volume));
     json_object_update_new(json,
                            json_pack("{s:o,s:[],s:[]}", "volumes", volumes, "topics", "groups"));
+    json_t *overruns = json_array();
+    vec_foreach (overrun, &snapshot->overruns)
+        json_array_append_new(overruns, overrun_to_json(overrun));
+    json_put_if_any(json, "overruns", overruns);
     json_put_if_any(json, "offsetKeeping", offset_facts_to_json(&snapshot->offsets));
     return json;
 }

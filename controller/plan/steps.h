@@ -19,11 +19,19 @@ void volume_explain_unknown(const VolumePlan *volume, Reason *reason);
 void sizing_allot(Plan *plan);
 /* Sets the bounds of the segment size in the share of each topic that is `counted`. */
 void segments_bound(Plan *plan);
+/* Gives each quiet topic that has a reader its room for a burst. */
+void bursts_find_room(Plan *plan);
+/* The limit that has that room above the topic's unread records, or 0 if it gets none. */
+double burst_limit_bytes(const TopicPlan *topic);
 /* Keeps each limit that is near enough to its share, so that a steady cluster is not written to. */
 void settle_limits(Plan *plan);
+/* Bounds the partitions whose new replicas would fill a volume before its next sweep. */
+void reassignments_make_room(Plan *plan);
 /* The guard: turns what is asked for into changes that spare unread records. */
 void guard_time(const Plan *plan, TopicPlan *topic);
 void guard_size(const Plan *plan, TopicPlan *topic);
+/* The bytes that the topic's changes delete, or UNKNOWN. */
+int64_t deletions_estimate(const Plan *plan, const TopicPlan *topic);
 /* The conditions. */
 void assess_disk(Plan *plan);
 void assess_records(Plan *plan);

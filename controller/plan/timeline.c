@@ -63,7 +63,7 @@ int64_t timeline_guess_offset(const Partition *partition, int64_t now_ms, int64_
             before = *stamp;
     }
     if (before.time_ms == UNKNOWN)
-        return partition->start;
+        return after.offset <= partition->start ? partition->start : UNKNOWN;
     int64_t offset =
         interpolate(time_ms, before.time_ms, before.offset, after.time_ms, after.offset);
     return min64(max64(offset, partition->start), partition->end);

@@ -17,7 +17,7 @@ StampBounds timeline_bounds(const Partition *partition, int64_t offset);
 /* An offset that no record stamped at or after the time lies before. */
 int64_t timeline_offset_at_most(const Partition *partition, int64_t time_ms);
 
-/* Interpolated between the known points. The time is UNKNOWN if there are too few. */
+/* Interpolated between the known points. UNKNOWN if there are too few. */
 int64_t timeline_guess_time(const Partition *partition, int64_t now_ms, int64_t offset);
 int64_t timeline_guess_offset(const Partition *partition, int64_t now_ms, int64_t time_ms);
 

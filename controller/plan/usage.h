@@ -17,6 +17,7 @@ typedef enum {
     COUNT_REAL,  /* up to what it wants */
     COUNT_GROWN, /* up to what it wants with headroom */
     COUNT_FULL,  /* each reaches the limit */
+    COUNT_SOON,  /* only by the sweep after next, and at the rates that have lasted */
 } Counting;
 
 typedef struct {
@@ -93,6 +94,16 @@ void volumes_measure(Plan *plan);
 double load_bound_bytes(const Plan *plan, const Load *load, int64_t limit, int64_t segment_bytes);
 /* What a replica that we do not size takes by the sweep after next. */
 double load_unsized_bytes(const Plan *plan, const Load *load);
+
+/* What a replica that is being copied adds before a sweep can free any space. */
+double load_arriving_bytes(const Plan *plan, const Load *load);
+/* What the volume holds just before the space that this plan frees comes back. */
+double volume_peak_bytes(const Plan *plan, const VolumePlan *volume);
+
+/* Limits that aimed at the ceiling itself would be written again with each change in traffic. */
+static inline double volume_margin_bytes(const VolumePlan *volume) {
+    return (double)(volume->ceiling_bytes - volume->threshold_bytes) / 8;
+}
 
 /* Declares `item`, and points it to the volume of each replica of a topic, repeats included. */
 #define topic_volume_foreach(item, plan, topic_plan) \

@@ -1,5 +1,6 @@
 /* Each volume's capacity, its replicas, and the budget that is left for those that we size. */
 #include "common/number.h"
+#include "controller/plan/byte_map.h"
 #include "controller/plan/steps.h"
 #include "controller/plan/usage.h"
 
@@ -26,7 +27,8 @@ static int64_t part_of(int64_t bytes, int64_t numerator, int64_t denominator) {
     return (int64_t)((__int128)bytes * numerator / denominator);
 }
 
-static void size_up(const Storage *storage, VolumePlan *volume) {
+static void size_up(const Plan *plan, VolumePlan *volume) {
+    const Storage *storage = &plan->policy->storage;
     double logs = (double)volume->volume->hidden_bytes;
     vec_foreach (load, &volume->loads)
         logs += load->bytes;
@@ -37,7 +39,11 @@ static void size_up(const Storage *storage, VolumePlan *volume) {
     other = max64(other, 0);
     volume->capacity_bytes = capacity;
     volume->other_bytes = other + volume->volume->hidden_bytes;
-    volume->used_bytes = number_from_double(logs + (double)other);
+    double used = logs + (double)other + (double)volume->volume->lingering_bytes;
+    /* With the segments that were only just deleted. */
+    if (volume->volume->usable_bytes != UNKNOWN)
+        used = fmax(used, (double)(capacity - volume->volume->usable_bytes));
+    volume->used_bytes = plan->snapshot->sizes_error ? UNKNOWN : number_from_double(used);
     volume->time_to_full_ms = UNKNOWN;
     if (capacity == UNKNOWN)
         return;
@@ -56,12 +62,15 @@ void volumes_lay_out(Plan *plan) {
             vec_foreach (replica, &partition->partition->replicas) {
                 double bytes =
                     replica->bytes == UNKNOWN ? partition->size_bytes : (double)replica->bytes;
-                vec_push(&plan->volumes.items[replica->volume].loads, {topic, partition, bytes});
+                double missing =
+                    replica->incoming ? byte_map_live_bytes(partition->partition) - bytes : 0;
+                vec_push(&plan->volumes.items[replica->volume].loads,
+                         {topic, partition, replica, bytes, fmax(missing, 0)});
             }
         }
     }
     vec_foreach (volume, &plan->volumes)
-        size_up(&plan->policy->storage, volume);
+        size_up(plan, volume);
 }
 
 void volumes_measure(Plan *plan) {
@@ -73,7 +82,7 @@ void volumes_measure(Plan *plan) {
             if (load->topic->counted) {
                 volume->sized_replicas++;
             } else {
-                unsized += load->bytes;
+                unsized += load->bytes + load->missing_bytes;
                 unsized_soon += load_unsized_bytes(plan, load);
             }
         }

@@ -67,7 +67,8 @@ static void export_volume(const VolumePlan *volume, Metrics *metrics) {
     metrics_add_labelled(metrics, &CAPACITY, (double)volume->capacity_bytes, labels);
     metrics_add_labelled(metrics, &CEILING, (double)volume->ceiling_bytes, labels);
     metrics_add_labelled(metrics, &THRESHOLD, (double)volume->threshold_bytes, labels);
-    metrics_add_labelled(metrics, &USED, (double)volume->used_bytes, labels);
+    if (volume->used_bytes != UNKNOWN)
+        metrics_add_labelled(metrics, &USED, (double)volume->used_bytes, labels);
     metrics_add_labelled(metrics, &BUDGET, (double)volume->budget_bytes, labels);
     metrics_add_labelled(metrics, &WORST_CASE, (double)volume->worst_case_bytes, labels);
     if (volume->time_to_full_ms != UNKNOWN)
@@ -85,7 +86,7 @@ static void export_topic(const Plan *plan, const TopicPlan *topic, Metrics *metr
         metrics_add_labelled(metrics, &RETENTION, seconds(retention_ms), labels);
     if (history_ms != UNKNOWN)
         metrics_add_labelled(metrics, &HISTORY, seconds(history_ms), labels);
-    if (plan->volumes.count && !plan->snapshot->sizes_error)
+    if (topic_bytes(topic->topic) != UNKNOWN && plan->volumes.count)
         metrics_add_labelled(metrics, &SIZE, (double)topic_bytes(topic->topic), labels);
 }
 
@@ -120,7 +121,8 @@ static void export_lags(const Plan *plan, Metrics *metrics) {
             metrics_add_labelled(metrics, &UNKNOWN_LAGS, (double)unknown, labels);
         } else {
             metrics_add_labelled(metrics, &LAG_RECORDS, (double)lag->records, labels);
-            metrics_add_labelled(metrics, &LAG_TIME, seconds(lag->age_ms), labels);
+            if (lag->age_ms != UNKNOWN)
+                metrics_add_labelled(metrics, &LAG_TIME, seconds(lag->age_ms), labels);
         }
         if (lag->time_to_loss_ms != UNKNOWN)
             metrics_add_labelled(metrics, &TIME_TO_LOSS, seconds(lag->time_to_loss_ms), labels);

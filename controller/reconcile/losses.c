@@ -36,7 +36,7 @@ static Entries sorted_entries(const State *state) {
 }
 
 static char *name_of(const Loss *loss) {
-    return text_distinct_utf8(loss->group->name, LONGEST_GROUP_BYTES);
+    return text_distinct_utf8(loss->reader, LONGEST_GROUP_BYTES);
 }
 
 /* Only the group's name can hold a slash, so no two keys collide. */
@@ -75,13 +75,16 @@ static int64_t record(Pass *pass, const Loss *loss) {
         return 0;
     AUTO_FREE char *time = clock_format(pass->snapshot->now_ms, 0);
     state_put(state, SECTION, key,
-              json_pack("{s:s,s:o,s:i,s:o,s:o,s:s}", "group", group, "topic",
+              json_pack("{s:s,s:o,s:i,s:o,s:o,s:s,s:o*}", "group", group, "topic",
                         json_text(loss->topic->name), "partition", loss->partition, "firstOffset",
                         json_textf("%" PRId64, loss->first), "lastOffset",
-                        json_textf("%" PRId64, loss->end - 1), "time", time));
-    log_warn("unread records were deleted", LOG_TEXT("group", group),
-             LOG_TEXT("topic", loss->topic->name), LOG_NUMBER("partition", loss->partition),
-             LOG_NUMBER("first_offset", known_end), LOG_NUMBER("last_offset", loss->end - 1));
+                        json_textf("%" PRId64, loss->end - 1), "time", time, "possible",
+                        loss->possible ? json_true() : NULL));
+    log_warn(loss->possible ? "records were deleted that may have been unread"
+                            : "unread records were deleted",
+             LOG_TEXT("group", group), LOG_TEXT("topic", loss->topic->name),
+             LOG_NUMBER("partition", loss->partition), LOG_NUMBER("first_offset", known_end),
+             LOG_NUMBER("last_offset", loss->end - 1));
     return loss->end - known_end;
 }
 
@@ -97,18 +100,17 @@ void losses_record(Pass *pass) {
     vec_foreach (loss, &pass->plan->losses) {
         int64_t records = record(pass, loss);
         Counters *counters = &pass->reconciler->counters;
-        counters->records_lost = add_saturating(counters->records_lost, records);
+        counters->records_lost =
+            add_saturating(counters->records_lost, loss->possible ? 0 : records);
         first = records && !first ? loss : first;
         grown += records > 0;
     }
     if (!first)
         return;
     forget_oldest(state, pass->plan);
-    pass_event(pass, true, "RecordsLost",
-               "offsets %" PRId64 " to %" PRId64 " of partition %d of topic %s were deleted before "
-               "group \"%s\" read them%s",
-               first->first, first->end - 1, first->partition, first->topic->name,
-               first->group->name, grown > 1 ? "; the log lists more" : "");
+    AUTO_FREE char *text = describe_loss(first);
+    pass_event(pass, true, first->possible ? "RecordsPossiblyLost" : "RecordsLost", "%s%s", text,
+               grown > 1 ? "; the log lists more" : "");
 }
 
 json_t *losses_latest(const State *state) {

@@ -159,6 +159,7 @@ static json_t *describe_share(const Plan *plan, const TopicPlan *topic) {
     if (share->history_bytes_per_ms > 0)
         put_amount(json, "historyMs", share->limit_bytes / share->history_bytes_per_ms);
     json_put_flag(json, "keepsUnread", topic->keeps_unread);
+    json_put_flag(json, "burstRoom", share_has_burst_room(share));
     json_put_flag(json, "dropping", share->dropping);
     return json;
 }
@@ -198,11 +199,11 @@ static json_t *describe_topic(const Reporter *reporter, const void *item) {
     json_t *json = json_object();
     put_text(json, "name", log->name);
     json_put_known(json, "partitions", (int64_t)log->partitions.count);
-    if (reporter->plan->volumes.count && !reporter->plan->snapshot->sizes_error)
-        json_put_known(json, "bytes", topic_bytes(log));
+    json_put_known(json, "bytes", topic_bytes(log));
     json_put_known(json, "historyMs", topic_history_ms(reporter->plan, topic));
     put_text(json, "error", log->error);
     json_put_flag(json, "tiered", log->traits.tiered);
+    put_text(json, "sizeKey", log->traits.tiered ? key_name(topic_size_key(log)) : NULL);
     if (!log->error) {
         json_put_known(json, "timeLimitMs",
                        made ? topic_plan_value(topic, KEY_RETENTION_MS)
@@ -225,6 +226,7 @@ static json_t *describe_topic(const Reporter *reporter, const void *item) {
     AUTO_FREE char *changes = topic_plan_changes_text(topic);
     put_text(json, made ? "made" : "planned", changes);
     put_amount(json, "deletesBytes", (double)topic->deletes_bytes);
+    json_put_flag(json, "deletesUnknown", topic->deletes_bytes == UNKNOWN);
     json_put_flag(json, "dryRun", topic->dry_run);
     return json;
 }
@@ -254,13 +256,15 @@ static json_t *count_topics(const Reporter *reporter) {
             continue;
         bool is_made = reporter->carried_out && topic->applied && !topic->dry_run;
         json_int_t *bytes = is_made ? &made_bytes : &planned_bytes;
-        *bytes = add_saturating(*bytes, topic->deletes_bytes);
+        *bytes = deleted_bytes_add(*bytes, topic->deletes_bytes);
         ++*(is_made ? &made : &planned);
     }
-    return json_pack("{s:I,s:I,s:I,s:I,s:I,s:I}", "topics",
-                     (json_int_t)reporter->plan->topics.count, "held", held, "made", made,
-                     "madeDeletesBytes", made_bytes, "planned", planned, "plannedDeletesBytes",
-                     planned_bytes);
+    json_t *counts =
+        json_pack("{s:I,s:I,s:I,s:I}", "topics", (json_int_t)reporter->plan->topics.count, "held",
+                  held, "made", made, "planned", planned);
+    json_put_known(counts, "madeDeletesBytes", made_bytes);
+    json_put_known(counts, "plannedDeletesBytes", planned_bytes);
+    return counts;
 }
 
 static json_t *list_conditions(const Plan *plan) {

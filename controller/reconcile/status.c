@@ -1,6 +1,8 @@
 /* What a pass puts into the policy's status. */
 #include "controller/reconcile/status.h"
 
+#include "controller/plan/unmatched.h"
+
 #define TOPICS_IN_STATUS 100
 #define VOLUMES_IN_STATUS 500
 #define LONGEST_MESSAGE_BYTES 1024
@@ -104,7 +106,7 @@ static json_t *list_topics(const Pass *pass) {
 static json_t *volume_entry(const VolumePlan *plan) {
     const Volume *volume = plan->volume;
     bool known = plan->capacity_bytes != UNKNOWN;
-    json_t *message = json_text(volume->note);
+    json_t *message = json_text(volume->doubt ?: volume->note);
     if (volume->offline || plan->backlog_group) {
         json_decref(message);
         message = volume->offline
@@ -175,6 +177,7 @@ bool status_report_plan(Pass *pass, Error *error) {
                   list_topics(pass), "losses", losses_latest(pass->reconciler->state));
     for (size_t i = 0; i < plan->volumes.count && i < VOLUMES_IN_STATUS; i++)
         json_array_append_new(json_at(status, "volumes"), volume_entry(&plan->volumes.items[i]));
+    json_put_if_any(status, "warnings", unmatched_patterns(plan));
     add_readiness(status, pass, counts);
     vec_foreach (condition, &plan->conditions)
         add_condition(status, condition->type, condition->status, condition->reason,

@@ -83,6 +83,26 @@ int64_t sim_log_bytes_from(const Log *log, int64_t offset) {
     return bytes;
 }
 
+int64_t sim_log_read(const Log *log, int64_t *offset, int64_t most_bytes) {
+    int64_t bytes = 0;
+    vec_foreach (segment, &log->segments) {
+        const Run *last = &segment->runs.items[segment->runs.count - 1];
+        if (last->offset + last->records <= *offset)
+            continue;
+        vec_foreach (run, &segment->runs) {
+            int64_t left = run->offset + run->records - *offset;
+            if (left <= 0)
+                continue;
+            int64_t records = min64(left, max64((most_bytes - bytes) / run->record_bytes, !bytes));
+            *offset += records;
+            bytes += records * run->record_bytes;
+            if (records < left)
+                return bytes;
+        }
+    }
+    return bytes;
+}
+
 void sim_log_clear(Log *log) {
     vec_foreach (segment, &log->segments)
         vec_clear(&segment->runs);

@@ -33,4 +33,7 @@ void sim_log_trim(Log *log, int64_t before);
 /* As ListOffsets does. False if no record is that young. */
 bool sim_log_find(const Log *log, int64_t time_ms, int64_t *offset, int64_t *stamp_ms);
 int64_t sim_log_bytes_from(const Log *log, int64_t offset);
+/* Reads on from an offset, as a fetch does: up to that many bytes, but one record at least. Returns
+ * the bytes that it read. */
+int64_t sim_log_read(const Log *log, int64_t *offset, int64_t most_bytes);
 void sim_log_clear(Log *log);

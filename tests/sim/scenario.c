@@ -3,19 +3,37 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "common/number.h"
 #include "tests/support/policy.h"
 
 /* The time in which the busiest volume fills. Real ones take days, which is easier. */
 #define FILL_MS (4 * HOUR_MS)
-#define CEILING 0.95
+/* Unread records may go only from a volume that is this full. */
+#define FULL 0.85
+/* What cannot be kept under the ceiling must be announced this long before. */
+#define WARNING_MS (30 * MINUTE_MS)
 /* Other topics keep half of the 80%, and a backlog is sized with a margin. */
 #define FULL_OF_UNREAD 0.3
 
 const char *trouble_name(Trouble trouble) {
-    static const char *const names[] = {
-        "none",         "bursts",           "short stall",     "long stall",
-        "record sizes", "lying timestamps", "idle partitions", "adoption",
-        "outage",       "shorter retention"};
+    static const char *const names[] = {"none",
+                                        "bursts",
+                                        "short stall",
+                                        "long stall",
+                                        "record sizes",
+                                        "lying timestamps",
+                                        "idle partitions",
+                                        "adoption",
+                                        "outage",
+                                        "shorter retention",
+                                        "thousandfold records",
+                                        "quiet burst",
+                                        "reassignment",
+                                        "thin partitions",
+                                        "backfill",
+                                        "delete delay",
+                                        "changelog",
+                                        "slow reader"};
     return names[trouble];
 }
 
@@ -65,7 +83,7 @@ static int64_t time_to_write(const Cluster *cluster, const SimTopic *topic, doub
     double rates[SIM_MOST_VOLUMES] = {0};
     double fastest = 0;
     vec_foreach (partition, &topic->partitions) {
-        for (size_t i = 0; i < topic->replicas; i++) {
+        for (size_t i = 0; i < partition->replicas; i++) {
             size_t volume = partition->volumes[i];
             rates[volume] += topic->bytes_per_second * partition->traffic_part /
                              (double)cluster->volumes.items[volume].capacity_bytes;
@@ -139,6 +157,87 @@ static void shorten_retention(Cluster *cluster, Scenario scenario) {
             each->settings[KEY_RETENTION_MS].value != 30 * MINUTE_MS;
 }
 
+/* Records grow or shrink, twice, and the controller may have forgotten all that it saw. */
+static void change_records_thousandfold(Cluster *cluster) {
+    cluster->read_denied = random_chance(&cluster->random, 0.3);
+    for (int round = 0; round < 2; round++) {
+        vec_foreach (topic, &cluster->topics)
+            topic->record_bytes = topic->record_bytes < 1000 ? 100000 : 100;
+        cluster_run(cluster, random_between(&cluster->random, FILL_MS / 8, FILL_MS / 2));
+        if (!cluster->read_denied && random_chance(&cluster->random, 0.5))
+            snapshot_free(TAKE(cluster->last));
+    }
+    cluster_run(cluster, FILL_MS);
+}
+
+/* Three per cent of a volume arrive unread, between the last pass and the sweep. */
+static void burst_into_quiet_topic(Cluster *cluster) {
+    SimTopic *topic = &cluster->topics.items[cluster->topics.count - 1];
+    const SimVolume *volume = &cluster->volumes.items[topic->partitions.items[0].volumes[0]];
+    double usual = topic->bytes_per_second;
+    while ((cluster->ticks + 1) * SIM_TICK_MS % SIM_SWEEP_MS)
+        cluster_run(cluster, SIM_TICK_MS);
+    topic->stalled = true;
+    topic->bytes_per_second = 0.03 * (double)volume->capacity_bytes * SECOND_MS / SIM_TICK_MS;
+    cluster_run(cluster, SIM_TICK_MS);
+    topic->bytes_per_second = usual;
+    cluster_run(cluster, HOUR_MS);
+}
+
+/* A partition that fills a volume of its own gains a replica on the fullest other one. */
+static void reassign(Cluster *cluster) {
+    SimVolume *volumes = cluster->volumes.items;
+    size_t target = 0;
+    for (size_t i = 0; i + 1 < cluster->volumes.count; i++)
+        target = volumes[i].recent_fill > volumes[target].recent_fill ? i : target;
+    /* From 1% to 5% of the volume in a minute. */
+    double rate =
+        (double)volumes[target].capacity_bytes * (0.01 + 0.04 * random_unit(&cluster->random)) / 60;
+    cluster_add_replica(cluster->topics.items[cluster->topics.count - 1].partitions.items, target,
+                        rate);
+    cluster_run(cluster, FILL_MS / 2);
+}
+
+/* Their smallest segments alone add up to more than the disks, and a backlog waits beside them. */
+static void write_to_thin_partitions(Cluster *cluster) {
+    SimTopic *thin = &cluster->topics.items[cluster->topics.count - 1];
+    any_read_topic(cluster)->stalled = true;
+    thin->has_reader = false;
+    cluster_run(cluster, FILL_MS / 8);
+    vec_foreach (topic, &cluster->topics)
+        topic->bytes_per_second = 0;
+    thin->bytes_per_second = 1;
+    thin->bytes_per_second = (double)time_to_write(cluster, thin, 1) / FILL_MS;
+    cluster_run(cluster, FILL_MS);
+}
+
+static void backfill(Cluster *cluster) {
+    SimTopic *topic = any_read_topic(cluster);
+    topic->stamp_error_ms = -6 * DAY_MS;
+    stall(cluster, topic, 0.15);
+    topic->stamp_error_ms = 0;
+    cluster_run(cluster, FILL_MS);
+}
+
+static void grow_changelog(Cluster *cluster) {
+    SimTopic *topic = cluster_add_topic(cluster, 2, 1, 0);
+    topic->compacted = true;
+    topic->bytes_per_second = 1;
+    topic->bytes_per_second = (double)time_to_write(cluster, topic, 1) / (2 * FILL_MS);
+    cluster_run(cluster, 2 * FILL_MS);
+}
+
+/* It commits all the time, so a loss never shows as a commit below the log's start. */
+static void fall_behind(Cluster *cluster) {
+    SimTopic *topic = cluster->topics.items;
+    topic->has_reader = true;
+    int64_t end_ms = cluster->now_ms + min64(time_to_write(cluster, topic, 1.3), 3 * FILL_MS);
+    while (cluster->now_ms < end_ms) {
+        topic->reader_delay_ms += 9 * SIM_TICK_MS;
+        cluster_run(cluster, 10 * SIM_TICK_MS);
+    }
+}
+
 static bool still_fills(const Cluster *cluster) {
     vec_foreach (topic, &cluster->topics)
         vec_foreach (partition, &topic->partitions)
@@ -155,6 +254,67 @@ static void prepare(Cluster *cluster, Trouble trouble) {
     }
     for (int i = 0; trouble == TROUBLE_IDLE_PARTITIONS && i < 20; i++)
         cluster_add_topic(cluster, 100, 1, 0);
+    if (trouble == TROUBLE_QUIET_BURST) {
+        double trickle = cluster->topics.items[0].bytes_per_second / 50000;
+        for (int i = random_chance(&cluster->random, 0.5) ? 400 : 40; i > 0; i--) {
+            SimTopic *topic = cluster_add_topic(cluster, 1, 1, 0);
+            topic->has_reader = true;
+            topic->bytes_per_second = trickle;
+        }
+    }
+    if (trouble == TROUBLE_THIN_PARTITIONS) {
+        /* Segments are twice the largest batch, which is 200Mi here. */
+        cluster_add_topic(cluster, 500 * cluster->volumes.count, 1, 0)
+            ->settings[KEY_MAX_MESSAGE_BYTES]
+            .value = 200 * MIB;
+    }
+    if (trouble == TROUBLE_REASSIGNMENT) {
+        SimTopic *topic = cluster_add_topic(cluster, 1, 1, 0);
+        topic->partitions.items[0].volumes[0] = cluster->volumes.count;
+        topic->has_reader = true;
+        topic->bytes_per_second = 40.0 * GIB * SECOND_MS / FILL_MS;
+        cluster_add_volume(cluster, 50 * GIB);
+    }
+    if (trouble == TROUBLE_DELETE_DELAY)
+        cluster->topics.items[0].settings[KEY_FILE_DELETE_DELAY_MS].value = 2 * HOUR_MS;
+}
+
+static void rest(Cluster *cluster) {
+    /* While a quiet partition still fills up to its topic's limit, the shares keep moving. */
+    for (int fills = 0; fills < 4 && (!fills || still_fills(cluster)); fills++)
+        cluster_run(cluster, FILL_MS);
+    cluster->account.config_writes = cluster->account.trims = 0;
+    cluster_run(cluster, 2 * HOUR_MS);
+    cluster->account.writes_per_topic_hour =
+        (double)cluster->account.config_writes / 2 / (double)cluster->topics.count;
+}
+
+static void cause_trouble(Cluster *cluster, Scenario scenario) {
+    static void (*const causes[TROUBLE_COUNT])(Cluster *) = {
+        [TROUBLE_NONE] = rest,
+        [TROUBLE_BURSTS] = burst,
+        [TROUBLE_RECORD_SIZES] = change_record_sizes,
+        [TROUBLE_OUTAGE] = go_down,
+        [TROUBLE_THOUSANDFOLD_RECORDS] = change_records_thousandfold,
+        [TROUBLE_QUIET_BURST] = burst_into_quiet_topic,
+        [TROUBLE_REASSIGNMENT] = reassign,
+        [TROUBLE_THIN_PARTITIONS] = write_to_thin_partitions,
+        [TROUBLE_BACKFILL] = backfill,
+        [TROUBLE_CHANGELOG] = grow_changelog,
+        [TROUBLE_SLOW_READER] = fall_behind,
+    };
+    if (causes[scenario.trouble]) {
+        causes[scenario.trouble](cluster);
+    } else if (scenario.trouble == TROUBLE_SHORT_STALL) {
+        stall(cluster, any_read_topic(cluster), 0.15);
+    } else if (scenario.trouble == TROUBLE_LONG_STALL) {
+        cluster->topics.items[0].has_reader = true;
+        stall(cluster, &cluster->topics.items[0], 1.1);
+    } else if (scenario.trouble == TROUBLE_SHORTER_RETENTION) {
+        shorten_retention(cluster, scenario);
+    } else if (scenario.trouble == TROUBLE_DELETE_DELAY) {
+        cluster_run(cluster, 2 * FILL_MS);
+    }
 }
 
 Account scenario_run(Scenario scenario) {
@@ -165,50 +325,64 @@ Account scenario_run(Scenario scenario) {
         return cluster->account;
     }
     /* Trouble comes while the disk still fills, or after. */
-    bool steady = scenario.trouble == TROUBLE_NONE ||
+    bool steady = scenario.trouble == TROUBLE_NONE || scenario.trouble == TROUBLE_REASSIGNMENT ||
                   scenario.trouble == TROUBLE_LYING_TIMESTAMPS ||
                   scenario.trouble == TROUBLE_IDLE_PARTITIONS;
-    cluster_run(cluster, steady ? FILL_MS * 3 / 2
-                                : random_between(&cluster->random, FILL_MS / 2, FILL_MS * 3 / 2));
-    if (scenario.trouble == TROUBLE_NONE) {
-        /* While a quiet partition still fills up to its topic's limit, the shares keep moving. */
-        for (int fills = 0; fills < 4 && (!fills || still_fills(cluster)); fills++)
-            cluster_run(cluster, FILL_MS);
-        cluster->account.config_writes = cluster->account.trims = 0;
-        cluster_run(cluster, 2 * HOUR_MS);
-        cluster->account.writes_per_topic_hour =
-            (double)cluster->account.config_writes / 2 / (double)cluster->topics.count;
-    } else if (scenario.trouble == TROUBLE_BURSTS) {
-        burst(cluster);
-    } else if (scenario.trouble == TROUBLE_SHORT_STALL) {
-        stall(cluster, any_read_topic(cluster), 0.15);
-    } else if (scenario.trouble == TROUBLE_LONG_STALL) {
-        cluster->topics.items[0].has_reader = true;
-        stall(cluster, &cluster->topics.items[0], 1.1);
-    } else if (scenario.trouble == TROUBLE_RECORD_SIZES) {
-        change_record_sizes(cluster);
-    } else if (scenario.trouble == TROUBLE_OUTAGE) {
-        go_down(cluster);
-    } else if (scenario.trouble == TROUBLE_SHORTER_RETENTION) {
-        shorten_retention(cluster, scenario);
-    }
+    int64_t before_ms = random_between(&cluster->random, FILL_MS / 2, FILL_MS * 3 / 2);
+    if (scenario.trouble == TROUBLE_THIN_PARTITIONS ||
+        (scenario.trouble == TROUBLE_QUIET_BURST && before_ms < FILL_MS))
+        before_ms = FILL_MS / 4;
+    cluster_run(cluster, steady ? FILL_MS * 3 / 2 : before_ms);
+    cause_trouble(cluster, scenario);
     return cluster->account;
 }
 
-const char *scenario_judge(Scenario scenario, const Account *account) {
-    bool overflows = scenario.trouble == TROUBLE_LONG_STALL;
-    if (account->peak_fill_unwarned > CEILING)
-        return "the disk passed its ceiling with no warning";
-    if (account->peak_fill > CEILING && !(overflows && scenario.keep_unread))
+/* Whether no controller could keep the disk under its ceiling. */
+static bool overflows(Scenario scenario) {
+    if (scenario.trouble == TROUBLE_LONG_STALL || scenario.trouble == TROUBLE_SLOW_READER)
+        return scenario.keep_unread;
+    return scenario.trouble == TROUBLE_THIN_PARTITIONS || scenario.trouble == TROUBLE_CHANGELOG;
+}
+
+static const char *judge_disk(Scenario scenario, const Account *account) {
+    if (account->peak_fill_unwarned > SIM_CEILING)
+        return "the disk passed its ceiling while DiskSafe was True";
+    /* A copy that leaves the broker alive is not worth a partition's history. */
+    if (scenario.trouble == TROUBLE_REASSIGNMENT)
+        return account->peak_fill > 0.99 ? "a new replica filled the disk" : NULL;
+    if (account->peak_fill > SIM_CEILING && !overflows(scenario))
         return "the disk passed its ceiling";
-    if (!scenario.even && account->least_fill_at_cut > 0 && account->least_fill_at_cut < 0.65)
+    if (account->peak_fill > SIM_CEILING && account->warning_ms < WARNING_MS)
+        return "DiskSafe turned False too late";
+    /* Space that takes hours to come back, or that segments will take, is made early. */
+    bool cuts_early = scenario.even || scenario.trouble == TROUBLE_DELETE_DELAY ||
+                      scenario.trouble == TROUBLE_THIN_PARTITIONS;
+    if (!cuts_early && account->least_fill_at_cut > 0 && account->least_fill_at_cut < 0.65)
         return "history was cut while the disk had room";
+    if (scenario.trouble == TROUBLE_THOUSANDFOLD_RECORDS && !scenario.even &&
+        account->least_fill_after_trim > 0 && account->least_fill_after_trim < 0.7)
+        return "a trim took far more than was needed";
+    return NULL;
+}
+
+static const char *judge_records(Scenario scenario, const Account *account) {
+    /* Even is a formula, and has no room for a burst. */
+    if (scenario.trouble == TROUBLE_QUIET_BURST && scenario.even && !scenario.keep_unread)
+        return NULL;
     if (account->lost_to_time || (account->lost_records && scenario.keep_unread))
         return "unread records were lost";
-    if (account->lost_records && account->least_unread_at_loss < FULL_OF_UNREAD)
+    if (account->lost_records &&
+        (account->least_unread_at_loss < FULL_OF_UNREAD || account->least_fill_at_loss < FULL))
         return "unread records were lost though they fit";
-    if (account->unwarned_losses || account->unreported_losses)
-        return "a loss came with no warning, or was not reported";
+    return account->unwarned_losses ? "records were lost while RecordsSafe was True" : NULL;
+}
+
+const char *scenario_judge(Scenario scenario, const Account *account) {
+    const char *broken = judge_disk(scenario, account) ?: judge_records(scenario, account);
+    if (broken)
+        return broken;
+    if (account->unreported_losses)
+        return "a loss was not reported";
     if (account->never_shortened)
         return "a time limit was held for good";
     /* An even share can be less than a reader's usual lag, and then that is a backlog. */
@@ -221,11 +395,12 @@ const char *scenario_judge(Scenario scenario, const Account *account) {
 
 char *scenario_describe(Scenario scenario, const Account *account) {
     return text_format(
-        "%s, seed %" PRIu64 ", %s%s%s: peak %.3f (unwarned %.3f), cut at %.2f, lost %" PRId64
-        " with %.2f unread, %" PRId64 " writes, %" PRId64 " trims, %" PRId64 " questions",
+        "%s, seed %" PRIu64 ", %s%s%s: peak %.3f (unwarned %.3f), cut at %.2f, trimmed to %.2f, "
+        "lost %" PRId64 " at %.2f with %.2f unread, %" PRId64 " writes, %" PRId64 " trims, %" PRId64
+        " questions",
         trouble_name(scenario.trouble), scenario.seed, scenario.keep_unread ? "Keep" : "Drop",
         scenario.even ? ", Even" : "", scenario.forgetful ? ", forgetful" : "", account->peak_fill,
-        account->peak_fill_unwarned, account->least_fill_at_cut,
-        account->lost_records + account->lost_to_time, account->least_unread_at_loss,
-        account->config_writes, account->trims, account->questions);
+        account->peak_fill_unwarned, account->least_fill_at_cut, account->least_fill_after_trim,
+        account->lost_records + account->lost_to_time, account->least_fill_at_loss,
+        account->least_unread_at_loss, account->config_writes, account->trims, account->questions);
 }

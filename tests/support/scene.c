@@ -37,7 +37,7 @@ Topic *scene_add_topic(Scene *scene, const char *name, TopicShape shape) {
         Partition *partition = topic_add_partition(topic, index);
         partition->end = partition->previous_end = shape.bytes ? SCENE_RECORDS : 0;
         for (int i = 0; i < (shape.replicas ?: 1); i++)
-            vec_push(&partition->replicas, {shape.first_volume + (size_t)i, shape.bytes});
+            vec_push(&partition->replicas, {shape.first_volume + (size_t)i, .bytes = shape.bytes});
         if (shape.age_ms)
             write_evenly(partition, shape);
     }

@@ -12,6 +12,8 @@ static void *item_for(WireAnswer *answer, const Request *request) {
         return &answer->query;
     if (request == &request_fetch_tails)
         return &answer->scan;
+    if (request == &request_fetch_samples)
+        return &answer->sample;
     if (request == &request_delete_records)
         return &answer->trim;
     if (request == &request_find_coordinator)

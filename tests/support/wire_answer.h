@@ -18,6 +18,7 @@ typedef struct {
     KafkaConfigs configs;
     KafkaOffsetQuery query;
     TailScan scan; /* from offset 0 */
+    KafkaSample sample;
     KafkaTrim trim;
     KafkaBroker coordinator;
     KafkaGroupList list;

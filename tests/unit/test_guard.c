@@ -208,7 +208,8 @@ static Scene backlog_of(int64_t bytes) {
 static void others_give_up_half_at_most_for_a_backlog(UNUSED_STATE) {
     SCOPED(scene_clear) Scene scene = backlog_of(80 * GIB);
     scene_plan(&scene, ADAPTIVE);
-    assert_near(LIMIT(&scene, "behind"), 60 * GIB);
+    /* All that the others and three segments leave under the ceiling of 142.5Gi, less a margin. */
+    assert_near(LIMIT(&scene, "behind"), 76.5 * GIB);
     assert_near(LIMIT(&scene, "read"), 20 * GIB);
     assert_exactly(LIMIT(&scene, "unwatched"), 40 * GIB);
     assert_condition(&scene, "RecordsSafe", STATUS_FALSE, "DiskFull");

@@ -5,6 +5,7 @@
 #include "controller/reconcile/writes.h"
 
 #define PASS_MS (30 * SECOND_MS)
+static const Policy POLICY = {.interval_ms = PASS_MS};
 
 /* One topic with one partition, that much later. */
 static Scene later(int64_t after_ms, int64_t start, int64_t end, int64_t bytes) {
@@ -27,9 +28,9 @@ static void a_sweep_hides_no_traffic(UNUSED_STATE) {
     LATER(first, 0, 0, 1000, 1000000);
     LATER(second, PASS_MS, 0, 1300, 1300000);
     LATER(swept, 2 * PASS_MS, 1000, 1600, 600000);
-    memory_carry(NULL, first.snapshot, PASS_MS);
-    memory_carry(first.snapshot, second.snapshot, PASS_MS);
-    memory_carry(second.snapshot, swept.snapshot, PASS_MS);
+    memory_carry(&POLICY, NULL, first.snapshot);
+    memory_carry(&POLICY, first.snapshot, second.snapshot);
+    memory_carry(&POLICY, second.snapshot, swept.snapshot);
     assert_exactly(partition_of(&second)->bytes_per_second, 10000);
     assert_near(partition_of(&swept)->bytes_per_second, 10000);
 }
@@ -38,8 +39,8 @@ static void a_pass_right_after_another_is_no_burst(UNUSED_STATE) {
     LATER(first, 0, 0, 1000, 1000000);
     LATER(second, PASS_MS, 0, 1300, 1300000);
     LATER(at_once, PASS_MS + 5, 0, 1400, 1400000);
-    memory_carry(first.snapshot, second.snapshot, PASS_MS);
-    memory_carry(second.snapshot, at_once.snapshot, PASS_MS);
+    memory_carry(&POLICY, first.snapshot, second.snapshot);
+    memory_carry(&POLICY, second.snapshot, at_once.snapshot);
     assert_exactly(partition_of(&at_once)->bytes_per_second, 10000);
 }
 
@@ -48,7 +49,7 @@ static void a_recreated_topic_inherits_nothing(UNUSED_STATE) {
     LATER(second, PASS_MS, 0, 5000, 5000000);
     vec_push(&partition_of(&first)->timeline, {SCENE_NOW_MS, 10});
     second.snapshot->topics.items[0].id = text_copy("new");
-    memory_carry(first.snapshot, second.snapshot, PASS_MS);
+    memory_carry(&POLICY, first.snapshot, second.snapshot);
     assert_int_equal(partition_of(&second)->timeline.count, 0);
 }
 
@@ -78,12 +79,12 @@ static void timestamps_are_asked_for_once(UNUSED_STATE) {
     LATER(second, PASS_MS, 0, SCENE_RECORDS + 100, GIB);
     scene_add_group(&first, "g", "a", 0.75);
     scene_add_group(&second, "g", "a", 0)->positions.items[0].offset = SCENE_RECORDS * 3 / 4;
-    memory_carry(NULL, first.snapshot, PASS_MS);
+    memory_carry(&POLICY, NULL, first.snapshot);
     assert_between(answer_all(&first), 2, MOST_QUESTION_ROUNDS);
     const Plan *plan = scene_plan(&first, RULE("retention: 7d"));
     assert_near(plan->lags.items[0].age_ms, 6 * HOUR_MS);
     memory_note_plan(first.snapshot, plan);
-    memory_carry(first.snapshot, second.snapshot, PASS_MS);
+    memory_carry(&POLICY, first.snapshot, second.snapshot);
     assert_int_equal(answer_all(&second), 0);
 }
 

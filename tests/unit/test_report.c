@@ -17,7 +17,7 @@ static Snapshot *crowded_cluster(void) {
         AUTO_FREE char *name = text_format("%0249d", i);
         Partition *partition = topic_add_partition(snapshot_add_topic(snapshot, name), 0);
         partition->end = partition->previous_end = 1000;
-        vec_push(&partition->replicas, {(size_t)(i % VOLUMES), MIB + i * KIB});
+        vec_push(&partition->replicas, {(size_t)(i % VOLUMES), .bytes = MIB + i * KIB});
     }
     for (int i = 0; i < GROUPS; i++) {
         Group *group = vec_push(&snapshot->groups, {.name = text_format("%01000d", i)});

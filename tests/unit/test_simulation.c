@@ -1,5 +1,6 @@
-/* The promises, on seeded random clusters. SIM_SEEDS=100 runs more of them, and SIM_VERBOSE=1
- * prints each run. */
+/* The promises, on seeded random clusters. SIM_SEEDS=100 runs more of them,
+ * SIM_TROUBLE='long stall' only those of one kind, SIM_VERBOSE=1 prints each run, and SIM_TRACE=N
+ * each pass of the Nth. */
 #include "tests/support/unit.h"
 
 #include "common/number.h"
@@ -9,13 +10,20 @@
 
 static void keeps_the_promises(void **state) {
     Trouble trouble = *(const Trouble *)*state;
-    int64_t seeds = trouble == TROUBLE_IDLE_PARTITIONS ? 2 : SEEDS_IN_CI;
+    bool is_large = trouble == TROUBLE_IDLE_PARTITIONS || trouble == TROUBLE_THIN_PARTITIONS ||
+                    trouble == TROUBLE_QUIET_BURST;
+    int64_t seeds = is_large ? 2 : SEEDS_IN_CI;
     number_parse(getenv("SIM_SEEDS"), &seeds);
     int broken = 0;
-    for (int64_t i = 0; i < seeds; i++) {
+    int64_t first = 0;
+    if (number_parse(getenv("SIM_TRACE"), &first))
+        seeds = first + 1;
+    for (int64_t i = first; i < seeds; i++) {
+        /* No single snapshot can tell how much compaction takes back. */
         Scenario scenario = {trouble, (uint64_t)(trouble * INT64_C(1000) + i), .keep_unread = i % 2,
                              .even = i % 6 == 4 || i % 12 == 11,
-                             .forgetful = i % 6 == 2 || i % 12 == 9};
+                             .forgetful =
+                                 (i % 6 == 2 || i % 12 == 9) && trouble != TROUBLE_CHANGELOG};
         Account account = scenario_run(scenario);
         const char *promise = scenario_judge(scenario, &account);
         AUTO_FREE char *description = scenario_describe(scenario, &account);
@@ -55,5 +63,6 @@ int main(void) {
         tests[i + 1] =
             (struct CMUnitTest){trouble_name(i), keeps_the_promises, .initial_state = &troubles[i]};
     }
+    cmocka_set_test_filter(getenv("SIM_TROUBLE"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

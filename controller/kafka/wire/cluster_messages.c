@@ -51,6 +51,16 @@ static KafkaBrokerIds read_broker_ids(Reader *reader) {
     return ids;
 }
 
+static uint64_t read_out_of_sync(Reader *reader, KafkaBrokerIds replicas) {
+    uint64_t missing = UINT64_MAX;
+    for (size_t left = read_count(reader); left > 0 && !reader->failed; left--) {
+        int32_t id = read_i32(reader);
+        for (size_t i = 0; i < replicas.count && i < 64; i++)
+            missing &= ~((uint64_t)(replicas.items[i] == id) << i);
+    }
+    return missing;
+}
+
 static int compare_partitions(const void *left, const void *right) {
     const KafkaPartition *a = left, *b = right;
     return (a->index > b->index) - (a->index < b->index);
@@ -70,7 +80,7 @@ static void read_partitions(Reader *reader, KafkaTopic *topic) {
         partition->leader = leader < 0 ? KAFKA_NO_BROKER : leader;
         read_i32(reader); /* leader epoch */
         partition->replicas = read_broker_ids(reader);
-        skip_array(reader, 4); /* replicas in sync */
+        partition->out_of_sync = read_out_of_sync(reader, partition->replicas);
         skip_array(reader, 4); /* offline replicas */
         skip_tags(reader);
     }

@@ -22,8 +22,8 @@ typedef struct {
 
 /* KafkaOffsetQuery. */
 extern const Request request_list_offsets, request_highest_stamps;
-/* TailScan and KafkaTrim. */
-extern const Request request_fetch_tails, request_delete_records;
+/* TailScan, KafkaSample and KafkaTrim. */
+extern const Request request_fetch_tails, request_fetch_samples, request_delete_records;
 
 /* KafkaBroker. */
 extern const Request request_find_coordinator;

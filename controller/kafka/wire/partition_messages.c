@@ -9,9 +9,12 @@
 
 /* Room for fifty transaction markers. A longer run of them takes another request. */
 #define TAIL_BYTES 4096
+/* Of one answer, over all its partitions. */
+#define FETCH_BYTES (32 << 20)
 /* A record batch's length counts from after the length itself. Its header, up to and including the
  * last offset, has 15 of those bytes. */
 #define BATCH_HEADER_BYTES 15
+#define BATCH_PREFIX_BYTES 12
 #define BATCH_FORMAT 2
 #define CONTROL_BATCH_BIT 0x20
 /* How long the leader waits for followers to trim too. Below the time that we wait for it. */
@@ -80,52 +83,87 @@ static void decode_list_offsets(Reader *reader, const Batch *batch) {
 const Request request_list_offsets = {LIST_OFFSETS, .oldest = 4, .newest = 5};
 const Request request_highest_stamps = {LIST_OFFSETS, .oldest = 7, .newest = 7};
 
-static void write_tail(Writer *writer, const Task *task) {
+static void write_position(Writer *writer, int64_t offset, int32_t bytes) {
     write_i32(writer, ANY_EPOCH);
-    write_i64(writer, ((const TailScan *)task->item)->offset);
+    write_i64(writer, offset);
     write_i64(writer, -1); /* a follower's log start */
-    write_i32(writer, TAIL_BYTES);
+    write_i32(writer, bytes);
+}
+
+static void write_tail(Writer *writer, const Task *task) {
+    write_position(writer, ((const TailScan *)task->item)->offset, TAIL_BYTES);
+}
+
+static void write_sample(Writer *writer, const Task *task) {
+    const KafkaSample *sample = task->item;
+    write_position(writer, sample->offset, sample->most_bytes);
 }
 
 static void encode_fetch(Writer *writer, const Batch *batch) {
     write_i32(writer, CONSUMER_REPLICA_ID);
     write_i32(writer, 0); /* longest wait */
     write_i32(writer, 0); /* fewest bytes */
-    write_i32(writer, INT32_MAX);
+    write_i32(writer, FETCH_BYTES);
     write_i8(writer, READ_UNCOMMITTED);
     write_i32(writer, 0);  /* no session, */
     write_i32(writer, -1); /* and start none */
-    batch_write_partitions(writer, batch, write_tail);
+    batch_write_partitions(writer, batch,
+                           batch->request == &request_fetch_tails ? write_tail : write_sample);
     write_count(writer, 0); /* topics to forget */
     write_text(writer, ""); /* rack */
+}
+
+typedef struct {
+    int64_t first, end, bytes;
+    bool is_marker;
+    Reader rest; /* which starts with its timestamps */
+} RecordBatch;
+
+/* False at the end, and at a batch of a format from before Kafka 0.11. */
+static bool read_record_batch(Reader *batches, RecordBatch *batch) {
+    int64_t first = read_i64(batches);
+    int32_t length = read_i32(batches);
+    read_i32(batches); /* leader epoch */
+    int format = (uint8_t)read_i8(batches);
+    read_i32(batches); /* checksum */
+    unsigned attributes = (uint16_t)read_i16(batches);
+    int64_t end = add_saturating(first, (int64_t)read_i32(batches) + 1);
+    if (batches->failed || format != BATCH_FORMAT || length < BATCH_HEADER_BYTES)
+        return false;
+    *batch = (RecordBatch){first, end, (int64_t)length + BATCH_PREFIX_BYTES,
+                           attributes & CONTROL_BATCH_BIT, *batches};
+    read_raw(batches, (size_t)length - BATCH_HEADER_BYTES);
+    return true;
 }
 
 /* Moves past each batch of markers. The last batch may be cut off, and one that is larger than we
  * asked for is left out: then nothing moves, and that counts as records. */
 static void scan_batches(Reader batches, TailScan *scan) {
     int64_t from = scan->offset;
-    while (scan->offset < scan->end) {
-        int64_t first = read_i64(&batches);
-        int32_t length = read_i32(&batches);
-        read_i32(&batches); /* leader epoch */
-        int format = (uint8_t)read_i8(&batches);
-        read_i32(&batches); /* checksum */
-        unsigned attributes = (uint16_t)read_i16(&batches);
-        int64_t next = add_saturating(first, (int64_t)read_i32(&batches) + 1);
-        if (batches.failed)
-            break;
-        if (format != BATCH_FORMAT || length < BATCH_HEADER_BYTES ||
-            !(attributes & CONTROL_BATCH_BIT)) {
+    RecordBatch batch;
+    while (scan->offset < scan->end && read_record_batch(&batches, &batch)) {
+        if (!batch.is_marker) {
             scan->has_records = true;
             return;
         }
-        scan->offset = max64(scan->offset, next);
-        read_raw(&batches, (size_t)length - BATCH_HEADER_BYTES);
+        scan->offset = max64(scan->offset, batch.end);
     }
     scan->has_records = scan->offset == from && from < scan->end;
 }
 
-static void read_tail(Reader *reader, const Batch *batch, Task *task) {
+static void measure_batches(Reader batches, KafkaSample *sample) {
+    RecordBatch batch;
+    while (read_record_batch(&batches, &batch) && batch.first >= sample->end &&
+           batch.end > batch.first) {
+        sample->first = sample->bytes ? sample->first : batch.first;
+        sample->end = batch.end;
+        sample->bytes += batch.bytes;
+        read_i64(&batch.rest); /* its first timestamp */
+        sample->unstamped = read_i64(&batch.rest) < 0;
+    }
+}
+
+static void read_fetched(Reader *reader, const Batch *batch, Task *task) {
     int code = read_i16(reader);
     int64_t end = read_i64(reader);
     read_raw(reader, 16);   /* last stable offset, log start */
@@ -134,10 +172,13 @@ static void read_tail(Reader *reader, const Batch *batch, Task *task) {
     Reader batches = read_bytes(reader);
     if (code == CODE_NONE && end < 0)
         code = CODE_OFFSET_NOT_AVAILABLE;
-    if (batch_finish(batch, task, code, NULL)) {
-        TailScan *scan = task->item;
-        scan->end = end;
-        scan_batches(batches, scan);
+    if (!batch_finish(batch, task, code, NULL))
+        return;
+    if (batch->request == &request_fetch_tails) {
+        ((TailScan *)task->item)->end = end;
+        scan_batches(batches, task->item);
+    } else {
+        measure_batches(batches, task->item);
     }
 }
 
@@ -147,20 +188,16 @@ static void decode_fetch(Reader *reader, const Batch *batch) {
     if (code != CODE_NONE)
         batch_foreach (task, batch)
             batch_finish(batch, task, code, NULL);
-    read_partitions(reader, batch, read_tail);
+    read_partitions(reader, batch, read_fetched);
 }
 
-const Request request_fetch_tails = {
-    .name = "Fetch",
-    .operation = "Read",
-    .key = 1,
-    .oldest = 11,
-    .newest = 11,
-    .flexible_since = NEVER_FLEXIBLE,
-    .batch_limit = 500,
-    .encode = encode_fetch,
-    .decode = decode_fetch,
-};
+#define FETCH \
+    .name = "Fetch", .operation = "Read", .key = 1, .oldest = 11, .newest = 11, \
+    .flexible_since = NEVER_FLEXIBLE, .batch_limit = 500, .encode = encode_fetch, \
+    .decode = decode_fetch
+
+const Request request_fetch_tails = {FETCH};
+const Request request_fetch_samples = {FETCH};
 
 static void write_trim(Writer *writer, const Task *task) {
     write_i64(writer, ((const KafkaTrim *)task->item)->before);

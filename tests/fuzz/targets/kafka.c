@@ -14,6 +14,7 @@ static const Request *const REQUESTS[] = {
     &request_describe_group[3], &request_fetch_positions,
     &request_share_positions,   &request_commit,
     &request_commit_retained,   &request_highest_stamps,
+    &request_fetch_samples,
 };
 
 /* A SCRAM challenge, which starts with "r=". */

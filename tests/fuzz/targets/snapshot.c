@@ -56,7 +56,7 @@ bool fuzz_one(const char *input, size_t length) {
     vec_foreach (topic, &next->topics)
         vec_foreach (partition, &topic->partitions)
             partition->end += partition->end - partition->previous_end;
-    memory_carry(snapshot, next, policy->interval_ms);
+    memory_carry(policy, snapshot, next);
     plan_free(plan_make(policy, next));
     return true;
 }
