@@ -197,8 +197,8 @@ static void a_broker_that_was_never_seen_is_judged_by_the_live_copies(UNUSED_STA
     LOOK(&site, 0, NEVER_SEEN);
     snapshot_add_volume(site.snapshot, "live", 1);
     Partition *partition = topic_add_partition(snapshot_add_topic(site.snapshot, "orders"), 0);
-    vec_push(&partition->replicas, {0, UNKNOWN});
-    vec_push(&partition->replicas, {1, 600 * GIB});
+    vec_push(&partition->replicas, {0, .bytes = UNKNOWN});
+    vec_push(&partition->replicas, {1, .bytes = 600 * GIB});
     assert_contains(LOOK(&site, 0, NEVER_SEEN)->doubt, "holds 600Gi");
     assert_non_null(LOOK(&site, 0, alone(TIB, 600 * GIB))->doubt);
 }
