@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include "common/background.h"
 #include "common/base64.h"
 #include "common/clock.h"
 #include "common/number.h"
@@ -52,11 +53,16 @@ Transport *transport_new(const K8sConfig *config) {
     return transport;
 }
 
+/* This waits for a name lookup that is still under way, which nothing can cancel. */
+static void free_multi(void *multi) {
+    curl_multi_cleanup(multi);
+}
+
 void transport_free(Transport *transport) {
     if (!transport)
         return;
     curl_easy_cleanup(transport->easy);
-    curl_multi_cleanup(transport->multi);
+    background_finish(free_multi, transport->multi);
     free(transport);
 }
 

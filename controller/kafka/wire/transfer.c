@@ -1,5 +1,6 @@
 #include "controller/kafka/wire/transfer.h"
 
+#include "common/background.h"
 #include "common/text.h"
 
 Transfer *transfer_new(const char *url) {
@@ -11,11 +12,12 @@ Transfer *transfer_new(const char *url) {
     curl_easy_setopt(transfer->easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(transfer->easy, CURLOPT_ERRORBUFFER, transfer->detail);
     curl_easy_setopt(transfer->easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    /* Giving up must not wait for a slow name lookup to end. */
-    curl_easy_setopt(transfer->easy, CURLOPT_QUICK_EXIT, 1L);
-#endif
     return transfer;
+}
+
+/* This waits for a name lookup that is still under way, which nothing can cancel. */
+static void free_multi(void *multi) {
+    curl_multi_cleanup(multi);
 }
 
 void transfer_free(Transfer *transfer) {
@@ -23,7 +25,7 @@ void transfer_free(Transfer *transfer) {
         return;
     curl_multi_remove_handle(transfer->multi, transfer->easy);
     curl_easy_cleanup(transfer->easy);
-    curl_multi_cleanup(transfer->multi);
+    background_finish(free_multi, transfer->multi);
     free(transfer);
 }
 
