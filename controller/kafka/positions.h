@@ -56,14 +56,16 @@ typedef struct {
     int64_t retention_ms;
     /* The first failure, if any position failed. ERROR_CONFLICT if the group has members. */
     Error error;
-    /* Where the broker answered and refused any: an Error for each position, else NULL. Read it
-     * through kafka_commit_error. */
+    /* An Error for each position, or NULL if all fared alike. Read it by kafka_commit_error. */
     Error *position_errors;
+    bool maybe_too_large; /* private: the broker's refusal may have been for the request's size */
 } KafkaCommit;
 typedef VEC(KafkaCommit) KafkaCommits;
 
-/* Sends each commit at most once. After ERROR_FAILED, such as from a coordinator that has moved,
- * read the positions again before another try. A commit to an unknown group creates it.
+/* A large commit goes in several requests. Each is stored whole or not at all, whatever becomes of
+ * the others, so go by each position's own error. Only a request that was refused as too large is
+ * sent again, in smaller ones. After ERROR_FAILED, such as from a coordinator that has moved, read
+ * the positions again before another try. A commit to an unknown group creates it.
  * Nothing stays queued on our side after the call, but a frozen broker that has already received a
  * commit applies it when it wakes. */
 bool kafka_commit(Kafka *kafka, KafkaCommits *commits, Deadline deadline, Error *error);

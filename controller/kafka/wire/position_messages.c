@@ -153,6 +153,10 @@ static void fail_position(Task *group, const Task *position) {
     int code = position->code == CODE_PENDING ? -1 : position->code;
     code_describe(code, "Read", code == CODE_TOPIC_DENIED ? position->name : commit->group,
                   position->code == CODE_PENDING ? "the broker left out a position" : NULL, error);
+    /* Kafka 4's coordinator has no code of its own for a batch that is too large. */
+    commit->maybe_too_large |= position->code == CODE_INVALID_COMMIT_OFFSET_SIZE ||
+                               position->code == CODE_MESSAGE_TOO_LARGE ||
+                               position->code == CODE_UNKNOWN_SERVER_ERROR;
     if (group->code == CODE_NONE)
         task_fail(group, code, error);
 }
