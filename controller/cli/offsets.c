@@ -118,20 +118,31 @@ static bool run_show(Call *call, Error *error) {
     return check_faults(&selection, error);
 }
 
+/* A backup that cannot be imported must not pass for one. */
+static bool print_backup(const Buffer *backup, Error *error) {
+    if (backup->length > LEDGER_FILE_LIMIT_BYTES)
+        return error_set(error, ERROR_INVALID,
+                         "it takes %zu bytes, and offsets import reads %zu: name fewer groups",
+                         backup->length, LEDGER_FILE_LIMIT_BYTES);
+    fputs(backup->data ?: "", stdout);
+    return true;
+}
+
 static bool run_export(Call *call, Error *error) {
     SCOPED(selection_clear) Selection selection = {0};
     /* A backup that silently lacks a group is worse than none. */
     if (!select_ledgers(call, &selection, error) || !check_faults(&selection, error))
         return false;
     const Ledgers *ledgers = &selection.ledgers;
+    SCOPED(buffer_clear) Buffer backup = {0};
     if (text_equal(call_text(call, "output"), "json")) {
         AUTO_JSON *json = ledgers_to_json(ledgers);
         AUTO_FREE char *text = json_print_indented(json);
-        puts(text);
-        return true;
+        buffer_printf(&backup, "%s\n", text);
+        return print_backup(&backup, error);
     }
     /* Of a sidecar's ledger and the controller's, the later counts. */
-    SCOPED(buffer_clear) Buffer csv = {0};
+    size_t lines = 0;
     const Ledger *latest = NULL;
     for (size_t i = 0; i < ledgers->count; i++) {
         const Ledger *ledger = ledgers->items[i];
@@ -139,12 +150,17 @@ static bool run_export(Call *call, Error *error) {
             return error_set(error, ERROR_INVALID,
                              "CSV cannot tell clusters apart: choose one with --cluster-id");
         latest = latest && latest->saved_ms > ledger->saved_ms ? latest : ledger;
-        if (i + 1 == ledgers->count ||
-            !text_equal(ledgers->items[i + 1]->key.group, ledger->key.group))
-            ledger_write_csv(TAKE(latest), call->operands.count != 1, &csv);
+        if (i + 1 < ledgers->count &&
+            text_equal(ledgers->items[i + 1]->key.group, ledger->key.group))
+            continue;
+        lines += latest->positions.count;
+        ledger_write_csv(TAKE(latest), call->operands.count != 1, &backup);
     }
-    fputs(csv.data ?: "", stdout);
-    return true;
+    if (lines > CSV_LIMIT_POSITIONS)
+        return error_set(error, ERROR_INVALID,
+                         "it takes %zu lines, and offsets import reads %d: name fewer groups",
+                         lines, CSV_LIMIT_POSITIONS);
+    return print_backup(&backup, error);
 }
 
 static bool forget_topics(const Selection *selection, Ledger *ledger, const Strings *topics,
@@ -165,7 +181,7 @@ static bool run_forget(Call *call, Error *error) {
     vec_foreach (topic, topics) {
         bool known = false;
         vec_foreach (ledger, &selection.ledgers)
-            known |= map_get(&(*ledger)->topic_ids, *topic) != NULL;
+            known |= ledger_has_topic(*ledger, *topic);
         if (!known)
             return error_set(error, ERROR_NOT_FOUND, "no position on topic %s is saved", *topic);
     }

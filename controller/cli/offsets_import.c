@@ -127,13 +127,18 @@ static void add_rows(Table *table, const Part *part, Tally *tally) {
 
 static bool apply(Import *import, Part *part, Error *error) {
     const char *group = part->wanted->key.group;
-    if (!restore_commit(import->kafka, group, &part->restoration, import->deadline, error))
-        return false;
-    size_t overtaken = restoration_count(&part->restoration, FATE_OVERTAKEN);
-    if (overtaken)
-        return error_set(error, ERROR_CONFLICT,
-                         "%zu positions were not set, since the group came to life meanwhile",
-                         overtaken);
+    Restoration *restoration = &part->restoration;
+    size_t due = restoration_commits(restoration);
+    bool complete = restore_commit(import->kafka, group, restoration, import->deadline, error);
+    size_t set = restoration_commits(restoration);
+    if (!complete)
+        return error_prefix(error, "%zu of %zu positions were set; import again to set the rest",
+                            set, due);
+    if (set < due)
+        return error_set(
+            error, ERROR_CONFLICT,
+            "%zu of %zu positions were not set, since the group came to life meanwhile", due - set,
+            due);
     return !call_bool(import->call, "save") ||
            ledger_update(import->kafka, &import->open.store,
                          (LedgerKey){group, import->cluster_id, NULL}, import->deadline, error) ||

@@ -34,14 +34,13 @@ Ledger *ledger_merge(const Ledger *saved, const GroupView *view, const KafkaMeta
     next->uid = text_copy(saved->uid);
     vec_foreach (position, &saved->positions) {
         const KafkaTopic *topic = described_topic(metadata, position->topic);
-        bool superseded = (topic || !metadata) && positions_find(&view->held.positions, position);
-        if (!superseded && !is_abandoned(view, position) &&
+        if (!positions_find(&view->held.positions, position) && !is_abandoned(view, position) &&
             !ledger_topic_was_replaced(saved, topic))
             ledger_add(next, position, topic ? topic->id : ledger_topic_id(saved, position->topic));
     }
     vec_foreach (position, &view->held.positions) {
         const KafkaTopic *topic = described_topic(metadata, position->topic);
-        if (topic || !metadata)
+        if (topic || ledger_has_topic(saved, position->topic))
             add_held(next, saved, position, topic);
     }
     ledger_sort(next, NULL);

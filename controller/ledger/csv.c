@@ -124,8 +124,12 @@ bool ledgers_read_csv(const char *text, size_t length, const char *group, const 
             !add_row(&fields, (LedgerKey){group, cluster_id, NULL}, &by_group, ledgers, error))
             return error_prefix(error, "line %zu", line);
     }
-    vec_foreach (ledger, ledgers)
+    vec_foreach (ledger, ledgers) {
+        if ((*ledger)->positions.count > LEDGER_LIMIT_POSITIONS)
+            return error_set(error, ERROR_INVALID, "group \"%s\" has more than %d positions",
+                             (*ledger)->key.group, LEDGER_LIMIT_POSITIONS);
         if (!ledger_sort(*ledger, error))
             return error_prefix(error, "group \"%s\"", (*ledger)->key.group);
+    }
     return true;
 }

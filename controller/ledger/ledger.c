@@ -62,6 +62,10 @@ bool ledger_sort(Ledger *ledger, Error *error) {
     return true;
 }
 
+bool ledger_has_topic(const Ledger *ledger, const char *topic) {
+    return map_get(&ledger->topic_ids, topic) != NULL;
+}
+
 const char *ledger_topic_id(const Ledger *ledger, const char *topic) {
     const char *id = map_get(&ledger->topic_ids, topic);
     return id && *id ? id : NULL;

@@ -35,6 +35,7 @@ void ledgers_clear(Ledgers *ledgers);
 void ledger_add(Ledger *ledger, const KafkaPosition *position, const char *topic_id);
 /* For after additions in any order. A partition that was added twice is ERROR_INVALID. */
 bool ledger_sort(Ledger *ledger, Error *error);
+bool ledger_has_topic(const Ledger *ledger, const char *topic);
 /* Borrowed, or NULL if unknown. */
 const char *ledger_topic_id(const Ledger *ledger, const char *topic);
 bool ledger_same_positions(const Ledger *a, const Ledger *b);

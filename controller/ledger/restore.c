@@ -23,8 +23,8 @@ const Finding *restoration_find(const Restoration *restoration, const KafkaPosit
                    position_compare);
 }
 
-bool restoration_commits(const Restoration *restoration) {
-    return restoration_count(restoration, FATE_RESTORED) ||
+size_t restoration_commits(const Restoration *restoration) {
+    return restoration_count(restoration, FATE_RESTORED) +
            restoration_count(restoration, FATE_LIFTED);
 }
 
@@ -178,14 +178,16 @@ bool restore_commit(Kafka *kafka, const char *group, Restoration *restoration, D
     return !restoration->failure.kind || error_copy(error, &restoration->failure);
 }
 
-bool restoration_prune(const Restoration *restoration, Ledger *ledger) {
-    size_t kept = 0, count = ledger->positions.count;
+Ledger *restoration_prune(const Restoration *restoration, const Ledger *ledger) {
+    if (!restoration_count(restoration, FATE_PAST_END) &&
+        !restoration_count(restoration, FATE_TOPIC_RECREATED))
+        return NULL;
+    Ledger *rest = ledger_new(ledger->key);
     vec_foreach (position, &ledger->positions) {
         const Finding *finding = restoration_find(restoration, position);
         /* A log that grows past the position again holds other records there. */
         if (!finding || (finding->fate != FATE_PAST_END && finding->fate != FATE_TOPIC_RECREATED))
-            ledger->positions.items[kept++] = *position;
+            ledger_add(rest, position, ledger_topic_id(ledger, position->topic));
     }
-    ledger->positions.count = kept;
-    return kept < count;
+    return rest;
 }

@@ -44,7 +44,8 @@ typedef enum {
 bool restore_examine(Kafka *kafka, const Ledger *ledger, const GroupView *view, RestoreScope scope,
                      Restoration *restoration, Deadline deadline, Error *error);
 /* Reads the positions once more, and commits where they are as they were. Afterwards each fate is
- * what happened. Fails if any is FATE_FAILED. */
+ * what happened. Fails if any is FATE_FAILED; the others may be in, and a second try finds the
+ * rest. */
 bool restore_commit(Kafka *kafka, const char *group, Restoration *restoration, Deadline deadline,
                     Error *error);
 void restoration_clear(Restoration *restoration);
@@ -52,11 +53,12 @@ void restoration_clear(Restoration *restoration);
 size_t restoration_count(const Restoration *restoration, Fate fate);
 /* The finding for the same partition as `like`, or NULL. */
 const Finding *restoration_find(const Restoration *restoration, const KafkaPosition *like);
-bool restoration_commits(const Restoration *restoration);
+/* How many findings commit. */
+size_t restoration_commits(const Restoration *restoration);
 /* The offset that a finding commits. */
 int64_t finding_offset(const Finding *finding);
-/* Takes out of the ledger what can never go back. Returns whether there was any. */
-bool restoration_prune(const Restoration *restoration, Ledger *ledger);
+/* A copy of the ledger without what can never go back, or NULL if there is none of that. */
+Ledger *restoration_prune(const Restoration *restoration, const Ledger *ledger);
 
 /* Logs what became of the positions, a line per fate, and hands each sentence to `tell`. */
 typedef void RestorationListener(void *context, bool warning, const char *reason, const char *text);

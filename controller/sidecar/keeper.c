@@ -22,26 +22,64 @@ void keeper_clear_notices(Keeper *keeper) {
 void keeper_clear(Keeper *keeper) {
     view_clear(&keeper->view);
     ledger_free(TAKE(keeper->ledger));
+    latest_clear(&keeper->latest);
     error_clear(&keeper->restore_error);
     error_clear(&keeper->save_error);
     keeper_clear_notices(keeper);
 }
 
-static bool has_ledger(const Keeper *keeper, const Round *round) {
-    return keeper->ledger && text_equal(keeper->ledger->key.cluster_id, round->cluster_id);
+/* What we know holds for one cluster, and the address may come to lead to another. */
+static void follow_cluster(Keeper *keeper, const Round *round) {
+    const Ledger *known = keeper->latest.ledger;
+    if (known && text_equal(known->key.cluster_id, round->cluster_id))
+        return;
+    view_clear(&keeper->view);
+    ledger_free(TAKE(keeper->ledger));
+    latest_clear(&keeper->latest);
+    keeper->latest = latest_new((LedgerKey){keeper->group, round->cluster_id, NULL});
+    keeper->urgent = keeper->write_failed = false;
+}
+
+static bool look(Keeper *keeper, const Round *round, Error *error) {
+    follow_cluster(keeper, round);
+    int64_t now_ms = clock_wall_ms();
+    if (!view_read_members(round->kafka, keeper->group, &keeper->view, round->deadline, error) ||
+        !view_read_positions(round->kafka, keeper->group, KAFKA_READ_QUICK, &keeper->view,
+                             round->deadline, error))
+        return false;
+    keeper->viewed_ms = now_ms;
+    keeper->urgent |= latest_note(&keeper->latest, &keeper->view, now_ms);
+    return true;
+}
+
+/* A slower look, with the topics' ids and from a coordinator that has caught up. */
+static bool capture(Keeper *keeper, const Round *round, Error *error) {
+    int64_t now_ms = clock_wall_ms();
+    Ledger *next =
+        ledger_capture(round->kafka, keeper->latest.ledger, &keeper->view, round->deadline, error);
+    if (!next)
+        return false;
+    keeper->viewed_ms = now_ms;
+    keeper->urgent |= latest_replace(&keeper->latest, next, &keeper->view, now_ms);
+    return true;
 }
 
 static bool load(Keeper *keeper, const Round *round, Error *error) {
-    LedgerKey key = {keeper->group, round->cluster_id, NULL};
-    Ledger *ledger = ledger_load(round->store, key, round->deadline, error);
+    Ledger *ledger = ledger_load(round->store, keeper->latest.ledger->key, round->deadline, error);
     if (!ledger)
         return false;
     bool is_new = !keeper->ledger || !text_equal(ledger->revision, keeper->ledger->revision);
     pace_note_look(&keeper->pace, is_new, clock_wall_ms() - ledger->saved_ms,
                    0.5 + (double)jitter_ms(1000) / 1000, clock_steady_ms());
+    if (is_new) {
+        keeper->write_failed = false;
+        keeper->urgent |= latest_rebase(&keeper->latest, keeper->ledger, ledger);
+        /* The ledger may have brought the ids of topics that the last look had to leave out. */
+        if (keeper->viewed_ms >= ledger->saved_ms)
+            keeper->urgent |= latest_note(&keeper->latest, &keeper->view, keeper->viewed_ms);
+    }
     ledger_free(keeper->ledger);
     keeper->ledger = ledger;
-    keeper->behind = keeper->pruned = false;
     return true;
 }
 
@@ -66,40 +104,41 @@ static void report(Keeper *keeper, Restoration *restoration) {
     restoration_report(restoration, keeper->group, hear, keeper);
 }
 
-static bool restore(Keeper *keeper, const Round *round, RestoreScope scope, bool reload,
-                    Error *error) {
+static bool restore(Keeper *keeper, const Round *round, bool at_gate, Error *error) {
     SCOPED(restoration_clear) Restoration restoration = {0};
-    for (;; reload = true) {
+    for (bool reload = at_gate || !keeper->ledger;; reload = true) {
         if ((reload && !load(keeper, round, error)) ||
-            !restore_examine(round->kafka, keeper->ledger, &keeper->view, scope, &restoration,
+            !restore_examine(round->kafka, keeper->latest.ledger, &keeper->view,
+                             at_gate ? RESTORE_AND_LIFT : RESTORE_MISSING, &restoration,
                              round->deadline, error))
             return false;
-        /* Our copy can tell that nothing is to be done. But another pod may have saved since, or
-         * someone may have run `offsets forget`, so it is never what gets committed. */
+        /* What we know can tell that nothing is to be done. But another pod may have saved since,
+         * or someone may have run `offsets forget`, so a commit waits for the store's word. */
         if (reload || !restoration_commits(&restoration))
             break;
     }
     bool complete =
         restore_commit(round->kafka, keeper->group, &restoration, round->deadline, error);
-    keeper->pruned |= restoration_prune(&restoration, keeper->ledger);
+    Ledger *pruned = restoration_prune(&restoration, keeper->latest.ledger);
     report(keeper, &restoration);
+    if (pruned) {
+        latest_replace(&keeper->latest, pruned, &(GroupView){0}, 0);
+        keeper->urgent = true;
+    }
     return complete;
 }
 
 bool keeper_restore(Keeper *keeper, const Round *round, bool at_gate, Error *error) {
-    GroupView *view = &keeper->view;
-    size_t held_before = view->held.positions.count;
-    if (!view_read_members(round->kafka, keeper->group, view, round->deadline, error) ||
-        !view_read_positions(round->kafka, keeper->group, KAFKA_READ_QUICK, view, round->deadline,
-                             error))
-        return false;
-    bool reload = at_gate || !has_ledger(keeper, round) ||
-                  (keeper->behind && view->held.positions.count < held_before);
-    if (!view->members &&
-        !restore(keeper, round, at_gate ? RESTORE_AND_LIFT : RESTORE_MISSING, reload, error))
+    if (!look(keeper, round, error) ||
+        (!keeper->view.members && !restore(keeper, round, at_gate, error)))
         return false;
     keeper->cleared = true;
     return true;
+}
+
+void keeper_learn_topics(Keeper *keeper, const Round *round) {
+    if (keeper->latest.ledger && latest_lacks_topic(&keeper->latest, &keeper->view))
+        capture(keeper, round, NULL);
 }
 
 /* A group with neither a ledger nor commits is new, misspelled, or on the wrong cluster. */
@@ -127,18 +166,20 @@ static void introduce(Keeper *keeper, const Round *round) {
                  LOG_TEXT("group", keeper->group));
 }
 
-static bool differs(const Keeper *keeper) {
-    AUTO(Ledger) *merged = ledger_merge(keeper->ledger, &keeper->view, NULL);
-    return !ledger_same_positions(merged, keeper->ledger);
+static bool is_behind(const Keeper *keeper) {
+    return !ledger_same_positions(keeper->latest.ledger, keeper->ledger) ||
+           latest_lacks_topic(&keeper->latest, &keeper->view);
 }
 
 static bool write_changes(Keeper *keeper, const Round *round, Error *error) {
-    AUTO(Ledger) *next =
-        ledger_capture(round->kafka, keeper->ledger, &keeper->view, round->deadline, error);
-    if (!next)
+    if (!capture(keeper, round, error))
         return false;
-    if (keeper->pruned || !ledger_same_positions(next, keeper->ledger)) {
-        if (!ledger_save(round->store, next, round->deadline, error))
+    /* After a failure, only a write can show that saving works again. */
+    if (keeper->write_failed || !ledger_same_positions(keeper->latest.ledger, keeper->ledger)) {
+        AUTO(Ledger) *next = ledger_merge(keeper->latest.ledger, &(GroupView){0}, NULL);
+        text_replace(&next->revision, text_copy(keeper->ledger->revision));
+        keeper->write_failed = !ledger_save(round->store, next, round->deadline, error);
+        if (keeper->write_failed)
             return false;
         pace_note_save(&keeper->pace, clock_steady_ms());
         keeper->saves++;
@@ -147,31 +188,41 @@ static bool write_changes(Keeper *keeper, const Round *round, Error *error) {
         ledger_free(keeper->ledger);
         keeper->ledger = TAKE(next);
     }
-    keeper->behind = keeper->pruned = false;
+    keeper->urgent = false;
     return true;
+}
+
+static bool save_at_once(Keeper *keeper, const Round *round, Error *error) {
+    AUTO_ERROR(failure);
+    for (int attempt = 0; attempt < SAVE_ATTEMPTS; attempt++) {
+        if (load(keeper, round, &failure) && write_changes(keeper, round, &failure))
+            return true;
+        if (failure.kind != ERROR_CONFLICT)
+            return error_copy(error, &failure);
+    }
+    return true; /* other pods have saved meanwhile, with positions as young as ours */
 }
 
 static bool save_if_due(Keeper *keeper, const Round *round, Error *error) {
     Pace *pace = &keeper->pace;
     int64_t interval_ms = round->save_interval_ms;
-    if (keeper->pruned)
-        return write_changes(keeper, round, error);
-    keeper->behind |= differs(keeper);
-    if (!keeper->behind ||
+    if (!is_behind(keeper) ||
         !pace_may_look(pace, keeper->view.members, interval_ms, clock_steady_ms()))
         return true;
     if (!pace->is_writer && !load(keeper, round, error))
         return false;
-    keeper->behind = differs(keeper);
-    return !keeper->behind || !pace_may_save(pace, interval_ms, clock_steady_ms()) ||
+    return !is_behind(keeper) || !pace_may_save(pace, interval_ms, clock_steady_ms()) ||
            write_changes(keeper, round, error);
 }
 
 bool keeper_save(Keeper *keeper, const Round *round, Error *error) {
-    if (!has_ledger(keeper, round) && !load(keeper, round, error))
+    follow_cluster(keeper, round);
+    if (!keeper->ledger && !load(keeper, round, error))
         return false;
     if (!keeper->introduced)
         introduce(keeper, round);
+    if (keeper->urgent || keeper->save_error.kind)
+        return save_at_once(keeper, round, error);
     AUTO_ERROR(failure);
     if (save_if_due(keeper, round, &failure))
         return true;
@@ -180,14 +231,5 @@ bool keeper_save(Keeper *keeper, const Round *round, Error *error) {
 }
 
 bool keeper_save_now(Keeper *keeper, const Round *round, Error *error) {
-    AUTO_ERROR(failure);
-    for (int attempt = 0; attempt < SAVE_ATTEMPTS; attempt++) {
-        if (view_read_positions(round->kafka, keeper->group, KAFKA_READ_QUICK, &keeper->view,
-                                round->deadline, &failure) &&
-            load(keeper, round, &failure) && write_changes(keeper, round, &failure))
-            return true;
-        if (failure.kind != ERROR_CONFLICT)
-            return error_copy(error, &failure);
-    }
-    return true; /* other pods have saved meanwhile, with positions as young as ours */
+    return look(keeper, round, error) && save_at_once(keeper, round, error);
 }

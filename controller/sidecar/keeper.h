@@ -4,6 +4,7 @@
 #include "common/metrics.h"
 #include "controller/ledger/restore.h"
 #include "controller/ledger/store.h"
+#include "controller/sidecar/latest.h"
 #include "controller/sidecar/pace.h"
 
 /* Something for an event. They wait until the gate has been seen to. */
@@ -16,11 +17,13 @@ typedef struct {
 typedef struct {
     const char *group;
     GroupView view;
-    Ledger *ledger; /* as we last read or wrote it; NULL before that */
+    int64_t viewed_ms; /* when its positions were read, by the wall clock */
+    Ledger *ledger;    /* as we last read or wrote it; NULL before that */
+    Latest latest;     /* what the ledger should hold; it has none until Kafka has answered */
     Pace pace;
     bool cleared;                    /* the consumer may start */
-    bool behind;                     /* the broker has had something that `ledger` lacks */
-    bool pruned;                     /* `ledger` has lost positions that the store still has */
+    bool urgent;                     /* the ledger may hold a position that would skip records */
+    bool write_failed;               /* and nobody has saved since */
     bool introduced;                 /* a group with no ledger has been reported */
     size_t told_missing;             /* positions on missing topics that have been reported */
     Error restore_error, save_error; /* as last reported */
@@ -39,6 +42,9 @@ typedef struct {
 
 /* Success sets `cleared`. `at_gate` says that the consumer has not started yet. */
 bool keeper_restore(Keeper *keeper, const Round *round, bool at_gate, Error *error);
+/* Reads the ids of the topics that keeper_restore saw for the first time, so that their positions
+ * are remembered even if the store is out of reach. A failure shows at the next save. */
+void keeper_learn_topics(Keeper *keeper, const Round *round);
 /* Saves if that is due, going by what keeper_restore saw. */
 bool keeper_save(Keeper *keeper, const Round *round, Error *error);
 /* Saves whatever has changed, due or not. */

@@ -129,11 +129,13 @@ static bool restore_all(Sidecar *sidecar) {
 static bool save_all(Sidecar *sidecar) {
     bool fine = true;
     vec_foreach (keeper, &sidecar->keepers) {
+        Round round = round_until(sidecar, step_deadline(sidecar));
+        keeper_learn_topics(keeper, &round);
         /* One partition that cannot be restored must not keep the others from being saved. */
         if (keeper->restore_error.kind && !keeper->ledger)
             continue;
         AUTO_ERROR(error);
-        Round round = round_until(sidecar, step_deadline(sidecar));
+        round.deadline = step_deadline(sidecar);
         keeper_save(keeper, &round, &error);
         fine &= note_attempt(keeper, true, &error);
     }

@@ -2,6 +2,7 @@
 
 #include "controller/ledger/capture.h"
 #include "controller/ledger/csv.h"
+#include "controller/sidecar/latest.h"
 #include "controller/sidecar/pace.h"
 #include "tests/support/random.h"
 
@@ -111,6 +112,74 @@ static void an_extension_does_not_cost_the_ledger_its_epoch(UNUSED_STATE) {
     assert_int_equal(moved->positions.items[0].leader_epoch, KAFKA_NO_EPOCH);
 }
 
+static void a_topic_that_is_not_described_keeps_no_older_position(UNUSED_STATE) {
+    AUTO(Ledger) *saved = ledger_new((LedgerKey){"g", "c", NULL});
+    ledger_add(saved, &(KafkaPosition){"t", 0, 4, 100, ""}, "id");
+    SCOPED(view_clear) GroupView view = {0};
+    vec_push(&view.held.positions, {"t", 0, 4, 800, ""});
+    vec_push(&view.held.positions, {"unknown", 0, 4, 1, ""});
+    AUTO(Ledger) *next = ledger_merge(saved, &view, &(KafkaMetadata){0});
+    assert_int_equal(next->positions.count, 1);
+    assert_int_equal(next->positions.items[0].offset, 800);
+    assert_string_equal(ledger_topic_id(next, "t"), "id");
+}
+
+enum { NONE = -1, SEEN_MS = 1000, EARLIER = SEEN_MS - 1, LATER = SEEN_MS + 1 };
+
+/* Added to an offset, it puts the position on a later topic of the same name. */
+enum { RECREATED = 1'000'000 };
+
+static Ledger *ledger_of(int64_t offset, int64_t saved_ms) {
+    Ledger *ledger = ledger_new((LedgerKey){"g", "c", NULL});
+    ledger->saved_ms = saved_ms;
+    if (offset == NONE)
+        return ledger;
+    ledger_add(ledger, &(KafkaPosition){"t", 0, 4, offset % RECREATED, ""},
+               offset < RECREATED ? "old" : "new");
+    ledger->revision = text_copy("any");
+    return ledger;
+}
+
+static void the_newer_of_a_sighting_and_another_pods_save_counts(UNUSED_STATE) {
+    static const struct {
+        int64_t before, seen, after, saved_ms, expected;
+        bool must_save;
+    } cases[] = {
+        /* Its save was about other partitions. */
+        {100, 800, 100, LATER, 800, false},
+        {500, 0, 500, LATER, 0, true},
+        /* Both have moved it. */
+        {100, 800, 700, EARLIER, 800, false},
+        {100, 800, 900, LATER, 900, false},
+        {100, 800, 0, LATER, 0, false},
+        {0, 0, 500, EARLIER, 0, true},
+        {NONE, 800, 100, EARLIER, 800, false},
+        /* It was forgotten, or never saved. */
+        {100, 800, NONE, 0, NONE, false},
+        {NONE, 800, NONE, 0, 800, false},
+        /* We have dropped it. */
+        {100, NONE, 100, LATER, NONE, false},
+        {100, NONE, 200, LATER, 200, false},
+        /* The topic was re-created. */
+        {100, 800, RECREATED + 5, EARLIER, 5, false},
+        {100, RECREATED + 5, 200, LATER, 5, true},
+        {NONE, RECREATED + 5, 200, EARLIER, 5, true},
+        {NONE, 800, RECREATED + 5, LATER, 5, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO(Ledger) *before = ledger_of(cases[i].before, 1);
+        AUTO(Ledger) *after = ledger_of(cases[i].after, cases[i].saved_ms);
+        SCOPED(latest_clear) Latest latest = latest_new(before->key);
+        Ledger *seen = ledger_of(cases[i].seen, 0);
+        latest_replace(&latest, seen, &(GroupView){.held.positions = seen->positions}, SEEN_MS);
+        bool must_save = latest_rebase(&latest, before, after);
+        const KafkaPositions *result = &latest.ledger->positions;
+        if (result->count != (cases[i].expected != NONE) || must_save != cases[i].must_save ||
+            (result->count && result->items->offset != cases[i].expected))
+            fail_msg("case %zu", i);
+    }
+}
+
 enum { INTERVAL = 10, WARM_UP = 3000 * INTERVAL, MEASURED = 1000 * INTERVAL };
 
 /* Positions that always move. Returns the requests per interval, once the pods have settled. */
@@ -153,6 +222,8 @@ int main(void) {
         cmocka_unit_test(bad_csv_is_refused_with_its_line),
         cmocka_unit_test(a_corrupt_position_fails_the_ledger),
         cmocka_unit_test(an_extension_does_not_cost_the_ledger_its_epoch),
+        cmocka_unit_test(a_topic_that_is_not_described_keeps_no_older_position),
+        cmocka_unit_test(the_newer_of_a_sighting_and_another_pods_save_counts),
         cmocka_unit_test(the_load_does_not_grow_with_the_pods),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
