@@ -11,6 +11,11 @@
 #define LEAST_ROOM_KEPT 0.75
 #define MOST_ROOM_KEPT 2.0
 
+typedef struct {
+    double bytes;
+    const TopicPlan *last_topic; /* that was found to be on the volume */
+} Spare;
+
 static double free_bytes(const VolumePlan *volume) {
     double spare = (double)volume->budget_bytes;
     vec_foreach (load, &volume->loads)
@@ -18,23 +23,32 @@ static double free_bytes(const VolumePlan *volume) {
     return spare;
 }
 
-static void find_room(const Plan *plan, TopicPlan *topic, const double *free_by_volume) {
+/* What the topic writes to each volume that it is on, on average, over the time that makes it
+ * quiet. */
+static double quiet_time_bytes(const TopicPlan *topic, size_t volumes, bool steadily) {
+    double rate = 0;
+    partition_foreach (partition, topic)
+        rate += (steadily ? partition->steady_bytes_per_ms : partition->bytes_per_ms) *
+                (double)partition->partition->replicas.count;
+    return rate * QUIET_MS / (double)volumes;
+}
+
+static void find_room(const Plan *plan, TopicPlan *topic, Spare *spares) {
     double least = INFINITY;
     double spare = INFINITY;
+    size_t volumes = 0;
     topic_volume_foreach (volume, plan, topic) {
+        Spare *own = &spares[volume - plan->volumes.items];
         least = fmin(least, BURST_PART * (double)volume->capacity_bytes);
-        spare = fmin(spare, free_by_volume[volume - plan->volumes.items]);
-    }
-    double rate = 0;
-    double steady_rate = 0;
-    partition_foreach (partition, topic) {
-        rate = fmax(rate, partition->bytes_per_ms);
-        steady_rate = fmax(steady_rate, partition->steady_bytes_per_ms);
+        spare = fmin(spare, own->bytes);
+        volumes += own->last_topic != topic;
+        own->last_topic = topic;
     }
     /* The start of a burst must not take the room away, nor a reader that we fail to see. */
     int64_t limit = topic_size_limit(topic->topic);
     bool has_room = limit == UNLIMITED || (double)limit >= least;
-    bool quiet = (has_room ? steady_rate : rate) * QUIET_MS < least;
+    bool quiet =
+        quiet_time_bytes(topic, volumes, has_room) < least * (has_room ? MOST_ROOM_KEPT : 1);
     if (!quiet || !(topic->has_readers || (topic->blind.word && has_room)))
         return;
     topic->share.least_burst_bytes = least;
@@ -42,14 +56,14 @@ static void find_room(const Plan *plan, TopicPlan *topic, const double *free_by_
 }
 
 void bursts_find_room(Plan *plan) {
-    AUTO_FREE double *free_by_volume = NEW_ARRAY(double, plan->volumes.count);
+    AUTO_FREE Spare *spares = NEW_ARRAY(Spare, plan->volumes.count);
     for (size_t i = 0; i < plan->volumes.count; i++)
-        free_by_volume[i] = free_bytes(&plan->volumes.items[i]);
+        spares[i].bytes = free_bytes(&plan->volumes.items[i]);
     vec_foreach (topic, &plan->topics) {
         topic->share.burst_bytes = topic->share.least_burst_bytes = 0;
         if (topic->counted && can_lose_to_size(topic) && !topic->keeps_unread &&
             !topic->topic->trim_denied && !topic->may_not_rise)
-            find_room(plan, topic, free_by_volume);
+            find_room(plan, topic, spares);
     }
 }
 

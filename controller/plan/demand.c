@@ -19,7 +19,7 @@ static double clamp(double value, double low, double high) {
  * near what we saw, and the nearer the more we saw. */
 static double history_rate(const Plan *plan, const Topic *topic, const PartitionPlan *partition) {
     const Partition *log = partition->partition;
-    double size = partition->size_bytes;
+    double size = fmax(partition->size_bytes - (double)log->trimmed_bytes, 0);
     double watched_ms = (double)log->watched_ms;
     double mean =
         watched_ms > 0 ? (double)log->watched_bytes / watched_ms : partition->bytes_per_ms;

@@ -5,7 +5,8 @@
 #include "controller/plan/steps.h"
 #include "controller/plan/usage.h"
 
-/* A limit this near a partition's share does the work of a trim by itself. */
+/* Shares move a little from pass to pass, and a trim cannot be taken back. So it stops this far
+ * above the share, and a limit that is as near does its work. */
 #define NEAR_SHARE 1.01
 /* A limit follows the trims in steps of at least this factor. */
 #define FOLLOW_STEP 1.1
@@ -85,8 +86,8 @@ static void set_segment(TopicPlan *topic) {
 static double trim_goal_bytes(const Plan *plan, const TopicPlan *topic,
                               const PartitionPlan *partition) {
     int64_t limit = topic_plan_value(topic, KEY_RETENTION_BYTES);
-    double share = partition_allotted_bytes(&topic->share, partition);
-    bool limit_does_it = limit >= 0 && (double)limit <= share * NEAR_SHARE && !topic->keeps_unread;
+    double share = partition_allotted_bytes(&topic->share, partition) * NEAR_SHARE;
+    bool limit_does_it = limit >= 0 && (double)limit <= share && !topic->keeps_unread;
     /* As under Kafka's own limit, nothing goes until a whole segment can. */
     bool frees_space = partition->size_bytes > share + share_segment_bytes(&topic->share);
     bool is_due =

@@ -175,7 +175,7 @@ static void a_size_limit_drops_only_where_that_is_sure(UNUSED_STATE) {
     position->offset = SCENE_RECORDS * 9 / 10;
     scene_plan(&scene, ADAPTIVE);
     assert_between(LIMIT(&scene, "a"), 88 * GIB, 89 * GIB);
-    assert_near(scene_topic(&scene, "a")->trims.items[0].before, SCENE_RECORDS * 8 / 88);
+    assert_near(scene_topic(&scene, "a")->trims.items[0].before, SCENE_RECORDS * (88 - 80.8) / 88);
 
     topic->partitions.items[0].trimmed_ms = SCENE_NOW_MS - MINUTE_MS;
     assert_int_equal(scene_plan(&scene, ADAPTIVE)->topics.items[0].trims.count, 0);
