@@ -111,3 +111,30 @@ char *json_print(const json_t *value) {
 char *json_print_indented(const json_t *value) {
     return memory_check(json_dumps(value, PRINT_FLAGS | JSON_INDENT(2)));
 }
+
+/* JSON allows these raw. YAML refuses them, or takes them for line breaks. */
+static bool is_special_to_yaml(uint32_t code) {
+    return (code >= 0x7f && code <= 0x9f) || code == 0x2028 || code == 0x2029 || code == 0xfeff ||
+           code == 0xfffe || code == 0xffff;
+}
+
+/* JSON_ENSURE_ASCII will not do, since YAML refuses its surrogate pairs. */
+char *json_print_for_yaml(const json_t *value) {
+    AUTO_FREE char *text = json_print(value);
+    Buffer escaped = {0};
+    const char *copied = text;
+    for (const char *at = text; *at;) {
+        const char *start = at;
+        uint32_t code = (unsigned char)*at++;
+        if (code >= 0xc0)
+            code &= code >= 0xf0 ? 0x07 : code >= 0xe0 ? 0x0f : 0x1f;
+        while (((unsigned char)*at & 0xc0) == 0x80)
+            code = code << 6 | ((unsigned char)*at++ & 0x3f);
+        if (!is_special_to_yaml(code))
+            continue;
+        buffer_printf(&escaped, "%.*s\\u%04x", (int)(start - copied), copied, code);
+        copied = at;
+    }
+    buffer_append(&escaped, copied, strlen(copied));
+    return buffer_take(&escaped);
+}

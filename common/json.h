@@ -55,3 +55,5 @@ bool json_starts_object(const char *text);
 /* The caller frees the text. */
 char *json_print(const json_t *value);
 char *json_print_indented(const json_t *value);
+/* As json_print, in a form that a YAML parser reads as the same value. */
+char *json_print_for_yaml(const json_t *value);

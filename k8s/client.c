@@ -113,7 +113,8 @@ static bool collect(void *context, const char *bytes, size_t length, Error *erro
 bool k8s_request(K8sClient *client, const K8sRequest *request, Deadline deadline, Buffer *response,
                  Error *error) {
     SCOPED(buffer_clear) Buffer received = {0};
-    AUTO_FREE char *body = request->body ? json_print(request->body) : NULL;
+    /* The API server parses the body of a server-side apply as YAML. */
+    AUTO_FREE char *body = request->body ? json_print_for_yaml(request->body) : NULL;
     Attempt attempt = {.method = request->method ? request->method : "GET",
                        .path = request->path,
                        .body = body,

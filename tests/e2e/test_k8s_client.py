@@ -46,6 +46,13 @@ def test_objects_are_written_and_read_over_one_connection(api, kube, proxy):
     assert proxy.exchanges == connections
 
 
+def test_apply_keeps_every_character(api, kube):
+    codes = [*range(1, 0x100), *range(0x2000, 0x2070), 0xD7FF, 0xE000, *range(0xFEFF, 0x10002)]
+    text = " ".join(map(chr, [*codes, 0x1F642, 0x10FFFF]))
+    api("apply", "one", body={"data": {"text": text}})
+    assert kube.get("ConfigMap", "one")["data"] == {"text": text}
+
+
 def test_apply_takes_a_field_from_another_manager_only_by_force(api, kube):
     kube.apply(config_map("one", shared="theirs", other="kept"))
     with pytest.raises(Refused, match='^conflict: .*"lab"'):
