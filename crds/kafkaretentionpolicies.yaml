@@ -751,6 +751,11 @@ spec:
                 clusterId:
                   description: The Kafka cluster's id.
                   type: string
+                originals:
+                  description: >-
+                    Kept while the state ConfigMaps hold settings for `release` to put back, and Lost
+                    if some were deleted. Absent if there is nothing to put back.
+                  type: string
                 conditions:
                   description: The state of the policy and of its promises.
                   type: array

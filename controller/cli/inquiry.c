@@ -3,6 +3,7 @@
 #include "common/number.h"
 #include "controller/cli/applied.h"
 #include "controller/cli/view.h"
+#include "controller/observe/originals.h"
 #include "controller/reconcile/report.h"
 #include "k8s/objects.h"
 
@@ -92,6 +93,19 @@ static bool begin(Inquiry *inquiry, const Call *call, K8sClient *client, const c
     return inquiry->answer || send_request(inquiry, client, topic, deadline, error);
 }
 
+/* The status is the last pass's, and a condition may have stopped being True since. */
+static void take_bad_news(Inquiry *inquiry) {
+    json_foreach (condition, json_at(inquiry->policy, "status", "conditions")) {
+        const json_t *fresh =
+            view_find(json_at(inquiry->report, "conditions"), "type", WORDS(condition, "type"));
+        if (fresh && text_equal(WORDS(condition, "status"), "True") &&
+            !text_equal(WORDS(fresh, "status"), "True")) {
+            json_object_clear(condition);
+            json_object_update(condition, (json_t *)fresh);
+        }
+    }
+}
+
 static bool look_for_answer(Inquiry *inquiry, K8sClient *client, const char *topic,
                             Deadline deadline, Error *error) {
     AUTO_FREE char *served = NULL;
@@ -113,6 +127,8 @@ static bool look_for_answer(Inquiry *inquiry, K8sClient *client, const char *top
         return send_request(inquiry, client, topic, deadline, error);
     bool renewed = FIGURE(inquiry->report, "timeMs") != inquiry->known_time_ms;
     inquiry->answer = renewed ? ANSWER_FRESH : ANSWER_NO_PLAN;
+    if (renewed)
+        take_bad_news(inquiry);
     return true;
 }
 
@@ -181,6 +197,10 @@ void inquiry_print_header(const Inquiry *inquiry, const Terminal *terminal) {
     if (inquiry->report &&
         FIGURE(inquiry->report, "generation") != FIGURE(inquiry->policy, "metadata", "generation"))
         terminal_line(terminal, STYLE_WARN, "The policy has been edited since.");
+    if (text_equal(WORDS(inquiry->policy, "status", ORIGINALS_STATUS_FIELD), ORIGINALS_LOST))
+        terminal_paragraph(terminal, STYLE_WARN, "",
+                           "Some original settings were lost with the state's ConfigMaps. "
+                           "`release --dry-run` names them.");
 }
 
 json_t *inquiry_to_json(const Inquiry *inquiry) {

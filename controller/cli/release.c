@@ -24,15 +24,67 @@ static void release_clear(Release *release) {
     target_clear(&release->target);
 }
 
+/* Adds the name if that policy's state has gaps. `status` may be NULL. */
+static bool add_if_damaged(const Target *target, const char *name, const json_t *status,
+                           Strings *names, Error *error) {
+    if (strings_contain(names, name))
+        return true;
+    AUTO(State) *state =
+        state_load(target->k8s, target->ns, name, deadline_after(REQUEST_LIMIT_MS, NULL), error);
+    if (!state)
+        return false;
+    originals_expect(state, status);
+    if (state_has_gaps(state))
+        strings_add(names, name);
+    return true;
+}
+
+/* The policies that have originals, or had them in ConfigMaps that are gone. */
+static bool list_policies(const Target *target, const char *chosen, Strings *names, Error *error) {
+    Deadline deadline = deadline_after(REQUEST_LIMIT_MS, NULL);
+    SCOPED(strings_clear) Strings with_state = {0};
+    if (!originals_list_policies(target->k8s, target->ns, deadline, names, error) ||
+        !state_list_policies(target->k8s, target->ns, NULL, deadline, &with_state, error))
+        return false;
+    AUTO_ERROR(cause);
+    AUTO_JSON *live = k8s_list(target->k8s, K8S_REF(&POLICIES, target->ns, NULL), (K8sFilter){0},
+                               deadline, &cause);
+    bool may_be_hidden = cause.kind == ERROR_DENIED && (chosen || names->count);
+    if (!live && cause.kind != ERROR_NOT_FOUND && !may_be_hidden)
+        return error_copy(error, &cause);
+    bool has_trace = may_be_hidden;
+    json_foreach (policy, json_at(live, "items")) {
+        const char *name = WORDS(policy, "metadata", "name");
+        if (chosen && !text_equal(chosen, name))
+            continue;
+        has_trace = true;
+        if (json_at(policy, "status", ORIGINALS_STATUS_FIELD) &&
+            !add_if_damaged(target, name, json_at(policy, "status"), names, error))
+            return false;
+    }
+    vec_foreach (name, &with_state) {
+        if (chosen && !text_equal(chosen, *name))
+            continue;
+        has_trace = true;
+        if (!add_if_damaged(target, *name, NULL, names, error))
+            return false;
+    }
+    return has_trace || names->count ||
+           error_set(error, ERROR_NOT_FOUND,
+                     "the namespace %s has no policy%s%s, and no state ConfigMap of one. If both "
+                     "were deleted, the original settings are gone",
+                     target->ns, chosen ? " " : "", chosen ?: "");
+}
+
 /* Leaves the name NULL if no policy has changed anything. */
 static bool choose_policy(Release *release, const Call *call, Error *error) {
     const Target *target = &release->target;
-    Deadline deadline = deadline_after(REQUEST_LIMIT_MS, NULL);
-    SCOPED(strings_clear) Strings names = {0};
-    if (!originals_list_policies(target->k8s, target->ns, deadline, &names, error))
-        return false;
-    AUTO_FREE char *list = suggest_list(&names);
     const char *name = call_text(call, "policy");
+    SCOPED(strings_clear) Strings names = {0};
+    if (!list_policies(target, name, &names, error))
+        return false;
+    Deadline deadline = deadline_after(REQUEST_LIMIT_MS, NULL);
+    AUTO_FREE char *list = suggest_list(&names);
     if (!name && names.count > 1)
         return error_set(error, ERROR_INVALID, "add --policy with %s", list);
     if (!name && !names.count)
@@ -46,6 +98,7 @@ static bool choose_policy(Release *release, const Call *call, Error *error) {
     if (!release->live && names.count && !strings_contain(&names, release->name))
         return error_set(error, ERROR_INVALID, "policy %s has left nothing to put back; %s has",
                          release->name, list);
+    release->way.live = release->live;
     release->way.state = state_load(target->k8s, target->ns, release->name, deadline, error);
     return release->way.state != NULL;
 }
@@ -82,23 +135,48 @@ static bool stop_controller(const Release *release, const Call *call, Error *err
     return true;
 }
 
-/* Returns how many are held or have failed. */
-static size_t show(const BackLines *lines) {
-    static const char *const words[] = {"put back", "planned", "left", "held", "failed"};
-    static const Style styles[] = {STYLE_GOOD, STYLE_PLAIN, STYLE_DIM, STYLE_WARN, STYLE_BAD};
+static void show(const BackLines *lines) {
+    static const char *const words[] = {"put back", "planned", "left", "held", "failed", "lost"};
+    static const Style styles[] = {STYLE_GOOD, STYLE_PLAIN, STYLE_DIM,
+                                   STYLE_WARN, STYLE_BAD,   STYLE_BAD};
     Terminal terminal = terminal_open(stdout);
     AUTO(Table) *table = TABLE("NAME", "RESULT", "DETAIL");
-    size_t unfinished = 0;
     vec_foreach (line, lines) {
         table_cell(table, STYLE_PLAIN, "%s", line->name);
         table_cell(table, styles[line->result], "%s", words[line->result]);
         table_cell(table, STYLE_PLAIN, "%s", line->text);
-        unfinished += line->result >= BACK_HELD;
     }
     progress_clear();
     if (lines->count)
         table_print(table, &terminal, 0);
-    return unfinished;
+}
+
+static bool check_all_is_back(const BackLines *lines, Error *error) {
+    size_t unfinished = 0;
+    vec_foreach (line, lines) {
+        if (line->result == BACK_LOST)
+            return error_set(error, ERROR_FAILED,
+                             "original settings were lost with the state's ConfigMaps. Restore "
+                             "those from a backup, or set what is lost by hand and run this again "
+                             "with --forget-lost");
+        unfinished += line->result >= BACK_HELD;
+    }
+    return !unfinished ||
+           error_set(error, ERROR_FAILED, "%zu could not be put back yet; run this again later",
+                     unfinished);
+}
+
+/* With no controller to do it, deleting the state would later look like a loss. A user who may not
+ * write the status leaves it to the controller. */
+static void unmark_originals(const Release *release) {
+    const State *state = release->way.state;
+    if (!json_at(release->live, "status", ORIGINALS_STATUS_FIELD) || !state_is_saved(state) ||
+        originals_standing(state))
+        return;
+    AUTO_JSON *patch = json_pack("{s:{s:n}}", "status", ORIGINALS_STATUS_FIELD);
+    json_decref(k8s_merge_patch(release->target.k8s,
+                                K8S_REF(&POLICIES, release->target.ns, release->name, "status"),
+                                patch, deadline_after(REQUEST_LIMIT_MS, NULL), NULL));
 }
 
 static void say_nothing_is_left(const char *ns) {
@@ -116,12 +194,13 @@ static bool put_back(Release *release, const Call *call, Error *error) {
     SCOPED(back_lines_clear) BackLines lines = {0};
     release->way.observer.deadline = deadline_after(RELEASE_LIMIT_MS, NULL);
     bool ended = way_back_take(&release->way, &lines, error);
-    size_t unfinished = show(&lines);
+    show(&lines);
     if (!ended)
         return false;
     if (!lines.count)
         say_nothing_is_left(release->target.ns);
     if (holds_controller) {
+        unmark_originals(release);
         /* A new request makes the controller read the state again. */
         AUTO_JSON *marked = mark_released(release, error);
         if (!marked)
@@ -132,13 +211,13 @@ static bool put_back(Release *release, const Call *call, Error *error) {
         terminal_paragraph(&terminal, STYLE_PLAIN, "", "Policy %s leaves %s alone until `%s`.",
                            release->name, topic ?: "the cluster", resume);
     }
-    return !unfinished ||
-           error_set(error, ERROR_FAILED, "%zu could not be put back yet; run this again later",
-                     unfinished);
+    return check_all_is_back(&lines, error);
 }
 
 static bool run(Call *call, Error *error) {
-    SCOPED(release_clear) Release release = {.way.dry_run = call_bool(call, "dry-run")};
+    SCOPED(release_clear)
+    Release release = {.way.dry_run = call_bool(call, "dry-run"),
+                       .way.forget_lost = call_bool(call, "forget-lost")};
     Target *target = &release.target;
     if (!pausing_topic(call, &release.way.topic, error))
         return false;
@@ -147,6 +226,12 @@ static bool run(Call *call, Error *error) {
     const json_t *spec = release.way.state ? json_at(release.live, "spec")
                                                  ?: originals_policy_spec(release.way.state)
                                            : NULL;
+    if (!spec && release.way.state && state_has_gaps(release.way.state))
+        return error_set(
+            error, ERROR_FAILED,
+            "policy %s is deleted, and so is the ConfigMap that said how it connected. "
+            "Restore that, or apply the policy again with spec.suspend",
+            release.name);
     if (!spec) {
         say_nothing_is_left(target->ns);
         return true;
@@ -167,7 +252,7 @@ const Command release_command = {
     .description =
         "Gives one topic, or all topics and the brokers' defaults, the settings that they had "
         "before the policy's first write. A change that could delete unread records is held, and "
-        "the exit code is then 1.\n"
+        "the exit code is then 1, as it is when originals are lost.\n"
         "It also works after the policy is deleted. A policy that still exists is marked, and "
         "leaves alone what was released until `pause --resume`.",
     .operands = "[TOPIC]",
@@ -179,6 +264,9 @@ const Command release_command = {
     .options = OPTIONS(
         {"policy", .placeholder = "NAME", .help = "The policy, if several have changed settings"},
         {"dry-run", .type = OPTION_BOOL, .help = "Show the changes, and make none"},
+        {"forget-lost", .type = OPTION_BOOL,
+         .help =
+             "Give up originals whose ConfigMap was deleted, and leave those settings as they are"},
         PAUSING_WAIT_OPTION),
     .shared = {&kubernetes_options, &kafka_options},
     .run = run,

@@ -2,6 +2,8 @@
 
 #define SECTION_PREFIX "originals/"
 #define POLICY_SECTION "policy"
+/* In an entry: the keys whose originals are lost. */
+#define LOST "lost"
 
 static char *section_of(const char *cluster_id) {
     return text_format(SECTION_PREFIX "%s", cluster_id ?: "");
@@ -120,6 +122,75 @@ static json_t *note_written(const json_t *entry, const TopicPlan *plan, Key key)
                      (json_int_t)topic_plan_value(plan, key));
 }
 
+const json_t *originals_lost(const State *state, const char *cluster_id, const Topic *topic) {
+    const json_t *holding = originals_own(state, cluster_id);
+    return json_at(topic ? entry_of(holding, topic) : json_at(holding, ORIGINALS_OF_DEFAULTS),
+                   LOST);
+}
+
+static bool may_have_written(const Policy *policy, const Topic *topic, Key key) {
+    const Rule *rule = policy ? policy_rule_for(policy, topic->name) : NULL;
+    if (topic->internal || topic->originals[key].saved ||
+        (key_is_time(key) ? topic->timed_by : topic->sized_by) ||
+        (!topic->error && !topic->settings[key].overridden))
+        return false;
+    if (!rule)
+        return !policy;
+    return key_is_time(key) ? rule->retention != RETENTION_UNMANAGED
+                            : policy->storage.managed || rule->retention == RETENTION_FOREVER;
+}
+
+void originals_note_lost(State *state, const Policy *policy, const Snapshot *snapshot) {
+    AUTO_FREE char *section = section_of(snapshot->cluster_id);
+    vec_foreach (topic, &snapshot->topics) {
+        AUTO_JSON *keys = json_object();
+        for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
+            json_put_flag(keys, key_name(key), may_have_written(policy, topic, key));
+        /* An entry is stored whole, so one that is there lacks nothing. */
+        if (json_object_size(keys) && !originals_have_topic(state, snapshot->cluster_id, topic))
+            state_put(state, section, topic->name,
+                      json_pack("{s:s*,s:O}", "id", topic->id, LOST, keys));
+    }
+    AUTO_JSON *keys = json_object();
+    json_foreach_member (key, value, policy ? policy->broker_defaults : NULL) {
+        const json_t *found = json_at(snapshot->defaults, key);
+        json_put_flag(keys, key,
+                      !found || (json_at(found, "cluster") && !json_at(found, "original") &&
+                                 !json_at(found, "setBy")));
+    }
+    if (json_object_size(keys) && !originals_have_defaults(state, snapshot->cluster_id))
+        state_put(state, section, ORIGINALS_OF_DEFAULTS, json_pack("{s:O}", LOST, keys));
+}
+
+void originals_forget_lost(State *state, const char *cluster_id, const char *topic) {
+    AUTO_FREE char *section = section_of(cluster_id);
+    SCOPED(strings_clear) Strings names = state_keys(state, section);
+    vec_foreach (name, &names) {
+        AUTO_JSON *entry = json_deep_copy(state_get(state, section, *name));
+        if (!json_at(entry, LOST) || (topic && !text_equal(topic, *name)))
+            continue;
+        json_object_del(entry, LOST);
+        bool has_more = text_equal(*name, ORIGINALS_OF_DEFAULTS)
+                            ? json_object_size(entry)
+                            : json_object_size(json_at(entry, "keys"));
+        state_put(state, section, *name, has_more ? TAKE(entry) : NULL);
+    }
+}
+
+const char *originals_standing(const State *state) {
+    SCOPED(strings_clear) Strings clusters = originals_clusters(state);
+    vec_foreach (cluster_id, &clusters)
+        json_foreach_member (name, entry, originals_own(state, *cluster_id))
+            if (json_at(entry, LOST))
+                return ORIGINALS_LOST;
+    return clusters.count ? ORIGINALS_KEPT : NULL;
+}
+
+void originals_expect(State *state, const json_t *status) {
+    if (json_at(status, ORIGINALS_STATUS_FIELD))
+        state_expect(state);
+}
+
 static void update_topic(State *state, const char *section, const TopicPlan *plan) {
     const Topic *topic = plan->topic;
     const json_t *entry = entry_of(state_section(state, section), topic);
@@ -127,7 +198,8 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
     bool released = text_equal(topic->block.reason, "Released");
     bool keys_changed = false;
     bool writes_time = false;
-    bool any = false;
+    json_t *lost = json_at(entry, LOST);
+    bool any = lost != NULL;
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         bool written = plan->changes[key].kind != CHANGE_NONE;
         bool stored = json_at(entry, "keys", key_name(key)) != NULL;
@@ -136,6 +208,7 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
             originals[key] = (Original){true, topic->settings[key], .lent = false};
         else if (!written && (plan->restored[key] || originals[key].lent || (released && !stored)))
             originals[key].saved = false;
+        originals[key].saved &= !json_at(lost, key_name(key));
         keys_changed |= originals[key].saved != stored;
         writes_time |= written && key_is_time(key);
         any |= originals[key].saved;
@@ -144,7 +217,7 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
         return;
     json_t *keys =
         keys_changed ? originals_to_json(originals) : json_incref(json_at(entry, "keys"));
-    AUTO_JSON *fresh = json_pack("{s:s*,s:o}", "id", topic->id, "keys", keys);
+    AUTO_JSON *fresh = json_pack("{s:s*,s:o*,s:O*}", "id", topic->id, "keys", keys, LOST, lost);
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
         if (originals[key].saved && key_is_time(key))
             json_object_set_new(json_ensure_object(fresh, "wrote"), key_name(key),
@@ -162,7 +235,7 @@ static void update_defaults(State *state, const char *section, const Plan *plan)
         const json_t *found = json_at(plan->snapshot->defaults, item->key);
         json_t *now = json_at(found, "cluster") ?: json_null();
         json_t *original = json_at(found, "original");
-        if (item->restored)
+        if (item->restored || json_at(entry, LOST, item->key))
             json_object_del(entry, item->key);
         else if (item->kind || (original && !json_at(entry, item->key)))
             json_object_set_new(entry, item->key,

@@ -23,6 +23,22 @@ bool originals_have_defaults(const State *state, const char *cluster_id);
 /* The ids of the clusters that have originals. The caller clears the list. */
 Strings originals_clusters(const State *state);
 
+/* The policy's status says whether its state has originals. That outlasts the ConfigMaps. */
+#define ORIGINALS_STATUS_FIELD "originals"
+#define ORIGINALS_KEPT "Kept"
+#define ORIGINALS_LOST "Lost"
+/* The value for that field; NULL if there are none. */
+const char *originals_standing(const State *state);
+/* Makes it a gap in the state if the status, which may be NULL, tells of one that is not there. */
+void originals_expect(State *state, const json_t *status);
+/* For a state with gaps: notes each key whose value may be the policy's work and has no original,
+ * so that it never gets that value as one. With no `policy`, that may be so for any topic. */
+void originals_note_lost(State *state, const Policy *policy, const Snapshot *snapshot);
+/* Those keys of a topic, or for NULL of the brokers' defaults, as a borrowed object; or NULL. */
+const json_t *originals_lost(const State *state, const char *cluster_id, const Topic *topic);
+/* Lets their present values become the originals at the next write. A NULL `topic` means all. */
+void originals_forget_lost(State *state, const char *cluster_id, const char *topic);
+
 /* Keeps the parts of the spec that `release` needs once the policy is gone, while there are any
  * originals. They name Secrets, and hold no secret. */
 void originals_note_policy(State *state, const Policy *policy);

@@ -54,8 +54,8 @@ static Shard *shard_with(const State *state, const char *section, const char *ke
     return NULL;
 }
 
-void state_add_shard(State *state, const json_t *sections, const char *resource_version) {
-    Shard shard = {json_object(), text_copy(resource_version), 0, false};
+Shard *state_add_shard(State *state, const json_t *sections, const char *resource_version) {
+    Shard shard = {json_object(), .resource_version = text_copy(resource_version)};
     json_foreach_member (section, members, sections) {
         json_foreach_member (key, value, members) {
             /* A move to a later shard was cut short before the old copy was removed. */
@@ -67,7 +67,27 @@ void state_add_shard(State *state, const json_t *sections, const char *resource_
         }
     }
     shard.changed = false;
-    vec_push(&state->shards, shard);
+    state->stored_count++;
+    return vec_push(&state->shards, shard);
+}
+
+void state_expect(State *state) {
+    if (!state->shards.count)
+        state_add_shard(state, NULL, NULL)->lost = true;
+}
+
+bool state_has_gaps(const State *state) {
+    vec_foreach (shard, &state->shards)
+        if (shard->lost)
+            return true;
+    return false;
+}
+
+bool state_is_saved(const State *state) {
+    vec_foreach (shard, &state->shards)
+        if (shard->changed || shard->lost)
+            return false;
+    return true;
 }
 
 void state_free(State *state) {

@@ -6,6 +6,7 @@
 #include "common/resident.h"
 #include "common/thread.h"
 #include "controller/policy/policy.h"
+#include "controller/reconcile/report.h"
 #include "controller/reconcile/worker.h"
 #include "k8s/lease.h"
 
@@ -87,9 +88,14 @@ static void start_or_retire_all(Manager *manager) {
 static bool has_annotation_unlike(const json_t *policy, const json_t *other) {
     json_foreach_member (key, value, json_at(policy, "metadata", "annotations"))
         if (text_starts_with(key, ANNOTATION_PREFIX) &&
+            !text_equal(key, REPORT_REQUEST_ANNOTATION) &&
             !json_equal(value, json_at(other, "metadata", "annotations", key)))
             return true;
     return false;
+}
+
+static const char *report_request_of(const json_t *policy) {
+    return json_text_at(policy, "metadata", "annotations", REPORT_REQUEST_ANNOTATION);
 }
 
 static void on_policy(void *context, const json_t *before, const json_t *after) {
@@ -107,6 +113,8 @@ static void on_policy(void *context, const json_t *before, const json_t *after) 
         worker_restart(worker);
     else if (has_annotation_unlike(before, after) || has_annotation_unlike(after, before))
         worker_wake(worker);
+    else if (!text_equal(report_request_of(before), report_request_of(after)))
+        worker_look(worker);
 }
 
 static void on_listed(void *context) {

@@ -18,12 +18,13 @@ struct Reconciler {
     K8sClient *k8s;
     K8sRecorder *recorder;
     Kafka *kafka;   /* NULL until a pass needs it */
-    State *state;   /* likewise, and after a failed save */
+    State *state;   /* likewise */
     Snapshot *last; /* NULL before the first */
     Writes writes;
     Holdings holdings;
     int64_t first_look_ms; /* at this cluster, on the steady clock */
-    json_t *annotations;   /* the policy's, when the state was last known to be current */
+    json_t *annotations;   /* the policy's, when the pass began */
+    bool measuring;        /* the last pass only observed, and the next is about to come */
     Counters counters;
     int64_t generation; /* of the last spec that was planned */
     char *requested_at; /* the last request that was served */
@@ -64,8 +65,14 @@ typedef struct {
     json_t *defaults;     /* for status: what became of each of the brokers' defaults */
     bool wrote;           /* to Kafka */
     bool settling;        /* something is worth another look soon */
+    bool carried_out;     /* the plan has been applied */
+    bool save_failed;     /* the last attempt to write the state did */
 } Pass;
 
+/* Reads the state, or what has changed of it, and writes again what others have deleted. */
+bool pass_load_state(Pass *pass, Error *error);
+/* Puts on record what a state with gaps may have held. It needs the snapshot, with its owners. */
+void pass_note_lost_originals(Pass *pass);
 /* Saves the state if it has changed. */
 bool pass_save_state(Pass *pass, Error *error);
 void pass_event(const Pass *pass, bool warning, const char *reason, const char *format, ...)

@@ -3,12 +3,10 @@
 #include "controller/observe/connection.h"
 #include "controller/observe/memory.h"
 #include "controller/observe/rivals.h"
-#include "controller/reconcile/report.h"
 #include "controller/reconcile/status.h"
 
 /* A pass takes seconds at most. One that takes this long is stuck, and its reads are stale. */
 #define PASS_LIMIT_MS (2 * MINUTE_MS)
-#define REPORT_LIMIT_MS (15 * SECOND_MS)
 /* The wait for a second look at something that is still settling. */
 #define SOON_MS SECOND_MS
 #define LONGEST_RETRY_MS MINUTE_MS
@@ -27,7 +25,6 @@ Reconciler *reconciler_new(const ReconcilerOptions *options) {
 /* While a policy is suspended, people and `release` may change anything. */
 static void forget_cluster(Reconciler *reconciler) {
     kafka_free(TAKE(reconciler->kafka));
-    state_free(TAKE(reconciler->state));
     snapshot_free(TAKE(reconciler->last));
     writes_clear(&reconciler->writes);
     holdings_clear(&reconciler->holdings);
@@ -37,6 +34,7 @@ void reconciler_free(Reconciler *reconciler) {
     if (!reconciler)
         return;
     forget_cluster(reconciler);
+    state_free(reconciler->state);
     k8s_recorder_free(reconciler->recorder);
     k8s_client_free(reconciler->k8s);
     json_decref(reconciler->annotations);
@@ -62,23 +60,6 @@ static bool connect_to_kafka(Pass *pass, Error *error) {
     kafka_set_write_hook(reconciler->kafka, reconciler->options.may_write,
                          reconciler->options.context);
     return true;
-}
-
-static bool load_state(Pass *pass, Error *error) {
-    Reconciler *reconciler = pass->reconciler;
-    /* `release` changes the state, and then an annotation. */
-    AUTO_JSON *annotations =
-        json_deep_copy(json_at(pass->object, "metadata", "annotations")) ?: json_object();
-    json_object_del(annotations, REPORT_REQUEST_ANNOTATION);
-    if (!json_equal(annotations, reconciler->annotations)) {
-        state_free(TAKE(reconciler->state));
-        json_decref(reconciler->annotations);
-        reconciler->annotations = json_incref(annotations);
-    }
-    if (!reconciler->state)
-        reconciler->state = state_load(reconciler->k8s, pass->policy->namespace, pass->policy->name,
-                                       pass->deadline, error);
-    return reconciler->state != NULL;
 }
 
 static void heed_requests(Pass *pass) {
@@ -138,12 +119,32 @@ static bool plan(Pass *pass, Error *error) {
     return true;
 }
 
+/* The reason for a failure to read the cluster. */
+static const char *why_unobserved(const Error *error) {
+    if (error->kind == ERROR_INVALID)
+        return "InvalidSpec";
+    if (text_starts_with(error->message, "spec.storage.claims"))
+        return "ClaimsUnreadable";
+    if (error->kind == ERROR_UNSUPPORTED)
+        return "Unsupported";
+    return error->kind == ERROR_DENIED ? "AccessDenied" : "Unreachable";
+}
+
+/* Besides saving the state, applying a plan can fail only to read the policy again. */
+static const char *why_unapplied(const Pass *pass, const Error *error) {
+    if (!deadline_left_ms(pass->deadline))
+        return "TimedOut";
+    if (pass->save_failed)
+        return "StateUnwritable";
+    return error->kind == ERROR_CONFLICT ? "PolicyChanged" : "PolicyUnreadable";
+}
+
 static Outcome fail(Pass *pass, const char *reason, const Error *error) {
     bool stalled = error->kind == ERROR_INVALID;
-    pass->deadline = deadline_after(REPORT_LIMIT_MS, pass->deadline.cancel);
+    pass->deadline = deadline_after(STATUS_LIMIT_MS, pass->deadline.cancel);
     AUTO_ERROR(unreported);
-    if (!status_report_standing(pass, stalled ? STANDING_STALLED : STANDING_RECONCILING,
-                                stalled ? "InvalidSpec" : reason, error->message, &unreported) &&
+    if (!status_report_standing(pass, stalled ? STANDING_STALLED : STANDING_RECONCILING, reason,
+                                error->message, &unreported) &&
         unreported.kind != ERROR_CANCELLED)
         log_warn("could not report the failure", LOG_CAUSE(&unreported));
     /* A missing Secret or claim can appear with no change to the policy. */
@@ -179,15 +180,17 @@ static bool needs_another_look(const Pass *pass) {
 /* With one look at the cluster there are no rates, and a former leader's writes may be under way.
  * The status of a policy that was at work stays as it is meanwhile. */
 static Outcome await_second_look(Pass *pass, Error *error) {
-    Outcome soon = {OUTCOME_LATER, SOON_MS};
-    if (is_declared(pass))
-        return soon;
-    return once_reported(status_report_standing(pass, STANDING_RECONCILING, "Measuring",
-                                                "measuring the traffic before any change", error),
-                         soon);
+    bool reported = is_declared(pass) ||
+                    status_report_standing(pass, STANDING_RECONCILING, "Measuring",
+                                           "measuring the traffic before any change", error);
+    pass->reconciler->measuring = reported;
+    return once_reported(reported, (Outcome){OUTCOME_LATER, SOON_MS});
 }
 
 static Outcome reconcile(Pass *pass, Metrics *metrics, Error *error) {
+    /* First, so that a deleted state is written again whatever else is wrong. */
+    AUTO_ERROR(state_error);
+    bool has_state = pass_load_state(pass, &state_error);
     if (!pass->policy)
         return fail(pass, "InvalidSpec", error);
     if (pass->policy->suspend) {
@@ -197,20 +200,24 @@ static Outcome reconcile(Pass *pass, Metrics *metrics, Error *error) {
                              (Outcome){OUTCOME_DONE, 0});
     }
     if (!connect_to_kafka(pass, error))
-        return fail(pass, "SecretUnreadable", error);
-    if (!load_state(pass, error))
+        return fail(pass, error->kind == ERROR_INVALID ? "InvalidSpec" : "SecretUnreadable", error);
+    if (!has_state) {
+        (void)error_copy(error, &state_error);
         return fail(pass, "StateUnreadable", error);
+    }
     if (!observe(pass, error))
-        return fail(pass, error->kind == ERROR_DENIED ? "AccessDenied" : "Unreachable", error);
+        return fail(pass, why_unobserved(error), error);
     if (needs_another_look(pass))
         return await_second_look(pass, error);
     if (!find_owners(pass, error))
         return fail(pass, "StateUnreadable", error);
     if (!plan(pass, error))
-        return fail(pass, "Unreachable", error);
+        return fail(pass, why_unobserved(error), error);
+    pass_note_lost_originals(pass);
     losses_record(pass);
-    if (!apply_plan(pass, error) || !offsets_keep(pass, error))
-        return fail(pass, "StateUnwritable", error);
+    pass->carried_out = apply_plan(pass, error);
+    if (!pass->carried_out || !offsets_keep(pass, error))
+        return fail(pass, why_unapplied(pass, error), error);
     export_plan(pass, metrics);
     int64_t next_ms = pass->settling ? SOON_MS : pass->policy->interval_ms;
     if (!status_report_plan(pass, error))
@@ -221,11 +228,15 @@ static Outcome reconcile(Pass *pass, Metrics *metrics, Error *error) {
 Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag *cancel,
                         Metrics *metrics, Error *error) {
     status_catch_up(reconciler, object);
+    json_decref(reconciler->annotations);
+    reconciler->annotations =
+        json_deep_copy(json_at(object, "metadata", "annotations")) ?: json_object();
+    reconciler->measuring = false;
     AUTO(Policy) *policy = policy_parse(object, error);
     Pass pass = {reconciler, object, policy, .deadline = deadline_after(PASS_LIMIT_MS, cancel)};
     Outcome outcome = reconcile(&pass, metrics, error);
     /* Whoever waits for a report is better served by the plan that is about to come. */
-    if (pass.plan || outcome.kind != OUTCOME_LATER)
+    if (!reconciler->measuring)
         report_store(&pass);
     export_counters(reconciler, metrics);
     export_offsets(&pass, metrics);
@@ -236,4 +247,41 @@ Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag
     json_decref(pass.defaults);
     plan_free(pass.plan);
     return outcome;
+}
+
+/* Reviewing our writes against this snapshot would use up what the next pass is to find. */
+static void copy_write_marks(const Snapshot *last, Snapshot *snapshot) {
+    vec_foreach (topic, &snapshot->topics) {
+        const Topic *known = snapshot_topic(last, topic->name);
+        if (!known || !text_equal(known->id, topic->id))
+            continue;
+        topic->write_failed = known->write_failed;
+        topic->trim_denied = known->trim_denied;
+        topic->traits.least_segment_bytes = known->traits.least_segment_bytes;
+        if (text_equal(known->block.reason, "Reverted"))
+            block_give(&topic->block, known->block.reason, "%s", known->block.message);
+    }
+}
+
+void reconciler_look(Reconciler *reconciler, const json_t *object, const Flag *cancel) {
+    if (reconciler->measuring)
+        return;
+    AUTO(Policy) *policy = policy_parse(object, NULL);
+    Pass pass = {reconciler, object, policy, .deadline = deadline_after(PASS_LIMIT_MS, cancel)};
+    AUTO_ERROR(error);
+    AUTO(Snapshot) *snapshot = NULL;
+    AUTO(Plan) *plan = NULL;
+    if (policy && reconciler->kafka && reconciler->last) {
+        Observer observer = observer_of(&pass);
+        pass.snapshot = snapshot = observe_cluster(&observer, reconciler->last, &error);
+        if (snapshot && find_owners(&pass, &error)) {
+            copy_write_marks(reconciler->last, snapshot);
+            pass.plan = plan = observe_and_plan(&observer, snapshot, &error);
+        }
+    }
+    if (flag_raised(cancel))
+        return;
+    if (error.kind)
+        log_warn("could not read fresh figures", LOG_CAUSE(&error));
+    report_store(&pass);
 }

@@ -38,3 +38,6 @@ DEFINE_AUTO(Reconciler, reconciler_free)
  * two outcomes that are failures. */
 Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag *cancel,
                         Metrics *metrics, Error *error);
+/* Between passes: answers a request for the report, with fresh figures if it can. It writes nothing
+ * else, and the next pass goes on from the last as if there had been no look. */
+void reconciler_look(Reconciler *reconciler, const json_t *object, const Flag *cancel);

@@ -12,9 +12,30 @@ static int64_t activity(const Reconciler *reconciler) {
            reconciler->counters.trims;
 }
 
+/* The assessment counts on the controller to raise a size limit in time, and to trim. */
+static bool is_routine(const TopicPlan *topic) {
+    return !topic->changes[KEY_RETENTION_MS].kind &&
+           !limit_is_below(topic_size_limit_in_force(topic), topic_size_limit(topic->topic));
+}
+
+/* For a plan that nobody has applied. A dry run's conditions are about what would be. */
+static void assess_as_it_is(Plan *plan) {
+    bool differs = false;
+    vec_foreach (topic, &plan->topics) {
+        if (topic->applied && !topic->dry_run && !is_routine(topic)) {
+            topic->applied = false;
+            differs = true;
+        }
+    }
+    if (differs)
+        plan_assess(plan);
+}
+
 static char *figures_text(const Pass *pass, const char *request) {
+    if (!pass->carried_out)
+        assess_as_it_is(pass->plan);
     const char *space = request ? strchr(request, ' ') : NULL;
-    AUTO_JSON *report = report_figures(pass->plan, space ? space + 1 : NULL, true);
+    AUTO_JSON *report = report_figures(pass->plan, space ? space + 1 : NULL, pass->carried_out);
     json_put_known(report, "generation",
                    json_integer_or(json_at(pass->object, "metadata", "generation"), 0));
     return json_print(report);

@@ -1,12 +1,15 @@
 #include <ctype.h>
 
+#include "common/log.h"
 #include "common/number.h"
+#include "controller/observe/originals.h"
 #include "controller/reconcile/status.h"
 #include "k8s/objects.h"
 
 #define FIELD_MANAGER "kafka-retention"
 /* A status in which only figures have moved is written no more often than this. */
 #define FIGURES_REFRESH_MS (10 * MINUTE_MS)
+#define LONGEST_CAUSE_BYTES 300
 
 static int64_t resource_version(const json_t *object) {
     return json_integer_or(json_at(object, "metadata", "resourceVersion"), 0);
@@ -94,25 +97,90 @@ static void announce_transitions(const Pass *pass, const json_t *status, const j
     }
 }
 
-bool status_write(Pass *pass, json_t *status, Error *error) {
+/* By what the ConfigMaps hold. While that is in doubt, the field stays as it is. */
+static void mark_originals(json_t *status, const json_t *current, const State *state) {
+    const char *standing = state && state_is_saved(state)
+                               ? originals_standing(state)
+                               : json_text_at(current, ORIGINALS_STATUS_FIELD);
+    if (standing)
+        json_object_set_new(status, ORIGINALS_STATUS_FIELD, json_string(standing));
+    else
+        json_object_del(status, ORIGINALS_STATUS_FIELD);
+}
+
+/* With `patch`, it sends a merge patch and not a server-side apply. */
+static bool store(Pass *pass, const json_t *status, bool patch, Deadline deadline, Error *error) {
     Reconciler *reconciler = pass->reconciler;
-    json_t *metadata = json_at(pass->object, "metadata");
-    AUTO_JSON *current = json_incref((json_t *)status_current(pass));
-    stamp(status, current, json_at(metadata, "generation"));
-    if (!is_news(pass, status, current))
-        return true;
+    const json_t *metadata = json_at(pass->object, "metadata");
+    AUTO_JSON *previous = json_incref((json_t *)status_current(pass));
     AUTO_JSON *fields =
         json_pack("{s:{s:O},s:O}", "metadata", "uid", json_at(metadata, "uid"), "status", status);
     K8sRef ref = K8S_REF(&POLICIES, json_text_at(metadata, "namespace"),
                          json_text_at(metadata, "name"), "status");
     json_t *stored =
-        k8s_apply(reconciler->k8s, ref, fields, FIELD_MANAGER, true, pass->deadline, error);
+        patch ? k8s_merge_patch(reconciler->k8s, ref, fields, deadline, error)
+              : k8s_apply(reconciler->k8s, ref, fields, FIELD_MANAGER, true, deadline, error);
     if (!stored)
         return error_prefix(error, "writing the status");
     json_object_del(json_at(stored, "metadata"), "managedFields");
     json_decref(reconciler->reported);
     reconciler->reported = stored;
     reconciler->reported_ms = clock_steady_ms();
-    announce_transitions(pass, status, current);
+    announce_transitions(pass, status, previous);
     return true;
+}
+
+/* An alarm stays one. No message is kept, since one of them may be what the server refused. */
+static json_t *conditions_of_failure(const json_t *status, const Error *cause) {
+    AUTO_FREE char *message = text_valid_utf8(cause->message, LONGEST_CAUSE_BYTES);
+    json_t *conditions = json_array();
+    json_foreach (condition, json_at(status, "conditions")) {
+        const char *type = json_text_at(condition, "type");
+        bool is_safety = text_ends_with(type, "Safe");
+        bool is_alarm = is_safety && text_equal(json_text_at(condition, "status"), "False");
+        const char *state = text_equal(type, "Reconciling") ? "True" : "False";
+        json_array_append_new(
+            conditions,
+            json_pack("{s:s,s:s,s:s,s:s}", "type", type, "status",
+                      is_safety && !is_alarm ? "Unknown" : state, "reason",
+                      is_alarm ? json_text_at(condition, "reason") : "StatusUnwritable", "message",
+                      is_safety ? "the details could not be written; see Ready" : message));
+    }
+    return conditions;
+}
+
+/* Keeps old conditions from staying True. It goes as a patch, which has less to go wrong: the
+ * server drops a field that an outdated CRD lacks, where it refuses an apply. */
+static void write_failure(Pass *pass, const json_t *status, const Error *cause) {
+    static const char *const kept[] = {"clusterId", "lastHandledReconcileAt",
+                                       ORIGINALS_STATUS_FIELD};
+    static const char *const dropped[] = {"topics", "volumes", "brokerDefaults"};
+    const json_t *current = status_current(pass);
+    AUTO_JSON *small = json_pack("{s:o}", "conditions", conditions_of_failure(status, cause));
+    stamp(small, current, json_at(status, "observedGeneration"));
+    bool differs = !json_equal(json_at(small, "conditions"), json_at(current, "conditions"));
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
+        json_t *value = json_at(status, kept[i]) ?: json_null();
+        differs |= !json_equal(value, json_at(current, kept[i]) ?: json_null());
+        json_object_set(small, kept[i], value);
+    }
+    for (size_t i = 0; i < COUNT_OF(dropped); i++)
+        json_object_set_new(small, dropped[i], json_null());
+    AUTO_ERROR(error);
+    if (differs &&
+        !store(pass, small, true, deadline_after(STATUS_LIMIT_MS, pass->deadline.cancel), &error) &&
+        error.kind != ERROR_CANCELLED)
+        log_warn("could not write a small status either", LOG_CAUSE(&error));
+}
+
+bool status_write(Pass *pass, json_t *status, Error *error) {
+    const json_t *current = status_current(pass);
+    stamp(status, current, json_at(pass->object, "metadata", "generation"));
+    mark_originals(status, current, pass->reconciler->state);
+    AUTO_ERROR(cause);
+    if (!is_news(pass, status, current) || store(pass, status, false, pass->deadline, &cause))
+        return true;
+    if (cause.kind != ERROR_CANCELLED)
+        write_failure(pass, status, &cause);
+    return error_copy(error, &cause);
 }

@@ -44,6 +44,8 @@ static bool load_state(WayBack *way, Error *error) {
     state_free(way->state);
     way->state =
         state_load(observer->k8s, observer->ns, observer->policy->name, observer->deadline, error);
+    if (way->state)
+        originals_expect(way->state, json_at(way->live, "status"));
     return way->state != NULL;
 }
 
@@ -57,6 +59,10 @@ static Plan *look(WayBack *way, Error *error) {
     if (!load_state(way, error) ||
         !owners_observe_as_given(&way->observer, way->state, snapshot, error))
         return NULL;
+    if (state_has_gaps(way->state)) {
+        AUTO(Policy) *applied = way->live ? policy_parse(way->live, NULL) : NULL;
+        originals_note_lost(way->state, applied, snapshot);
+    }
     return observe_and_plan(&way->observer, snapshot, error);
 }
 
@@ -144,11 +150,39 @@ static void add_what_stays(const WayBack *way, const Plan *plan, BackLines *line
                  text_copy(plan->snapshot->defaults_error));
 }
 
+static void add_lost_keys(const WayBack *way, const Topic *topic, BackLines *lines) {
+    SCOPED(strings_clear) Strings keys = {0};
+    json_foreach_member (key, flag, originals_lost(way->state, way->last->cluster_id, topic))
+        strings_add(&keys, key);
+    AUTO_FREE char *list = strings_join(&keys, ", ");
+    if (keys.count)
+        add_line(lines, topic ? topic->name : "(broker defaults)",
+                 way->forget_lost ? BACK_LEFT : BACK_LOST,
+                 text_format("no original is known for %s", list));
+}
+
+static void add_what_is_lost(const WayBack *way, const Plan *plan, BackLines *lines) {
+    vec_foreach (topic, &plan->topics)
+        if (is_chosen(way, topic))
+            add_lost_keys(way, topic->topic, lines);
+    if (way->topic)
+        return;
+    add_lost_keys(way, NULL, lines);
+    if (state_has_gaps(way->state))
+        add_line(lines, "(state)", way->forget_lost ? BACK_LEFT : BACK_LOST,
+                 text_copy("a ConfigMap of the policy's state was deleted or emptied"));
+}
+
 static bool forget_what_is_back(WayBack *way, Error *error) {
     for (int saves = 1;; saves++) {
         AUTO(Plan) *plan = look(way, error);
         if (!plan)
             return false;
+        /* A controller that is only slow may still write the missing part from its memory. */
+        if (state_has_gaps(way->state) && !way->forget_lost)
+            return true;
+        if (way->forget_lost)
+            originals_forget_lost(way->state, plan->snapshot->cluster_id, way->topic);
         originals_update(way->state, plan);
         originals_note_policy(way->state, way->observer.policy);
         AUTO_ERROR(cause);
@@ -174,6 +208,7 @@ bool way_back_take(WayBack *way, BackLines *lines, Error *error) {
             continue;
         put_back_topics(way, plan, lines);
         add_what_stays(way, plan, lines);
+        add_what_is_lost(way, plan, lines);
         break;
     }
     return way->dry_run || forget_what_is_back(way, error);

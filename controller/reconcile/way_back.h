@@ -7,7 +7,7 @@
 /* That policy. It connects, and protects groups, as `spec` does. */
 Policy *way_back_policy(const char *ns, const char *name, const json_t *spec, Error *error);
 
-typedef enum { BACK_DONE, BACK_PLANNED, BACK_LEFT, BACK_HELD, BACK_FAILED } BackResult;
+typedef enum { BACK_DONE, BACK_PLANNED, BACK_LEFT, BACK_HELD, BACK_FAILED, BACK_LOST } BackResult;
 
 /* What became of a topic, or of one of the brokers' defaults. */
 typedef struct {
@@ -21,8 +21,10 @@ typedef struct {
     Observer observer;
     const char *topic; /* NULL for all, and the brokers' defaults too */
     bool dry_run;
-    Snapshot *last; /* an earlier look, for rates; replaced by each later one */
-    State *state;   /* as last read */
+    bool forget_lost;   /* gives up the originals that are lost */
+    const json_t *live; /* the policy as the cluster has it, or NULL */
+    Snapshot *last;     /* an earlier look, for rates; replaced by each later one */
+    State *state;       /* as last read */
 } WayBack;
 void way_back_clear(WayBack *way);
 

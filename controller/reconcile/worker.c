@@ -34,6 +34,7 @@ struct Worker {
 
     pthread_mutex_t lock; /* for the rest, and for lowering the flags */
     bool cancelled, ended;
+    bool pass_asked, looking;
     Metrics *published;
     int64_t passes[COUNT_OF(OUTCOME_NAMES)];
     int64_t pass_ms, succeeded_wall_ms;
@@ -86,10 +87,15 @@ static Deadline conclude(Worker *worker, Outcome outcome, int64_t pass_ms, const
                                          : deadline_never(NULL);
 }
 
-static Deadline run_pass(Worker *worker, Reconciler *reconciler) {
+/* NULL if it is gone, and the manager is about to say so. */
+static json_t *latest_policy(const Worker *worker) {
     AUTO_JSON *policy = k8s_watch_get(worker->watch, worker->ns, worker->name);
-    /* It is gone, and the manager is about to say so. */
-    if (!text_equal(json_text_at(policy, "metadata", "uid"), worker->uid))
+    return text_equal(json_text_at(policy, "metadata", "uid"), worker->uid) ? TAKE(policy) : NULL;
+}
+
+static Deadline run_pass(Worker *worker, Reconciler *reconciler) {
+    AUTO_JSON *policy = latest_policy(worker);
+    if (!policy)
         return deadline_never(NULL);
     AUTO(Metrics) *metrics = metrics_new();
     metrics_label_all(metrics, "namespace", worker->ns);
@@ -124,14 +130,38 @@ static void *take_turn(void *argument) {
     return NULL;
 }
 
+static void *take_look(void *argument) {
+    const Turn *turn = argument;
+    Worker *worker = turn->worker;
+    log_set_context("policy", turn->label);
+    AUTO_JSON *policy = latest_policy(worker);
+    if (policy)
+        reconciler_look(turn->reconciler, policy, worker->cancel_pass);
+    roster_give_back(worker->roster, TAKE(worker->borrowed));
+    flag_raise(worker->cancel_pass);
+    return NULL;
+}
+
+/* A look gives way when the next pass is due, and that pass then answers the request. */
+static void look(Turn *turn) {
+    pthread_t thread = thread_start("look", take_look, turn);
+    deadline_wait(turn->next, turn->worker->cancel_pass);
+    flag_raise(turn->worker->cancel_pass);
+    pthread_join(thread, NULL);
+}
+
+typedef enum { TASK_END, TASK_PASS, TASK_LOOK } Task;
+
 /* The flags go down before the policy is read, so no change is missed. */
-static bool begin_pass(Worker *worker) {
+static Task begin_task(Worker *worker, Deadline next_pass) {
     LOCKED(&worker->lock);
     if (worker->cancelled)
-        return false;
+        return TASK_END;
     flag_lower(worker->wake);
     flag_lower(worker->cancel_pass);
-    return true;
+    worker->looking = !worker->pass_asked && deadline_left_ms(next_pass);
+    worker->pass_asked = false;
+    return worker->looking ? TASK_LOOK : TASK_PASS;
 }
 
 static void *run(void *argument) {
@@ -144,9 +174,12 @@ static void *run(void *argument) {
     options.list_policies = list_policies;
     options.context = worker;
     Reconciler *reconciler = reconciler_new(&options);
-    while (begin_pass(worker)) {
-        Turn turn = {worker, reconciler, label, .next = {0}};
-        pthread_join(thread_start("pass", take_turn, &turn), NULL);
+    Turn turn = {worker, reconciler, label, .next = deadline_after(0, NULL)};
+    for (Task task; (task = begin_task(worker, turn.next)) != TASK_END;) {
+        if (task == TASK_LOOK)
+            look(&turn);
+        else
+            pthread_join(thread_start("pass", take_turn, &turn), NULL);
         malloc_trim(0); /* or the heap would stay at the most that it ever held */
         deadline_wait(turn.next, worker->wake);
     }
@@ -175,12 +208,21 @@ Worker *worker_start(const json_t *policy, K8sWatch *watch, Roster *roster,
     return worker;
 }
 
+void worker_look(Worker *worker) {
+    flag_raise(worker->wake);
+}
+
 void worker_wake(Worker *worker) {
+    LOCKED(&worker->lock);
+    worker->pass_asked = true;
+    if (worker->looking)
+        flag_raise(worker->cancel_pass);
     flag_raise(worker->wake);
 }
 
 void worker_restart(Worker *worker) {
     LOCKED(&worker->lock);
+    worker->pass_asked = true;
     flag_raise(worker->cancel_pass);
     flag_raise(worker->wake);
 }

@@ -14,6 +14,8 @@ Worker *worker_start(const json_t *policy, K8sWatch *watch, Roster *roster,
                      const ReconcilerOptions *options, Flag *ended);
 
 /* None of these waits for the worker. */
+/* Answers a request for the report, and moves no pass. */
+void worker_look(Worker *worker);
 /* Runs a pass now, or right after the current one. */
 void worker_wake(Worker *worker);
 /* Cancels the current pass, and runs a new one. */

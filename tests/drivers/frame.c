@@ -79,6 +79,12 @@ Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag
     return (Outcome){text_starts_with(script, "later") ? OUTCOME_LATER : OUTCOME_DONE, PAUSE_MS};
 }
 
+void reconciler_look(Reconciler *, const json_t *object, const Flag *cancel) {
+    log_info("look", LOG_TEXT("version", json_text_at(object, "metadata", "resourceVersion")));
+    if (json_at(object, "metadata", "annotations", "example.com/stuck-look"))
+        deadline_wait(deadline_never(cancel), NULL);
+}
+
 int main(int count __attribute__((unused)), char **words) {
     return (int)cli_run((const Command *const[]){&controller_command, NULL},
                         (const char *const *)words);

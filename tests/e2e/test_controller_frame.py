@@ -1,6 +1,7 @@
 """The watch, workers, probes and lease, with the scripted passes of tests/drivers/frame.c."""
 
 import contextlib
+import itertools
 import os
 import select
 import socket
@@ -67,6 +68,32 @@ def test_a_worker_wakes_for_the_spec_and_our_annotations_only(kube, start):
     expect_pass(kube.patch(KIND, "main", {"spec": {"dryRun": True}}))
     passes = controller.logs(msg="pass", policy=f"{kube.namespace}/main")
     assert [line["version"] for line in passes] == [version(policy) for policy in woken_by]
+
+
+def test_a_look_starts_no_pass_and_delays_none(kube, start):
+    apply(kube, "main")
+    apply(kube, "busy", "later")
+    controller = start()
+    main, busy = (f"{kube.namespace}/{name}" for name in ("main", "busy"))
+    controller.wait_log(msg="pass", policy=main)
+    asked = annotate(kube, "main", {"kafkaretention.io/report-request": "1"})
+    controller.wait_log(msg="look", version=version(asked))
+
+    stuck = {"kafkaretention.io/report-request": "2", "example.com/stuck-look": "true"}
+    controller.wait_log(msg="look", version=version(annotate(kube, "main", stuck)))
+    assert len(controller.logs(msg="pass", policy=main)) == 1
+    woken = annotate(kube, "main", {"kafkaretention.io/reconcile-requested-at": "now"})
+    controller.wait_log(msg="pass", version=version(woken))
+
+    requests = itertools.count()
+
+    def look_at_busy():
+        annotate(kube, "busy", stuck | {"kafkaretention.io/report-request": str(next(requests))})
+        return controller.logs(msg="look", policy=busy)
+
+    eventually(look_at_busy)
+    passes = len(controller.logs(msg="pass", policy=busy))
+    eventually(lambda: len(controller.logs(msg="pass", policy=busy)) > passes + 1)
 
 
 def test_each_outcome_is_followed_and_counted(kube, start):

@@ -3,6 +3,7 @@
 import json
 import re
 
+from harness.owners import keep
 from harness.policies import Policy, manifest
 from labkit.wait import eventually
 
@@ -16,6 +17,8 @@ GROUPS = [
     "%s%n%2F?x=1#",
     "\x1b[31m\r\a",
     "\u202egnp.exe",
+    "del\x7f next\x85 \x9f",
+    "line \u2028 \u2029 \ufeff\ufffe\uffff🙂",
     "x" * 255,
     "nul\0",
     "nul??",
@@ -67,3 +70,31 @@ def test_odd_group_names(kube, kafka, product, controller, workdir):
         assert not CONTROL.search(screen)
     taken = json.loads(product.run("snapshot", "-f", path).stdout)
     assert len(taken["groups"]) == len(GROUPS)
+
+
+def test_a_status_that_is_refused_leaves_no_old_condition_true(kube, kafka, product, proxy):
+    kafka.create_topic("orders")
+    kafka.produce("orders", 100)
+    product.start("controller", "-n", kube.namespace, env=proxy.env)
+    policy = Policy(kube, kafka, topics=keep("30d"))
+    policy.wait()
+    policy.wait("RecordsSafe")
+
+    def refuse_the_name(exchange):
+        if b"forbidden-name" in exchange.record.body:
+            exchange.answer(422, {"message": "a webhook denied the request"})
+        else:
+            exchange.forward()
+
+    proxy.intercept(refuse_the_name, verb="PATCH", path="/status$", times=None)
+    kafka.commit("forbidden-name", "orders", 5)
+    kafka.delete_records("orders", 10)
+    assert "a webhook denied" in policy.wait("Ready", "False", "StatusUnwritable")["message"]
+    policy.wait("RecordsSafe", "False", "RecordsLost")
+    status = policy.status()
+    assert [c["type"] for c in status["conditions"] if c["status"] == "True"] == ["Reconciling"]
+    assert (status["clusterId"], status["originals"]) == (kafka.cluster_id, "Kept")
+
+    proxy.heal()
+    policy.wait()
+    assert policy.status()["losses"][0]["group"] == "forbidden-name"

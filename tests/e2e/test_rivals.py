@@ -144,8 +144,8 @@ def test_policies_at_rest_do_not_list_each_others_state(kube, kafka, product):
         Policy(kube, kafka, topics=keep("2d", "orders")).wait()
         Policy(kube, kafka, "other", topics=keep("3d", "logs")).wait()
         wait_passes(controller, 4)
-        lists = len(proxy.seen("GET", "configmaps"))
+        lists = len(proxy.seen("GET", "configmaps$"))
         wait_passes(controller, 4)
-        assert len(proxy.seen("GET", "configmaps")) == lists
+        assert len(proxy.seen("GET", "configmaps$")) == lists
         kafka.alter("orders", {"retention.ms": 5 * DAY_MS}, wait=False)
-        eventually(lambda: len(proxy.seen("GET", "configmaps")) > lists)
+        eventually(lambda: len(proxy.seen("GET", "configmaps$")) > lists)

@@ -71,6 +71,33 @@ def test_the_screen_says_what_fills_the_disk_who_is_behind_and_what_to_do(
     eventually(lambda: kafka.config("audit")["retention.ms"] == str(DAY_MS))
 
 
+def test_looking_writes_nothing_and_shows_what_is_in_force(kube, kafka, controller, show):
+    kafka.create_topic("orders")
+    rules = [{"match": ["*"], "retention": "2d"}]
+    policy = Policy(kube, kafka, storage=storage(capacity="1Gi"), topics=rules, interval="1h")
+    policy.wait()
+    policy.reconcile()
+    drift = {"retention.ms": 9 * DAY_MS, "retention.bytes": 9000 * MIB}
+    kafka.alter("orders", drift)
+    kafka.produce("orders", 10)
+    kafka.commit("billing", "orders", 4)
+    before = kafka.overrides("orders"), kafka.positions("billing", "orders")
+
+    for _ in range(3):
+        (item,) = show("status", "-o", "json", *PATIENT)["items"]
+        topic = show("explain", "orders", "-o", "json", *PATIENT)["topic"]
+        assert (item["answer"], item["report"]["lags"][0]["records"]) == ("Fresh", 6)
+        assert (topic["timeLimitMs"], topic["sizeLimitBytes"]) == tuple(drift.values())
+        assert "retention.ms 9d -> 2d" in topic["planned"] and "made" not in topic
+    assert re.search("DiskSafe +no", show("status", *PATIENT), re.I)
+    assert (kafka.overrides("orders"), kafka.positions("billing", "orders")) == before
+
+    # The next pass still knows the change for someone else's.
+    policy.reconcile()
+    assert kafka.config("orders")["retention.ms"] == str(2 * DAY_MS)
+    assert eventually(lambda: policy.events("DriftCorrected"))
+
+
 def test_nobody_sees_more_than_their_rights_allow(kube, kafka, controller, show):
     kafka.create_topic("orders")
     kafka.produce("orders", 10)

@@ -131,9 +131,9 @@ class Proxy(ThreadingHTTPServer):
         for exchange in self.exchanges.copy():
             exchange.cut()
 
-    def heal(self):
-        """Ends the silence and removes the faults."""
-        self._faults = []
+    def heal(self, path=None):
+        """Ends the silence and removes the faults, or only those that were given that path."""
+        self._faults = [fault for fault in self._faults if path not in (None, fault.path)]
         self.flowing.set()
 
     def close(self):
