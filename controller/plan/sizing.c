@@ -167,7 +167,7 @@ static void reprieve_backlogs(Plan *plan) {
         volume->futile = volume->used_bytes < volume->threshold_bytes &&
                          usage_of_volume(plan, volume, COUNT_SOON).soon_bytes > volume->room_bytes;
     fill_volumes(plan, (Fill){up_to_need, .counting = COUNT_SOON, .raises_backlog = true});
-    fill_volumes(plan, (Fill){up_to_cushion, .counting = COUNT_SOON, .raises_backlog = true});
+    fill_volumes(plan, (Fill){up_to_cushion, .counting = COUNT_BACKLOG, .raises_backlog = true});
 }
 
 /* Starts again, with unread records ahead of the history that others can spare. */

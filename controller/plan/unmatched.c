@@ -46,9 +46,8 @@ static void check(Search *search, const char *pattern, const Rule *rule) {
     const char *nearest = topic ? NULL : nearest_topic(search, pattern);
     json_array_append_new(
         search->sentences,
-        topic ? json_textf(
-                    "%s: \"%s\" has no effect, since an earlier rule, spec.topics[%td], takes %s",
-                    field, pattern, winner - policy->rules.items, topic->name)
+        topic ? json_textf("%s: \"%s\" has no effect, since spec.topics[%td] takes %s first", field,
+                           pattern, winner - policy->rules.items, topic->name)
               : json_textf("%s: \"%s\" matches no topic%s%s%s", field, pattern,
                            nearest ? "; did you mean " : "", nearest ?: "", nearest ? "?" : ""));
 }

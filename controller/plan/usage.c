@@ -11,7 +11,10 @@ static double reach_of(const Plan *plan, const Load *load, Counting counting) {
     const PartitionPlan *partition = load->partition;
     if (counting == COUNT_FAIR || counting == COUNT_REAL)
         return partition->want_bytes;
-    if (counting == COUNT_SOON)
+    if (counting == COUNT_BACKLOG && partition->need_bytes > load->topic->share.limit_bytes &&
+        !load->topic->keeps_unread)
+        return INFINITY;
+    if (counting >= COUNT_SOON)
         return partition->size_bytes + partition->lasting_bytes_per_ms * plan->horizon_ms;
     if (counting == COUNT_GROWN)
         return partition_grown_bytes(partition);
@@ -31,13 +34,14 @@ Footprint footprint_of(const Plan *plan, const Load *load, Counting counting) {
                          ? plan->horizon_ms - (double)plan->policy->interval_ms
                          : plan->sweep_ms;
     double rate =
-        counting == COUNT_SOON ? partition->lasting_bytes_per_ms : partition->bytes_per_ms;
+        counting >= COUNT_SOON ? partition->lasting_bytes_per_ms : partition->bytes_per_ms;
     Footprint footprint = {.reach_bytes = reach_of(plan, load, counting),
                            .unswept_bytes = rate * wait_ms,
                            .lingering_bytes = rate * load->topic->delete_delay_ms};
     if (counting >= COUNT_FAIR) {
         footprint.soon_bytes =
-            partition->size_bytes + rate * plan->horizon_ms + footprint.lingering_bytes;
+            (counting >= COUNT_SOON ? footprint.reach_bytes : partition->want_bytes) +
+            footprint.lingering_bytes;
         footprint.old_segment_bytes = partition->old_segment_bytes;
     }
     if (counting >= COUNT_REAL) {
@@ -65,7 +69,7 @@ Usage usage_of_volume(const Plan *plan, const VolumePlan *volume, Counting count
 }
 
 Usage usage_allowed(const VolumePlan *volume, Counting counting) {
-    if (counting == COUNT_SOON)
+    if (counting >= COUNT_SOON)
         return (Usage){INFINITY, INFINITY, volume->futile ? INFINITY : volume->room_bytes};
     bool all_fill = counting == COUNT_EVEN || counting == COUNT_FULL;
     /* Where the ceiling cannot be kept, deleting all history would not keep it either. */

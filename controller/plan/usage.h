@@ -14,10 +14,11 @@ typedef enum {
     COUNT_ENTITLED, /* in the long run: up to what its time limit allows */
     COUNT_FAIR,     /* up to what it wants */
     /* From here on, unread records beyond the limit count too. */
-    COUNT_REAL,  /* up to what it wants */
-    COUNT_GROWN, /* up to what it wants with headroom */
-    COUNT_FULL,  /* each reaches the limit */
-    COUNT_SOON,  /* only by the sweep after next, and at the rates that have lasted */
+    COUNT_REAL,    /* up to what it wants */
+    COUNT_GROWN,   /* up to what it wants with headroom */
+    COUNT_FULL,    /* each reaches the limit */
+    COUNT_SOON,    /* only by the sweep after next, and at the rates that have lasted */
+    COUNT_BACKLOG, /* the same, but each backlog reaches its limit */
 } Counting;
 
 typedef struct {

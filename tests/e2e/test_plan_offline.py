@@ -77,7 +77,7 @@ def test_the_diff_shows_bytes_deleted_and_history_before_and_after(run, plan):
 
 
 def test_a_cut_into_unread_records_is_called_out(run):
-    cluster = snapshot([topic("orders", 90 * GIB, DAY_MS)], {"billing": {"orders": {"0": 0}}})
+    cluster = snapshot([topic("orders", 96 * GIB, DAY_MS)], {"billing": {"orders": {"0": 0}}})
     assert "with records that are unread" in run("plan", cluster).stdout
     assert "oldest unread records go" in " ".join(run("explain orders", cluster).stdout.split())
 

@@ -53,6 +53,53 @@ static void a_recreated_topic_inherits_nothing(UNUSED_STATE) {
     assert_int_equal(partition_of(&second)->timeline.count, 0);
 }
 
+static void records_that_shrink_after_a_trim_are_no_burst(UNUSED_STATE) {
+    LATER(first, 0, 500, 1000, 100000000);
+    LATER(second, PASS_MS, 500, 1010, 101000000);
+    LATER(shrunk, 2 * PASS_MS, 500, 11010, 102000000);
+    memory_carry(&POLICY, first.snapshot, second.snapshot);
+    partition_of(&second)->trimmed_bytes = 50000000;
+    memory_carry(&POLICY, second.snapshot, shrunk.snapshot);
+    assert_between(partition_of(&shrunk)->bytes_per_second, 33000, 42000);
+}
+
+/* A group at 100 of 1,000 records. A pass later the log starts at 5,000, and the group is at its
+ * end. */
+static const Plan *overrun_reader(Scene *before, Scene *after, const char *spec) {
+    partition_of(before)->oldest_ms = SCENE_NOW_MS - HOUR_MS;
+    scene_add_group(before, "g", before->snapshot->topics.items[0].name, 0.1);
+    scene_add_group(after, "g", after->snapshot->topics.items[0].name, 1);
+    scene_plan(after, spec);
+    memory_carry(after->policy, before->snapshot, after->snapshot);
+    return scene_plan(after, spec);
+}
+
+static void a_limit_that_passes_the_last_commit_is_a_possible_loss(UNUSED_STATE) {
+    LATER(before, 0, 0, 1000, MIB);
+    LATER(after, PASS_MS, 5000, 6000, MIB);
+    after.snapshot->topics.items[0].settings[KEY_RETENTION_BYTES].value = MIB;
+    const Plan *plan = overrun_reader(&before, &after, RULE("retention: 7d"));
+    assert_int_equal(plan->losses.count, 1);
+    assert_condition(&after, "RecordsSafe", STATUS_FALSE, "RecordsPossiblyLost");
+    assert_contains(scene_condition(&after, "RecordsSafe")->message, "offsets 100 to 4999");
+}
+
+static void a_client_that_deletes_what_it_has_read_loses_nothing(UNUSED_STATE) {
+    LATER(before, 0, 0, 1000, MIB);
+    LATER(after, PASS_MS, 5000, 6000, MIB);
+    overrun_reader(&before, &after, RULE("retention: 7d"));
+    assert_condition(&after, "RecordsSafe", STATUS_TRUE, "Protected");
+}
+
+static void deleted_records_within_min_retention_are_a_loss(UNUSED_STATE) {
+    LATER(before, 0, 0, 1000, MIB);
+    LATER(after, PASS_MS, 50, 1000, MIB);
+    const Plan *plan = overrun_reader(&before, &after, RULE("minRetention: 1d"));
+    assert_string_equal(plan->losses.items[0].reader, "minRetention");
+    assert_condition(&after, "RecordsSafe", STATUS_FALSE, "RecordsLost");
+    assert_contains(scene_condition(&after, "RecordsSafe")->message, "offsets 0 to 49");
+}
+
 /* Answers as a log would whose records came evenly over the last day. Returns how many there were.
  */
 static size_t answer_all(Scene *scene) {
@@ -111,6 +158,10 @@ int main(void) {
         cmocka_unit_test(a_sweep_hides_no_traffic),
         cmocka_unit_test(a_pass_right_after_another_is_no_burst),
         cmocka_unit_test(a_recreated_topic_inherits_nothing),
+        cmocka_unit_test(records_that_shrink_after_a_trim_are_no_burst),
+        cmocka_unit_test(a_limit_that_passes_the_last_commit_is_a_possible_loss),
+        cmocka_unit_test(a_client_that_deletes_what_it_has_read_loses_nothing),
+        cmocka_unit_test(deleted_records_within_min_retention_are_a_loss),
         cmocka_unit_test(timestamps_are_asked_for_once),
         cmocka_unit_test(g3_a_broker_that_shows_the_old_value_for_two_seconds_is_not_drift),
     };
