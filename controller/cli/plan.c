@@ -85,7 +85,8 @@ const Command plan_command = {
                  {"See what larger disks would give", "plan -f policy.yaml --capacity 500Gi"}),
     .options = OPTIONS(
         TARGET_OPTIONS, TARGET_SNAPSHOT_OPTION,
-        {"check", .type = OPTION_BOOL, .help = "Exit with 3 if it is not safe, or cannot be told"},
+        {"check", .type = OPTION_BOOL,
+         .help = "Exit with 3 if unsafe, or if the snapshot cannot tell"},
         {"capacity", .type = OPTION_SIZE, .help = "Suppose that every volume has this size"},
         {"add-partitions", .type = OPTION_LIST, .placeholder = "TOPIC=N",
          .help = "Suppose that a topic has this many more partitions"},

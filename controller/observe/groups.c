@@ -134,7 +134,7 @@ bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, 
                                          .members = members_of(listed),
                                          .watch.never_joined = !*listed->protocol_type});
         if (!answer) {
-            group->error = text_copy("the policy excluded it when the snapshot was taken");
+            group->error = text_copy(GROUP_EXCLUDED);
             continue;
         }
         add_positions(snapshot, &answer->positions, group);

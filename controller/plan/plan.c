@@ -6,6 +6,7 @@
 #include "controller/plan/defaults.h"
 #include "controller/plan/offsets.h"
 #include "controller/plan/steps.h"
+#include "controller/plan/timeline.h"
 #include "controller/plan/valid_settings.h"
 
 Plan *plan_begin(const Policy *policy, const Snapshot *snapshot) {
@@ -62,11 +63,20 @@ void topic_plan_obey_block(TopicPlan *topic) {
     reason_give(&topic->held, block->reason, "%s", block->message ?: block->reason);
 }
 
+static void note_what_is_missing(const Plan *plan, TopicPlan *topic) {
+    vec_foreach (partition, &topic->topic->partitions)
+        topic->undecided |= !partition->unreadable && !partition->notes.stamps_failed &&
+                            !timeline_bounds_min_retention(plan, topic, partition);
+    topic->undecided |= plan->lacks_groups;
+}
+
 static void decide(const Plan *plan, TopicPlan *topic) {
     if (topic->topic->error)
         return;
     guard_time(plan, topic);
     guard_size(plan, topic);
+    if (topic->held.word)
+        note_what_is_missing(plan, topic);
     settings_make_valid(plan, topic);
     obey_pins(topic);
     topic_plan_obey_block(topic);
@@ -159,12 +169,7 @@ bool plan_is_in_doubt(const Plan *plan) {
     vec_foreach (topic, &plan->topics)
         if (topic->undecided)
             return true;
-    vec_foreach (condition, &plan->conditions)
-        if (condition->status == STATUS_UNKNOWN && !text_equal(condition->type, "OffsetsSafe") &&
-            !text_equal(condition->reason, "NotManaged") &&
-            !text_equal(condition->reason, "Superseded"))
-            return true;
-    return false;
+    return plan->policy->storage.managed && !plan->volumes.count;
 }
 
 const char *condition_status_name(ConditionStatus status) {

@@ -171,6 +171,7 @@ typedef struct {
     double sweep_ms;
     double horizon_ms; /* until the sweep after next, with time for us to react */
     bool urgent;       /* it rests on something that a second look, soon, would measure */
+    bool lacks_groups; /* the snapshot omits one that the policy protects */
     VEC(TopicPlan) topics;
     VEC(VolumePlan) volumes;
     VEC(DefaultPlan) defaults;
@@ -208,7 +209,7 @@ int64_t topic_size_limit_in_force(const TopicPlan *topic);
 int64_t topic_history_ms(const Plan *plan, const TopicPlan *topic);
 /* A sum that stays UNKNOWN once a part of it is. */
 int64_t deleted_bytes_add(int64_t total, int64_t bytes);
-/* Whether the plan lacks the facts to say that disks and unread records are safe. */
+/* Whether the snapshot lacks something that the controller would look up before it decides. */
 bool plan_is_in_doubt(const Plan *plan);
 const char *condition_status_name(ConditionStatus status);
 

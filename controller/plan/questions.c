@@ -63,20 +63,6 @@ static void ask_about_unread(Questions *questions, const Plan *plan, const Topic
         ask(questions, QUESTION_TIME, topic, partition, middle_ms);
 }
 
-static void ask_about_young(Questions *questions, const Plan *plan, const TopicPlan *topic,
-                            const PartitionPlan *partition) {
-    const Partition *log = partition->partition;
-    int64_t young_ms = plan->snapshot->now_ms - topic->rule->min_retention_ms;
-    if (log->oldest_ms >= young_ms)
-        return;
-    vec_foreach (stamp, &log->timeline)
-        if (stamp->time_ms <= young_ms &&
-            (stamp->offset >= log->end ||
-             young_ms - stamp->time_ms <= topic->rule->min_retention_ms / 16))
-            return;
-    ask(questions, QUESTION_TIME, topic, partition, young_ms);
-}
-
 static void ask_about_topic(Questions *questions, const Plan *plan, TopicPlan *topic) {
     int64_t cut_ms = pending_cut_ms(plan, topic);
     if (topic->topic->error ||
@@ -101,8 +87,9 @@ static void ask_about_topic(Questions *questions, const Plan *plan, TopicPlan *t
         } else {
             if (partition->group)
                 ask_about_unread(questions, plan, topic, partition, thresholds_ms);
-            if (topic->rule && topic->rule->min_retention_ms)
-                ask_about_young(questions, plan, topic, partition);
+            if (!timeline_bounds_min_retention(plan, topic, log))
+                ask(questions, QUESTION_TIME, topic, partition,
+                    plan->snapshot->now_ms - topic->rule->min_retention_ms);
         }
     }
 }

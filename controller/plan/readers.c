@@ -64,6 +64,7 @@ static void blame_group(Reason *blind, const Group *group) {
 }
 
 static void note_group(Plan *plan, const Group *group, Reason *all_blind) {
+    plan->lacks_groups |= group->omitted;
     if (!group->error) {
         const Position *positions = group->positions.items;
         for (size_t i = 0; i < group->positions.count;)

@@ -151,6 +151,7 @@ typedef struct {
     int64_t members;         /* UNKNOWN, 0, or at least 1 */
     VEC(Position) positions; /* those of one topic are adjacent */
     char *error;             /* its positions could not be read */
+    bool omitted;            /* because nobody asked for them */
     /* With `error`: the topics that it was last seen to commit on. If none, it could be any. */
     Strings known_topics;
     GroupWatch watch;
@@ -165,6 +166,8 @@ typedef struct {
     bool possible; /* the reader may have read them in between */
     int64_t time_ms;
 } Overrun;
+/* The error of a group that was not asked about. */
+#define GROUP_EXCLUDED "the policy excluded it when the snapshot was taken"
 /* The reader that a rule's minRetention stands for. */
 #define MIN_RETENTION_READER "minRetention"
 

@@ -252,6 +252,7 @@ static void read_group(Reader *reader, const json_t *json) {
     group->members = read_number(reader, json, "members");
     group->error = copy_text(reader, json, "error");
     const json_t *offsets = read_typed(reader, json, "offsets", JSON_OBJECT);
+    group->omitted = group->error ? text_equal(group->error, GROUP_EXCLUDED) : is_absent(offsets);
     if (is_absent(offsets) && !group->error)
         group->error = text_copy("the snapshot does not have its offsets");
     json_foreach_member (topic, positions, offsets)

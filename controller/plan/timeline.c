@@ -97,3 +97,16 @@ bool timeline_at_risk(const Plan *plan, const PartitionPlan *partition, int64_t 
     int64_t guess_ms = timeline_guess_time(log, plan->snapshot->now_ms, partition->slowest);
     return bounds.below_ms <= threshold_ms || (guess_ms != UNKNOWN && guess_ms < threshold_ms);
 }
+
+bool timeline_bounds_min_retention(const Plan *plan, const TopicPlan *topic,
+                                   const Partition *partition) {
+    int64_t min_ms = topic->rule ? topic->rule->min_retention_ms : 0;
+    int64_t young_ms = plan->snapshot->now_ms - min_ms;
+    if (!min_ms || partition->start == partition->end || partition->oldest_ms >= young_ms)
+        return true;
+    vec_foreach (stamp, &partition->timeline)
+        if (stamp->time_ms <= young_ms &&
+            (stamp->offset >= partition->end || young_ms - stamp->time_ms <= min_ms / 16))
+            return true;
+    return false;
+}

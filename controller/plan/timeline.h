@@ -29,3 +29,6 @@ int64_t timeline_risk_threshold(const Plan *plan, int64_t retention_ms);
 /* Whether a group's unread records are close to being lost to that limit: by proof if there is
  * any, and otherwise by a guess. */
 bool timeline_at_risk(const Plan *plan, const PartitionPlan *partition, int64_t retention_ms);
+/* Whether enough is known of where the rule's minRetention begins, if it has one. */
+bool timeline_bounds_min_retention(const Plan *plan, const TopicPlan *topic,
+                                   const Partition *partition);

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness.policies import DAY_MS, GIB, HOUR_MS, MIB, Policy, manifest
+from harness.policies import DAY_MS, GIB, HOUR_MS, MIB, Policy, manifest, storage
 from harness.snapshots import snapshot, topic, write_inputs
 from labkit.wait import eventually
 
@@ -51,6 +51,25 @@ def test_check_does_not_pass_a_cut_that_the_snapshot_cannot_judge(product, workd
     assert done.returncode == 3
     assert "this snapshot cannot tell" in screen
     assert "deletes nothing" not in screen
+
+
+@pytest.mark.parametrize("lack", ["volumes", "group", "minRetention"])
+def test_check_does_not_pass_a_snapshot_that_lacks_what_the_policy_needs(product, workdir, lack):
+    cluster = snapshot([topic("orders", 85 * GIB, 6 * DAY_MS)])
+    rule = {"match": ["*"]}
+
+    def check():
+        flags = write_inputs(workdir, cluster, topics=[rule], storage=storage())
+        return product.run("plan", *flags, "--check", check=False).returncode
+
+    assert check() == 0
+    if lack == "volumes":
+        cluster["volumes"], cluster["topics"][0]["partitions"][0]["replicas"] = [], {}
+    elif lack == "group":
+        cluster["groups"] = [{"name": "billing"}]
+    else:
+        rule["minRetention"] = "1d"
+    assert check() == 3
 
 
 def test_a_snapshot_tells_what_a_later_policy_would_really_do(kafka, product, workdir):
