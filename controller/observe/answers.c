@@ -83,14 +83,15 @@ static bool ask(const Observer *observer, Snapshot *snapshot, const Questions *q
         }
         const KafkaOffsetQuery *time = &times.items[next_time++];
         if (time->error.kind)
-            question_fail(question);
+            question_fail(snapshot, question);
         else
             question_answer(question, time->offset, time->timestamp_ms);
     }
     return true;
 }
 
-static bool ask_sizes(const Observer *observer, const Questions *questions, Error *error) {
+static bool ask_sizes(const Observer *observer, const Snapshot *snapshot,
+                      const Questions *questions, Error *error) {
     SCOPED(kafka_samples_clear) KafkaSamples samples = {0};
     vec_foreach (question, questions)
         vec_push(&samples, {question->topic->name, question->partition->index, question->about,
@@ -101,7 +102,7 @@ static bool ask_sizes(const Observer *observer, const Questions *questions, Erro
         const Question *question = &questions->items[sample - samples.items];
         /* Compaction leaves offsets without a record. */
         if (sample->error.kind)
-            question_fail(question);
+            question_fail(snapshot, question);
         else
             question_answer_size(question, (Stretch){min64(sample->first, sample->offset),
                                                      min64(sample->end, SNAPSHOT_LARGEST_NUMBER),
@@ -127,7 +128,7 @@ Plan *observe_and_plan(const Observer *observer, Snapshot *snapshot, Error *erro
         SCOPED(questions_clear) Questions questions = questions_for_sizes(plan);
         if (!questions.count || round == MOST_QUESTION_ROUNDS)
             return TAKE(plan);
-        if (!ask_sizes(observer, &questions, error))
+        if (!ask_sizes(observer, snapshot, &questions, error))
             return NULL;
     }
 }

@@ -82,6 +82,7 @@ static void note_lingering(const Looks *looks, const Topic *topic, const Partiti
 static void carry_partition(const Looks *looks, const Topic *topic, const Partition *last,
                             Partition *fresh) {
     fresh->trimmed_ms = last->trimmed_ms;
+    fresh->notes.sample_failed_ms = last->notes.sample_failed_ms;
     if (fresh->unreadable || fresh->start < last->notes.old_segments_end) {
         fresh->old_segment_bytes = last->old_segment_bytes;
         fresh->notes.old_segments_end = last->notes.old_segments_end;

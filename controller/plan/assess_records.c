@@ -81,6 +81,20 @@ static void watch_time_limit(const Plan *plan, const TopicPlan *topic,
                     log->index, topic->topic->name);
 }
 
+/* No broker tells how large a log is with its part in remote storage. */
+static void watch_remote_limit(const TopicPlan *topic, const PartitionPlan *partition,
+                               Reason *unknown) {
+    const Partition *log = partition->partition;
+    int64_t limit = topic_value_in_force(topic, KEY_RETENTION_BYTES);
+    double record_bytes =
+        log->record_bytes ?: (double)topic->topic->settings[KEY_MAX_MESSAGE_BYTES].value;
+    if (limit >= 0 && (double)(log->end - partition->keep_from) * record_bytes > (double)limit / 2)
+        reason_give(unknown, "SizesUnknown",
+                    "the retention.bytes of tiered topic %s may be near the unread records of "
+                    "partition %d, whose size in remote storage is unknown",
+                    topic->topic->name, log->index);
+}
+
 /* Returns the topic's nearest loss to size, alarming or not. */
 static Threat watch_topic(const Plan *plan, const TopicPlan *topic, const double *full_in_ms,
                           Threat *alarm, Reason *unknown) {
@@ -90,6 +104,8 @@ static Threat watch_topic(const Plan *plan, const TopicPlan *topic, const double
             watch_time_limit(plan, topic, partition, alarm, unknown);
         else if (topic->blind.word || partition->keep_from == partition->slowest)
             continue;
+        if (topic->topic->traits.tiered)
+            watch_remote_limit(topic, partition, unknown);
         Threat threat = {topic, partition, time_until_size_loss_ms(topic, partition, full_in_ms),
                          "the size limit"};
         if (isinf(threat.left_ms))

@@ -147,7 +147,10 @@ Questions questions_for_sizes(const Plan *plan) {
             bool trims =
                 trim < topic->trims.count && topic->trims.items[trim].partition == log->index;
             trim += trims;
-            if (log->notes.sizes_failed || questions.count == MOST_SAMPLES_IN_ROUND)
+            /* A refusal would be the same at each pass. */
+            bool failed =
+                (double)(plan->snapshot->now_ms - log->notes.sample_failed_ms) <= plan->sweep_ms;
+            if (failed || questions.count == MOST_SAMPLES_IN_ROUND)
                 continue;
             /* Unread records that take much of a share decide how much others give up. */
             if (topic->sized && !topic->blind.word &&
@@ -186,9 +189,9 @@ void question_answer_tail(const Question *question, bool has_records) {
         question->partition->markers_from = question->about;
 }
 
-void question_fail(const Question *question) {
+void question_fail(const Snapshot *snapshot, const Question *question) {
     if (question->kind == QUESTION_SIZE)
-        question->partition->notes.sizes_failed = true;
+        question->partition->notes.sample_failed_ms = snapshot->now_ms;
     else
         question->partition->notes.stamps_failed = true;
 }

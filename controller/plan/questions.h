@@ -32,7 +32,7 @@ Questions questions_for_sizes(const Plan *plan);
 
 /* For the first two kinds: what ListOffsets said. Both are negative if it found no record. */
 void question_answer(const Question *question, int64_t offset, int64_t timestamp_ms);
-void question_fail(const Question *question);
+void question_fail(const Snapshot *snapshot, const Question *question);
 /* A tail that cannot be read has records. */
 void question_answer_tail(const Question *question, bool has_records);
 void question_answer_size(const Question *question, Stretch stretch);

@@ -95,7 +95,8 @@ typedef struct {
 
     /* The observer's notes to itself, which the JSON form leaves out. */
     struct {
-        bool oldest_asked, tail_asked, tail_failed, stamps_failed, sizes_failed;
+        bool oldest_asked, tail_asked, tail_failed, stamps_failed;
+        int64_t sample_failed_ms; /* or 0 */
         int64_t old_segments_end, unsampled_bytes, slowest;
         float samples[2]; /* the last two rates, or UNKNOWN */
         Stretch trim;     /* trimmed since a sweep last bore that out, and the bytes that went */

@@ -84,7 +84,7 @@ static Plan *plan_with_samples(Cluster *cluster, const Snapshot *snapshot) {
             stretch.bytes = sim_log_read(&topic->partitions.items[question->partition->index].log,
                                          &stretch.end, question->bytes);
             if (cluster->read_denied)
-                question_fail(question);
+                question_fail(snapshot, question);
             else
                 question_answer_size(question, stretch);
         }

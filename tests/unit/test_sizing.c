@@ -167,6 +167,7 @@ static void a_tiered_topic_is_sized_locally_and_never_trimmed(UNUSED_STATE) {
     topic->settings[KEY_RETENTION_BYTES].value = 50 * GIB;
     scene_plan(&scene, KEEP);
     assert_exactly(scene_value(&scene, "a", KEY_LOCAL_RETENTION_BYTES), SAME_AS_TOTAL);
+    assert_condition(&scene, "RecordsSafe", STATUS_UNKNOWN, "SizesUnknown");
 }
 
 static void a_topic_whose_limit_cannot_be_set_counts_as_not_sized(UNUSED_STATE) {
