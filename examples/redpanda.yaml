@@ -12,8 +12,8 @@ spec:
       caSecretRef: {name: redpanda-default-cert, key: ca.crt}
   storage:
     claims:
-      # datadir-redpanda-N belongs to broker N, unless a broker was replaced and got a new id.
-      # The tiered cache's claims have the same labels, and are ignored.
+      # datadir-redpanda-N belongs to the broker that advertises the pod redpanda-N, whatever its
+      # id. The tiered cache's claims have the same labels, and are ignored.
       - selector:
           matchLabels:
             app.kubernetes.io/name: redpanda

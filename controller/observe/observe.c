@@ -179,6 +179,7 @@ static Snapshot *look_at_cluster(const Observer *observer, Snapshot *last, bool 
         return NULL;
     snapshot->groups_error = groups_why_incomplete(&look.metadata, &look.groups, &look.roll);
     if (needs_disks(&look)) {
+        claims_find_brokers(&look.claims, &look.metadata, observer->ns);
         disks_add(snapshot, &(DiskSources){&policy->storage, &look.claims, &look.metadata,
                                            &look.log_dirs, last});
         if (!find_hidden_topics(observer, snapshot, &look.log_dirs, error))

@@ -2,8 +2,9 @@
 
 import json
 
-from harness.installers import bitnami, example_storage, planned_volume, strimzi
+from harness.installers import bitnami, example_storage, planned_volume, redpanda, strimzi
 from harness.policies import CLAIM_LABELS, MIB, Policy, limit, manifest, storage, wait_passes
+from labkit.ports import free_port
 from labkit.wait import eventually
 
 KAFKA = {"disk": "200Mi"}
@@ -56,11 +57,32 @@ def test_a_claim_far_below_the_logs_cuts_nothing_until_it_is_mended(kube, kafka,
     assert kafka.watermarks("orders") == (0, count)
 
 
-def test_a_wrong_offset_never_gives_the_broker_a_controllers_claim(kube, kafka, product):
+def test_a_wrong_offset_still_gives_the_broker_its_own_claim(kube, kafka, product, disk):
     """Bitnami's chart with broker.minId=0 and controller-only nodes."""
     kube.create_claim("data-kafka-broker-0", "200Mi", bitnami("broker"))
     kube.create_claim("data-kafka-controller-0", "8Mi", bitnami("controller-eligible"))
     kafka.create_topic("orders")
     kafka.produce_bytes("orders", 20 * MIB)
     volume = planned_volume(product, kafka, example_storage("bitnami"))
-    assert "capacityBytes" not in volume
+    assert volume["claim"] == "data-kafka-broker-0"
+    # Only a disk that fits can confirm the guess.
+    assert volume.get("capacityBytes") == (None if disk.mount_error else 200 * MIB)
+
+
+def test_the_pod_that_a_broker_advertises_outranks_its_id(kube, kafka, product):
+    """Redpanda gives a replaced broker a new id, and its pod keeps its name."""
+    kube.create_claim("datadir-redpanda-0", "20Mi", redpanda())
+    kube.create_claim("datadir-redpanda-2", "50Mi", redpanda())
+    (broker,), port = kafka.brokers, free_port()
+    broker.stop()
+    # libcurl takes every name under .localhost for loopback, and asks no resolver.
+    for key, value in {
+        "listeners": f"POD://127.0.0.1:{port}",
+        "advertised.listeners": f"POD://redpanda-2.redpanda.{kube.namespace}.localhost:{port}",
+        "listener.security.protocol.map": "POD:PLAINTEXT",
+    }.items():
+        broker.properties[key] += f",{value}"
+    broker.start()
+    flags = ["--bootstrap-servers", f"127.0.0.1:{port}"]
+    volume = planned_volume(product, kafka, example_storage("redpanda"), *flags)
+    assert (volume["claim"], volume["capacityBytes"]) == ("datadir-redpanda-2", 50 * MIB)

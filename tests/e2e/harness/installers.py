@@ -40,8 +40,8 @@ def example_storage(name):
     return next(each for each in documents if each["kind"] == KIND)["spec"]["storage"]
 
 
-def planned_volume(product, kafka, storage):
+def planned_volume(product, kafka, storage, *flags):
     policy = json.dumps(manifest(kafka, storage=storage))
-    planned = product.run("plan", "-f", "-", "-o", "json", stdin=policy)
+    planned = product.run("plan", "-f", "-", "-o", "json", *flags, stdin=policy)
     (volume,) = json.loads(planned.stdout)["volumes"]
     return volume
