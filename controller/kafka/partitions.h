@@ -46,7 +46,7 @@ typedef struct {
     int32_t most_bytes; /* to read, unless the first batch is larger */
     /* Answer. The batches from the one that holds `offset` on: [first, end), and their size. */
     int64_t first, end, bytes;
-    bool unstamped; /* the last of them has no timestamp */
+    int64_t stamp_ms; /* the highest in the first of them; negative if it has none */
     Error error;
 } KafkaSample;
 typedef VEC(KafkaSample) KafkaSamples;

@@ -12,7 +12,7 @@ static bool verify_stamped(const Observer *observer, KafkaSamples *ends, KafkaOf
     if (!kafka_sample_batches(observer->kafka, ends, observer->deadline, error))
         return false;
     vec_foreach (end, ends)
-        if (end->unstamped)
+        if (end->stamp_ms < 0)
             error_store(&misses[end - ends->items]->error, ERROR_FAILED,
                         "the log's last records have no timestamp");
     return true;
@@ -104,9 +104,11 @@ static bool ask_sizes(const Observer *observer, const Snapshot *snapshot,
         if (sample->error.kind)
             question_fail(snapshot, question);
         else
-            question_answer_size(question, (Stretch){min64(sample->first, sample->offset),
-                                                     min64(sample->end, SNAPSHOT_LARGEST_NUMBER),
-                                                     sample->bytes});
+            question_answer_size(question,
+                                 (Stretch){min64(sample->first, sample->offset),
+                                           min64(sample->end, SNAPSHOT_LARGEST_NUMBER),
+                                           sample->bytes},
+                                 sample->stamp_ms);
     }
     return true;
 }

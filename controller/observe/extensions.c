@@ -201,6 +201,29 @@ bool extension_locate(const Snapshot *snapshot, const Extension *item, Whereabou
     return at->is_ours;
 }
 
+static bool commits_on(const Snapshot *snapshot, const Group *group, const Topic *topic) {
+    for (size_t i = 0; group && i < group->positions.count; i++)
+        if (&snapshot->topics.items[group->positions.items[i].topic] == topic)
+            return true;
+    return false;
+}
+
+/* A position that a ledger is to put back still counts as a reader's. Where the group has others on
+ * the topic, the whole partition counts as unread in any case. */
+static void note_if_expired(Snapshot *snapshot, const Whereabouts *at) {
+    const Extension *item = at->item;
+    if (!at->is_ours || at->watch || !at->topic || !item->kept.in_ledger ||
+        snapshot->now_ms >= item->kept.until_ms ||
+        !text_equal(at->topic->id ?: "", item->topic_id) ||
+        commits_on(snapshot, at->group, at->topic))
+        return;
+    auto groups = &snapshot->expired_groups;
+    if (!groups->count || !text_equal(groups->items[groups->count - 1].name, item->group))
+        vec_push(groups, {.name = text_copy(item->group)});
+    vec_push(&groups->items[groups->count - 1].positions,
+             {(size_t)(at->topic - snapshot->topics.items), item->partition, item->offset});
+}
+
 void extensions_recall(const State *state, Snapshot *snapshot) {
     offset_facts_from_json(state_get(state, SUPPORT_SECTION, snapshot->cluster_id ?: ""),
                            &snapshot->offsets);
@@ -214,6 +237,7 @@ void extensions_recall(const State *state, Snapshot *snapshot) {
             text_equal(at.topic->id ?: "", item->topic_id) &&
             item->kept.until_ms >= stale_before_ms)
             at.watch->kept = item->kept;
+        note_if_expired(snapshot, &at);
     }
 }
 

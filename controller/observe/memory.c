@@ -33,6 +33,9 @@ static void keep_answers(const Partition *last, Partition *fresh) {
     vec_foreach (stamp, &last->timeline)
         if (stamp->offset >= fresh->start && (stamp->offset < last->end || fresh->end == last->end))
             vec_push(&fresh->timeline, *stamp);
+    vec_foreach (sample, &last->samples)
+        if (sample->offset >= fresh->start)
+            vec_push(&fresh->samples, *sample);
 }
 
 /* The two looks that a pass compares. */
@@ -211,7 +214,19 @@ static void thin_timeline(Partition *partition, int64_t slowest) {
     partition->timeline.count = kept;
 }
 
+static void thin_samples(Partition *partition, Shield shield) {
+    size_t kept = 0;
+    size_t count = partition->samples.count;
+    for (size_t i = 0; i < count; i++) {
+        Stamp sample = partition->samples.items[i];
+        if (i + 1 == count || sample.offset == shield.young || sample.offset == shield.old)
+            partition->samples.items[kept++] = sample;
+    }
+    partition->samples.count = kept;
+}
+
 static void note_reader(Partition *partition, const PartitionPlan *plan, bool is_sample) {
+    thin_samples(partition, plan->shield);
     thin_timeline(partition, plan->slowest);
     /* The older mark is the last that the readers passed, and the newer one waits for them. */
     if (partition->marks[1].offset <= plan->keep_from && partition_bytes(partition) != UNKNOWN) {

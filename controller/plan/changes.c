@@ -86,7 +86,14 @@ void hold_for_unread(TopicPlan *topic, const PartitionPlan *partition, Key key, 
     if (topic->blind.word)
         reason_give(&topic->held, topic->blind.word, "%s does not drop to %s yet: %s",
                     key_name(key), limit, topic->blind.text);
-    else if (partition->group && partition->slowest <= partition->keep_from)
+    else if (partition->shield.old != UNKNOWN && partition->shield.young == partition->keep_from)
+        reason_give(
+            &topic->held, "Unread",
+            "%s does not drop to %s yet: group \"%s\" has old unread records in partition %d, "
+            "and only the younger ones before them keep retention.ms away",
+            key_name(key), limit, partition->group->name, index);
+    else if (partition->group && (partition->slowest <= partition->keep_from || key_is_time(key) ||
+                                  key == KEY_SEGMENT_BYTES))
         reason_give(
             &topic->held, "Unread",
             "%s does not drop to %s yet: group \"%s\" has unread records in partition %d%s",

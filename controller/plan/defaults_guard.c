@@ -22,21 +22,16 @@ static bool sees_every_topic(const Plan *plan, DefaultPlan *item) {
     return !item->held.word;
 }
 
-/* Asks the topics' own guard what it would say to putting the key back to this value. */
+/* Asks the guard what it would say to this value on the topic itself. */
 static void ask_guard(const Plan *plan, const TopicPlan *topic, Key key, int64_t value,
                       DefaultPlan *item) {
-    Topic subject = *topic->topic;
-    subject.timed_by = subject.sized_by = NULL;
-    memset(subject.originals, 0, sizeof(subject.originals));
-    subject.originals[key] = (Original){.saved = true, .setting = {value, true}};
-    TopicPlan trial = {.topic = &subject,
-                       .partitions = topic->partitions,
-                       .has_readers = topic->has_readers,
-                       .blind = topic->blind};
-    (key_is_time(key) ? guard_time : guard_size)(plan, &trial);
+    TopicPlan trial = {
+        .topic = topic->topic, .partitions = topic->partitions, .blind = topic->blind};
+    change_set(&trial, key, value);
+    guard_review(plan, &trial);
     if (trial.held.word)
-        reason_give(&item->held, trial.held.word, "topic %s inherits it, and its %s", subject.name,
-                    trial.held.text);
+        reason_give(&item->held, trial.held.word, "topic %s inherits it, and its %s",
+                    topic->topic->name, trial.held.text);
     reason_clear(&trial.held);
 }
 

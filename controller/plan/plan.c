@@ -73,8 +73,10 @@ static void note_what_is_missing(const Plan *plan, TopicPlan *topic) {
 static void decide(const Plan *plan, TopicPlan *topic) {
     if (topic->topic->error)
         return;
-    guard_time(plan, topic);
-    guard_size(plan, topic);
+    time_limit_propose(plan, topic);
+    size_limit_propose(plan, topic);
+    guard_review(plan, topic);
+    size_limit_finish(topic);
     if (topic->held.word)
         note_what_is_missing(plan, topic);
     settings_make_valid(plan, topic);

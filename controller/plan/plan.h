@@ -6,14 +6,23 @@
 #include "controller/plan/topic_config.h"
 #include "controller/policy/policy.h"
 
+/* Kafka's time limit stops at the first segment with a young record, so that record shields the old
+ * ones behind it. Each offset is UNKNOWN if none is known. */
+typedef struct {
+    int64_t young; /* the last young record up to the reader's next */
+    int64_t old;   /* the first after it that was found to be old */
+} Shield;
+
 typedef struct {
     const Partition *partition;
 
     /* Readers. */
     int64_t slowest;    /* the first offset that a protected group has not read, or the end */
     const Group *group; /* that group, or NULL */
-    int64_t
-        keep_from; /* `slowest`, or earlier for minRetention and for groups that we cannot see */
+    /* `slowest`, or earlier: for minRetention, for groups that we cannot see, and for the shield.
+     */
+    int64_t keep_from;
+    Shield shield;
     double lag_growth; /* from 0 (it keeps up) to 1 (it has stopped) */
 
     /* Demand, per replica. */
@@ -193,6 +202,11 @@ void plan_assess_offsets(Plan *plan);
 #define partition_foreach(item, topic_plan) \
     for (PartitionPlan *item = (topic_plan)->partitions; \
          item < (topic_plan)->partitions + (topic_plan)->topic->partitions.count; item++)
+
+static inline PartitionPlan *topic_plan_partition(const TopicPlan *topic, int32_t index) {
+    return &topic
+                ->partitions[topic_partition(topic->topic, index) - topic->topic->partitions.items];
+}
 
 /* The smaller of what the policy or the claim says and what the broker says; or UNKNOWN. */
 int64_t volume_capacity_bytes(const Storage *storage, const Volume *volume);

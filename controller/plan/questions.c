@@ -137,6 +137,33 @@ static void ask_about_trim(Questions *questions, const TopicPlan *topic,
     }
 }
 
+/* Where a cut for space is near, the shield must be known to lie well behind it. Returns whether it
+ * asks. */
+static bool ask_about_shield(Questions *questions, const TopicPlan *topic,
+                             const PartitionPlan *partition) {
+    const Partition *log = partition->partition;
+    Shield shield = partition->shield;
+    double share = fmin(topic->share.limit_bytes, partition->copy_limit_bytes);
+    if (shield.young == UNKNOWN || topic->topic->traits.tiered ||
+        (partition->size_bytes < share / 2 && shield.old == UNKNOWN))
+        return false;
+    bool knows_next = shield.young == partition->slowest;
+    vec_foreach (sample, &log->samples)
+        knows_next |= sample->offset == partition->slowest;
+    ByteMap map;
+    byte_map_draw(&map, topic->topic, log);
+    int64_t offset = UNKNOWN;
+    if (!knows_next && (shield.old != UNKNOWN || !byte_map_knows_from(log, shield.young) ||
+                        byte_map_bytes(&map, shield.young, log->end) > share / 4))
+        offset = partition->slowest;
+    else if (shield.old - shield.young > 1 &&
+             byte_map_bytes(&map, shield.young, shield.old) > share / 16)
+        offset = shield.young + (shield.old - shield.young) / 2;
+    if (offset != UNKNOWN)
+        ask(questions, QUESTION_SIZE, topic, partition, offset)->bytes = SAMPLE_BYTES;
+    return offset != UNKNOWN;
+}
+
 Questions questions_for_sizes(const Plan *plan) {
     Questions questions = {0};
     double scan_bytes = SCAN_BYTES;
@@ -152,6 +179,8 @@ Questions questions_for_sizes(const Plan *plan) {
                 (double)(plan->snapshot->now_ms - log->notes.sample_failed_ms) <= plan->sweep_ms;
             if (failed || questions.count == MOST_SAMPLES_IN_ROUND)
                 continue;
+            if (topic->sized && ask_about_shield(&questions, topic, partition))
+                continue;
             /* Unread records that take much of a share decide how much others give up. */
             if (topic->sized && !topic->blind.word &&
                 partition->unread_bytes > topic->share.limit_bytes / 2 &&
@@ -165,8 +194,10 @@ Questions questions_for_sizes(const Plan *plan) {
     return questions;
 }
 
-void question_answer_size(const Question *question, Stretch stretch) {
+void question_answer_size(const Question *question, Stretch stretch, int64_t stamp_ms) {
     byte_map_add(question->partition, stretch);
+    vec_push(&question->partition->samples,
+             {min64(max64(stamp_ms, UNKNOWN), SNAPSHOT_LARGEST_NUMBER), question->about});
 }
 
 void question_answer(const Question *question, int64_t offset, int64_t timestamp_ms) {

@@ -35,4 +35,5 @@ void question_answer(const Question *question, int64_t offset, int64_t timestamp
 void question_fail(const Snapshot *snapshot, const Question *question);
 /* A tail that cannot be read has records. */
 void question_answer_tail(const Question *question, bool has_records);
-void question_answer_size(const Question *question, Stretch stretch);
+/* `stamp_ms` is that of the first batch, and negative if it has none. */
+void question_answer_size(const Question *question, Stretch stretch, int64_t stamp_ms);

@@ -82,6 +82,9 @@ static void note_group(Plan *plan, const Group *group, Reason *all_blind) {
 static void settle_partition(const Plan *plan, TopicPlan *topic, PartitionPlan *partition) {
     const Partition *log = partition->partition;
     partition->keep_from = topic->blind.word ? log->start : partition->slowest;
+    partition->shield = timeline_shield(plan, topic, partition);
+    if (partition->shield.old != UNKNOWN)
+        partition->keep_from = min64(partition->keep_from, partition->shield.young);
     int64_t young_ms = topic->rule ? topic->rule->min_retention_ms : 0;
     if (young_ms) {
         topic->has_readers = true;
@@ -113,6 +116,9 @@ void readers_find(Plan *plan) {
         partition_foreach (partition, topic)
             partition->slowest = partition->partition->end;
     vec_foreach (group, &snapshot->groups)
+        if (policy_protects_group(plan->policy, group->name))
+            note_group(plan, group, &all_blind);
+    vec_foreach (group, &snapshot->expired_groups)
         if (policy_protects_group(plan->policy, group->name))
             note_group(plan, group, &all_blind);
     add_overruns(plan);

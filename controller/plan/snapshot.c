@@ -23,6 +23,7 @@ static void topic_clear(Topic *topic) {
     vec_foreach (partition, &topic->partitions) {
         vec_clear(&partition->replicas);
         vec_clear(&partition->timeline);
+        vec_clear(&partition->samples);
         vec_clear(&partition->stretches);
     }
     vec_clear(&topic->partitions);
@@ -34,6 +35,16 @@ static void topic_clear(Topic *topic) {
     free(topic->timed_by);
     free(topic->sized_by);
     json_decref(topic->kafka_topic);
+}
+
+static void group_clear(Group *group) {
+    free(group->name);
+    free(group->type);
+    free(group->error);
+    vec_clear(&group->positions);
+    strings_clear(&group->known_topics);
+    free(group->watch.positions);
+    free(group->watch.error);
 }
 
 void snapshot_free(Snapshot *snapshot) {
@@ -54,15 +65,11 @@ void snapshot_free(Snapshot *snapshot) {
     vec_clear(&snapshot->overruns);
     vec_foreach (topic, &snapshot->topics)
         topic_clear(topic);
-    vec_foreach (group, &snapshot->groups) {
-        free(group->name);
-        free(group->type);
-        free(group->error);
-        vec_clear(&group->positions);
-        strings_clear(&group->known_topics);
-        free(group->watch.positions);
-        free(group->watch.error);
-    }
+    vec_foreach (group, &snapshot->groups)
+        group_clear(group);
+    vec_foreach (group, &snapshot->expired_groups)
+        group_clear(group);
+    vec_clear(&snapshot->expired_groups);
     vec_clear(&snapshot->volumes);
     vec_clear(&snapshot->topics);
     vec_clear(&snapshot->groups);

@@ -79,6 +79,7 @@ typedef struct {
     int64_t markers_from; /* only transaction markers lie from here to the end; or UNKNOWN */
     int64_t oldest_ms, trimmed_ms; /* each may be UNKNOWN */
     VEC(Stamp) timeline;
+    VEC(Stamp) samples; /* the timestamp of the batch at each of a few offsets, or UNKNOWN */
     double bytes_per_second;
 
     /* Learned by watching. Each is 0 or UNKNOWN until then. */
@@ -180,7 +181,8 @@ typedef struct {
     VEC(Volume) volumes;
     VEC(Topic) topics; /* by name */
     VEC(Group) groups;
-    VEC(Overrun) overruns; /* of the last two sweeps */
+    VEC(Group) expired_groups; /* positions that Kafka has dropped, and a ledger is to put back */
+    VEC(Overrun) overruns;     /* of the last two sweeps */
     char *broker_config_error;
     char *sizes_error;   /* why no broker tells its partitions' sizes */
     char *groups_error;  /* why the list of groups may be incomplete */

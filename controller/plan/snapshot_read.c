@@ -192,6 +192,10 @@ static void read_partition(Reader *reader, const json_t *json) {
         Stamp *stamp = vec_push(&partition->timeline, {0});
         read_pair(reader, pair, "timeline", &stamp->time_ms, &stamp->offset);
     }
+    json_foreach (pair, read_typed(reader, json, "samples", JSON_ARRAY)) {
+        Stamp *sample = vec_push(&partition->samples, {0});
+        read_pair(reader, pair, "samples", &sample->time_ms, &sample->offset);
+    }
     read_learned(reader, json, partition);
 }
 
@@ -263,6 +267,12 @@ static void read_group(Reader *reader, const json_t *json) {
         group_watch_from_json(json_at(json, "idle"), reader->snapshot, group);
 }
 
+static void read_expired_group(Reader *reader, const json_t *json) {
+    Snapshot *snapshot = reader->snapshot;
+    read_group(reader, json);
+    vec_push(&snapshot->expired_groups, snapshot->groups.items[--snapshot->groups.count]);
+}
+
 static void read_overrun(Reader *reader, const json_t *json) {
     Overrun *overrun = vec_push(&reader->snapshot->overruns, {0});
     overrun->reader = text_copy(require_text(reader, json, "reader"));
@@ -331,6 +341,7 @@ static void read_snapshot(Reader *reader, const json_t *json) {
             fail(reader, "volume \"%s\" is listed twice", volume->id);
     read_topics(reader, json);
     read_list(reader, json, "groups", read_group);
+    read_list(reader, json, "expiredGroups", read_expired_group);
     read_list(reader, json, "overruns", read_overrun);
     offset_facts_from_json(json_at(json, "offsetKeeping"), &snapshot->offsets);
 }

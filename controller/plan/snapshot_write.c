@@ -90,6 +90,11 @@ static json_t *partition_to_json(const Snapshot *snapshot, const Partition *part
     vec_foreach (stamp, &partition->timeline)
         json_array_append_new(timeline, pair(stamp->time_ms, stamp->offset));
     json_put_if_any(json, "timeline", timeline);
+    json_t *samples = json_array();
+    vec_foreach (sample, &partition->samples)
+        if (sample->time_ms != UNKNOWN)
+            json_array_append_new(samples, pair(sample->time_ms, sample->offset));
+    json_put_if_any(json, "samples", samples);
     put_learned(json, partition);
     return json;
 }
@@ -168,6 +173,10 @@ json_t *snapshot_outline_to_json(const Snapshot *snapshot) {
         json_array_append_new(volumes, volume_to_json(volume));
     json_object_update_new(json,
                            json_pack("{s:o,s:[],s:[]}", "volumes", volumes, "topics", "groups"));
+    json_t *expired = json_array();
+    vec_foreach (group, &snapshot->expired_groups)
+        json_array_append_new(expired, snapshot_group_to_json(snapshot, group));
+    json_put_if_any(json, "expiredGroups", expired);
     json_t *overruns = json_array();
     vec_foreach (overrun, &snapshot->overruns)
         json_array_append_new(overruns, overrun_to_json(overrun));

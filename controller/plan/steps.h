@@ -27,9 +27,13 @@ double burst_limit_bytes(const TopicPlan *topic);
 void settle_limits(Plan *plan);
 /* Bounds the partitions whose new replicas would fill a volume before its next sweep. */
 void reassignments_make_room(Plan *plan);
-/* The guard: turns what is asked for into changes that spare unread records. */
-void guard_time(const Plan *plan, TopicPlan *topic);
-void guard_size(const Plan *plan, TopicPlan *topic);
+/* Each proposes its changes to a topic, and the guard takes back those that could cost a reader a
+ * record. */
+void time_limit_propose(const Plan *plan, TopicPlan *topic);
+void size_limit_propose(const Plan *plan, TopicPlan *topic);
+void guard_review(const Plan *plan, TopicPlan *topic);
+/* Drops what the guard has left that is not worth a write. */
+void size_limit_finish(TopicPlan *topic);
 /* The bytes that the topic's changes delete, or UNKNOWN. */
 int64_t deletions_estimate(const Plan *plan, const TopicPlan *topic);
 /* The conditions. */

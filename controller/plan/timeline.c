@@ -110,3 +110,41 @@ bool timeline_bounds_min_retention(const Plan *plan, const TopicPlan *topic,
             return true;
     return false;
 }
+
+const PartitionPlan *timeline_find_at_risk(const Plan *plan, const TopicPlan *topic,
+                                           int64_t retention_ms) {
+    partition_foreach (partition, topic)
+        if (timeline_at_risk(plan, partition, retention_ms))
+            return partition;
+    return NULL;
+}
+
+Shield timeline_shield(const Plan *plan, const TopicPlan *topic, const PartitionPlan *partition) {
+    const Partition *log = partition->partition;
+    int64_t retention_ms = topic->topic->settings[KEY_RETENTION_MS].value;
+    if (topic->rule && topic->rule->retention == RETENTION_DURATION &&
+        limit_is_below(topic->rule->retention_ms, retention_ms))
+        retention_ms = topic->rule->retention_ms;
+    Shield shield = {UNKNOWN, UNKNOWN};
+    if (retention_ms < 0 || !partition->group || !is_guarded(topic))
+        return shield;
+    /* Where no record is far from the limit, the youngest still keeps the rest for longest. */
+    int64_t young_ms = min64(timeline_risk_threshold(plan, retention_ms),
+                             timeline_bounds(log, partition->slowest).at_least_ms);
+    if (young_ms < 0)
+        return shield;
+    shield.young = log->oldest_ms >= young_ms ? log->start : UNKNOWN;
+    vec_foreach (stamp, &log->timeline)
+        if (stamp->time_ms >= young_ms && stamp->offset >= log->start &&
+            stamp->offset <= partition->slowest)
+            shield.young = max64(shield.young, stamp->offset);
+    /* Kafka ages a record with no timestamp by its file's time, which is in the log's order. */
+    vec_foreach (sample, &log->samples)
+        if ((sample->time_ms >= young_ms || sample->time_ms == UNKNOWN) &&
+            sample->offset <= partition->slowest)
+            shield.young = max64(shield.young, sample->offset);
+    vec_foreach (sample, &log->samples)
+        if (sample->offset > shield.young && sample->offset <= partition->slowest)
+            shield.old = shield.old == UNKNOWN ? sample->offset : min64(shield.old, sample->offset);
+    return shield;
+}

@@ -83,7 +83,7 @@ static bool has_tiering_original(const Topic *topic) {
 }
 
 static void follow_chain(const Plan *plan, TopicPlan *topic, const Chain *chain) {
-    /* The size guard has decided on the local size limit. */
+    /* Sizing has decided on the local size limit. */
     if (key_is_time(chain->local))
         topic->changes[chain->local] = change_to_original(plan, topic, chain->local);
     topic->changes[chain->lag] = change_to_original(plan, topic, chain->lag);

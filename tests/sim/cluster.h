@@ -37,6 +37,7 @@ typedef struct {
     Setting settings[KEY_COUNT];
     VEC(SimPartition) partitions;
     bool compacted; /* as a windowed changelog, whose keys never repeat */
+    bool dropping;  /* the last plan said that the disk is full, and gave up its unread records */
 
     /* A scenario may change these as it goes. */
     double bytes_per_second;

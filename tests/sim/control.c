@@ -86,7 +86,10 @@ static Plan *plan_with_samples(Cluster *cluster, const Snapshot *snapshot) {
             if (cluster->read_denied)
                 question_fail(snapshot, question);
             else
-                question_answer_size(question, stretch);
+                question_answer_size(
+                    question, stretch,
+                    sim_log_stamp(&topic->partitions.items[question->partition->index].log,
+                                  question->about));
         }
         cluster->account.questions += (int64_t)questions.count;
         vec_clear(&questions);
@@ -107,6 +110,7 @@ static void forget(Snapshot *snapshot) {
 static void apply(Cluster *cluster, const TopicPlan *plan, Topic *topic, SimTopic *model) {
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
         model->settings[key].value = topic_plan_value(plan, key);
+    model->dropping = plan->share.dropping;
     cluster->account.config_writes += topic_plan_sets(plan);
     memory_note_changes(topic, plan, cluster->now_ms);
     vec_foreach (trim, &plan->trims) {

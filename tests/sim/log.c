@@ -103,6 +103,14 @@ int64_t sim_log_read(const Log *log, int64_t *offset, int64_t most_bytes) {
     return bytes;
 }
 
+int64_t sim_log_stamp(const Log *log, int64_t offset) {
+    vec_foreach (segment, &log->segments)
+        vec_foreach (run, &segment->runs)
+            if (offset < run->offset + run->records)
+                return run->stamp_ms;
+    return -1;
+}
+
 void sim_log_clear(Log *log) {
     vec_foreach (segment, &log->segments)
         vec_clear(&segment->runs);

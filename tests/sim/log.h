@@ -36,4 +36,5 @@ int64_t sim_log_bytes_from(const Log *log, int64_t offset);
 /* Reads on from an offset, as a fetch does: up to that many bytes, but one record at least. Returns
  * the bytes that it read. */
 int64_t sim_log_read(const Log *log, int64_t *offset, int64_t most_bytes);
+int64_t sim_log_stamp(const Log *log, int64_t offset);
 void sim_log_clear(Log *log);

@@ -1,5 +1,11 @@
 #include "tests/support/random.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/number.h"
+
 /* SplitMix64. */
 uint64_t random_next(Random *random) {
     uint64_t mixed = random->state += 0x9e3779b97f4a7c15ULL;
@@ -18,4 +24,11 @@ double random_unit(Random *random) {
 
 bool random_chance(Random *random, double probability) {
     return random_unit(random) < probability;
+}
+
+uint64_t random_seed(void) {
+    int64_t seed = 0;
+    number_parse(getenv("TEST_SEED"), &seed);
+    printf("TEST_SEED=%" PRId64 "\n", seed);
+    return (uint64_t)seed;
 }

@@ -14,3 +14,6 @@ int64_t random_between(Random *random, int64_t low, int64_t high);
 /* In [0, 1). */
 double random_unit(Random *random);
 bool random_chance(Random *random, double probability);
+/* TEST_SEED, which hack/test takes from the commit, or 0. It is printed, so that a failure can be
+ * repeated. */
+uint64_t random_seed(void);

@@ -31,7 +31,7 @@ static int64_t trim_unwatched(const Part *parts, size_t count, bool may_read) {
             const Question *question = &questions.items[i];
             Stretch stretch = {question->about, question->about, 0};
             stretch.bytes = sim_log_read(&log, &stretch.end, question->bytes);
-            question_answer_size(question, stretch);
+            question_answer_size(question, stretch, SCENE_NOW_MS);
         }
         vec_clear(&questions);
     }

@@ -155,11 +155,13 @@ static void measure_batches(Reader batches, KafkaSample *sample) {
     RecordBatch batch;
     while (read_record_batch(&batches, &batch) && batch.first >= sample->end &&
            batch.end > batch.first) {
-        sample->first = sample->bytes ? sample->first : batch.first;
+        if (!sample->bytes) {
+            sample->first = batch.first;
+            read_i64(&batch.rest); /* its first timestamp */
+            sample->stamp_ms = read_i64(&batch.rest);
+        }
         sample->end = batch.end;
         sample->bytes += batch.bytes;
-        read_i64(&batch.rest); /* its first timestamp */
-        sample->unstamped = read_i64(&batch.rest) < 0;
     }
 }
 
