@@ -5,11 +5,16 @@ import pytest
 from harness.pods import Pods
 from harness.product import Product
 from harness.proxy import Proxy
+from harness.traffic import Traffic
 from labkit.kafka import kafka_version
 from labkit.lab import Lab
 
 SLOW_FILES = {
     "demo",
+    "disk_bursts",
+    "disk_conditions",
+    "disk_reassignment",
+    "disk_trims",
     "guard",
     "offsets_expiry",
     "offsets_mechanism",
@@ -78,6 +83,13 @@ def kafka(module_kafka):
 def disk(kafka):
     """The first broker's disk, in a module that asks for one, as in KAFKA = {"disk": "400Mi"}."""
     return kafka.disks[0]
+
+
+@pytest.fixture
+def traffic(kafka, disk):
+    traffic = Traffic(kafka, disk)
+    yield traffic
+    traffic.close()
 
 
 @pytest.fixture
