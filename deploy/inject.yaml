@@ -73,7 +73,7 @@ spec:
           })]),
           "resources": dyn({
             "limits": dyn({
-              "memory": dyn("128Mi")
+              "memory": dyn("512Mi")
             }),
             "requests": dyn({
               "cpu": dyn("5m"),

@@ -41,7 +41,7 @@ spec:
             failureThreshold: 1000000
           resources:
             requests: {cpu: 5m, memory: 16Mi}
-            limits: {memory: 128Mi}
+            limits: {memory: 512Mi}
           securityContext:
             runAsNonRoot: true
             runAsUser: 65532

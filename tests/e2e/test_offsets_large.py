@@ -92,6 +92,27 @@ def test_a_large_group_is_imported_and_extended(kube, kafka, product, workdir, l
     assert kafka.positions(GROUP, TOPIC) == dict.fromkeys(EXPECTED, (0, None, METADATA))
 
 
+def test_the_controller_restores_a_large_group_whatever_stops_it_midway(
+    kube, kafka, product, large
+):
+    with Front(kafka, "unoffered") as front:
+        controller = product.start("controller", "-n", kube.namespace, listen=True)
+        policy = Policy(kube, front, topics=[{"match": ["*"]}])
+        policy.wait("OffsetsSafe", reason="KeptInLedgers")
+        forward_all = front.intercept
+        at_commit(front, 2, lambda: None)
+        kafka.delete_group(GROUP)
+        policy.wait("OffsetsSafe", "False", "NotRestored")
+        assert 0 < len(kafka.positions(GROUP, TOPIC)) < PARTITIONS
+        controller.kill()
+        assert ledger(kube, GROUP)["spec"]["partitions"] == PARTITIONS
+
+        front.intercept = forward_all
+        controller = product.start("controller", "-n", kube.namespace)
+        eventually(lambda: kafka.positions(GROUP, TOPIC) == EXPECTED)
+        controller.stop()
+
+
 def test_the_fullest_resource_is_restored_and_a_fuller_one_is_refused(kube, kafka, product, large):
     save_once(product, kafka, groups=[GROUP])
     spec = json.dumps(ledger(kube, GROUP)["spec"], separators=(",", ":"))
@@ -138,3 +159,24 @@ def test_an_export_that_could_not_be_imported_is_refused(product, workdir):
     said = product.run("offsets", "export", "-o", "csv", "--ledger-file", path, check=False)
     assert (said.returncode, len(said.stdout)) == (2, 0)
     assert f"reads {FILE_LIMIT}" in " ".join(said.stderr.split())
+
+
+def file_entry(group, *positions):
+    entry = {"formatVersion": 1, "group": group, "clusterId": "a"}
+    topics = [{"name": "a", "positions": positions}]
+    return json.dumps(entry | {"savedAt": "2026-01-01T00:00:00Z", "topics": topics})
+
+
+def test_a_group_in_a_file_is_read_and_removed_without_parsing_the_others(product, workdir):
+    path = workdir / "ledger.json"
+    kept = [file_entry("damaged", "nonsense"), file_entry("last", "0 2")]
+    entries = ",".join([kept[0], file_entry("billing", "0 1"), kept[1]])
+    path.write_text(f'{{"formatVersion":1,"ledgers":[{entries}]}}')
+    export = ["offsets", "export", "-o", "csv", "--ledger-file", path]
+    assert product.run(*export, "billing").stdout == "a,0,1\n"
+    assert "ledgers[0]" in product.run(*export, check=False).stderr
+    product.run("offsets", "forget", "billing", "--ledger-file", path)
+    assert json.loads(path.read_text())["ledgers"] == list(map(json.loads, kept))
+
+    path.write_text(f'{{"formatVersion":1,"\\u006cedgers":[{kept[1]}]}}')
+    assert product.run(*export, "last").stdout == "a,0,2\n"

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 
 import pytest
@@ -107,6 +108,8 @@ class FileLedger:
         disk.mkdir()
         self.path, self.filler = disk / "ledger.json", disk / "ledger.json.new"
         self.flags, self.env = ["--ledger-file", self.path], None
+        if os.environ.get("LAB_NO_MOUNT"):
+            return
         with contextlib.suppress(FileNotFoundError, subprocess.CalledProcessError):
             subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64k", "tmpfs", disk], check=True)
             stack.callback(subprocess.run, ["umount", "--lazy", disk], check=True)
