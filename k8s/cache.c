@@ -1,15 +1,16 @@
 #include "k8s/cache.h"
 
+#include "common/text.h"
 #include "common/thread.h"
 
 struct Cache {
-    K8sChanged *changed;
+    CacheChanged *changed;
     void *context;
     pthread_mutex_t lock;
     json_t *objects; /* by key; an object is replaced, never changed */
 };
 
-Cache *cache_new(K8sChanged *changed, void *context) {
+Cache *cache_new(CacheChanged *changed, void *context) {
     Cache *cache = NEW(Cache);
     cache->changed = changed;
     cache->context = context;

@@ -1,12 +1,14 @@
 /* The objects that a watch knows of. One thread changes it, and any may read. Private to k8s/. */
 #pragma once
 
-#include "k8s/watch.h"
+#include "common/json.h"
 
 typedef struct Cache Cache;
 
-/* `changed` is called for each change, with no lock held. */
-Cache *cache_new(K8sChanged *changed, void *context);
+/* Called for each change, with no lock held. `before` or `after` is NULL if there is none. */
+typedef void CacheChanged(void *context, const json_t *before, const json_t *after);
+
+Cache *cache_new(CacheChanged *changed, void *context);
 void cache_free(Cache *cache);
 
 /* These keep a reference to what they are given. */

@@ -13,6 +13,7 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "k8s/config.h"
+#include "k8s/request.h"
 
 /* etcd holds objects of 1.5 MiB at most, and lists come in pages. */
 #define K8S_RESPONSE_LIMIT_BYTES ((size_t)64 << 20)
@@ -25,21 +26,7 @@ K8sClient *k8s_client_new(K8sConfig *config);
 void k8s_client_free(K8sClient *client);
 DEFINE_AUTO(K8sClient, k8s_client_free)
 
-/* Asked just before each attempt at a request other than GET. If it fails, nothing is sent and the
- * call fails with its error. */
-typedef bool K8sWriteCheck(void *context, Error *error);
 void k8s_client_check_writes(K8sClient *client, K8sWriteCheck *check, void *context);
-
-/* Takes the next bytes of a successful response. Failing ends the request with that error. */
-typedef bool K8sReceiver(void *context, const char *bytes, size_t length, Error *error);
-
-typedef struct {
-    const char *method;       /* NULL is GET */
-    const char *path;         /* from the server's root, with its query, already escaped */
-    const json_t *body;       /* may be NULL */
-    const char *content_type; /* NULL is application/json */
-    bool metadata_only;       /* as in K8sRef */
-} K8sRequest;
 
 /* Appends the response's body to `response`, whose data is then not NULL. */
 bool k8s_request(K8sClient *client, const K8sRequest *request, Deadline deadline, Buffer *response,

@@ -1,8 +1,10 @@
 /* One attempt at an HTTP request, over a connection that is kept. Private to k8s/. */
 #pragma once
 
-#include "k8s/client.h"
+#include "common/text.h"
+#include "k8s/config.h"
 #include "k8s/credentials.h"
+#include "k8s/request.h"
 
 typedef struct {
     const char *method, *path;

@@ -50,7 +50,7 @@ static ExitCode run_command(Call *call, const char *const *words) {
         help_print(call, &terminal);
         return asked ? EXIT_DONE : EXIT_BAD_INPUT;
     }
-    if (!arguments_check(call, &error))
+    if (!call_check(call, &error))
         return refuse_usage(call, &error);
     apply_log_level(call);
     bool succeeded = call->command->run(call, &error);

@@ -1,4 +1,4 @@
-#include "controller/cli/arguments.h"
+#include "controller/cli/command.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -126,7 +126,7 @@ static bool settle_option(OptionValue *value, Error *error) {
     return true;
 }
 
-bool arguments_check(Call *call, Error *error) {
+bool call_check(Call *call, Error *error) {
     const Command *command = call->command;
     vec_foreach (value, &call->options)
         if (value->option != &help_option && !settle_option(value, error))

@@ -114,3 +114,22 @@ bool call_given(const Call *call, const char *name);
 bool call_declares(const Call *call, const char *name);
 /* NULL past the last. */
 const char *call_operand(const Call *call, size_t index);
+
+/* The rest is for the frame, help and completion. */
+
+/* -h or --help, which every command has, and which alone has no environment variable. */
+extern const Option help_option;
+
+/* Makes `command` the call's, and lists its options, with no values yet. */
+void call_declare(Call *call, const Command *command);
+void call_clear(Call *call);
+/* NULL if the call does not have it. */
+OptionValue *call_find(const Call *call, const char *name);
+
+/* The caller frees it. */
+char *option_variable(const Option *option);
+/* A copy of a list that ends with NULL, or of NULL. The caller clears it. */
+Strings choices_copy(const char *const *choices);
+
+/* Adds values from the environment and defaults, and checks all values and operands. */
+bool call_check(Call *call, Error *error);

@@ -1,4 +1,5 @@
-/* Which properties we take, and which combinations of them. */
+#include "controller/kafka/check.h"
+
 #include <arpa/inet.h>
 #include <librdkafka/rdkafka.h>
 #include <strings.h>
@@ -278,4 +279,23 @@ bool kafka_settings_check(const KafkaSettings *settings, Error *error) {
     }
     return check_bootstrap(settings, error) && check_sasl(settings, error) &&
            check_certificates(settings, error);
+}
+
+bool kafka_settings_set_allowed(KafkaSettings *settings, const char *name, const char *value,
+                                Error *error) {
+    if (!property_check(name, value, true, error))
+        return false;
+    kafka_settings_set(settings, name, value);
+    return true;
+}
+
+bool kafka_settings_set_pair(KafkaSettings *settings, const char *pair, Error *error) {
+    const char *equals = strchr(pair, '=');
+    if (!equals || equals == pair)
+        return error_set(error, ERROR_INVALID, "a property must be given as name=value");
+    AUTO_FREE char *name = text_copy_n(pair, (size_t)(equals - pair));
+    if (!property_check(name, equals + 1, false, error))
+        return false;
+    kafka_settings_set(settings, name, equals + 1);
+    return true;
 }

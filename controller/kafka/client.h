@@ -1,15 +1,17 @@
-/* The inside of a Kafka handle, and how a call finds its brokers. Private to this folder. */
+/* The inside of a Kafka handle, and how a call runs its tasks. Private to this folder. */
 #pragma once
 
 #include "common/map.h"
 #include "controller/kafka/wire/exchange.h"
 #include "controller/kafka/wire/messages.h"
 
+typedef struct Kafka Kafka;
+
 struct Kafka {
     KafkaSettings settings;
     Token token; /* also the reader's */
     Pool pool;
-    Gate gate;
+    KafkaGate gate;
     Map leaders;       /* topic to KafkaBrokerIds, by partition */
     Map coordinators;  /* group to Node */
     VEC(int32_t) live; /* the brokers of the last metadata */
@@ -24,9 +26,8 @@ typedef struct {
     void (*forget)(Kafka *kafka, const Task *task);
 } Route;
 
-/* To the leader of partition `number` of topic `name`; to the coordinator of group `name`; to the
- * broker whose id is `number`; and to whichever answers. */
-extern const Route route_leader, route_coordinator, route_broker, route_any;
+/* To the broker whose id is `number`, and to whichever answers. */
+extern const Route route_broker, route_any;
 
 /* Clears the item's error. */
 void tasks_add(Tasks *tasks, const char *name, int32_t number, void *item, Error *error);
@@ -39,9 +40,3 @@ bool client_run_both(Kafka *kafka, const Route *route, const Request *first, con
 /* One task for any broker, whose failure is the call's. */
 bool client_ask(Kafka *kafka, const Request *request, void *item, const void *context,
                 Deadline deadline, Error *error);
-
-/* Remembers the brokers and leaders. With `complete`, it forgets every other topic. */
-void routes_learn(Kafka *kafka, const KafkaMetadata *metadata, bool complete);
-/* Asks for `live` again, unless it was learned a moment ago, as it is early in a pass. */
-bool routes_refresh_live(Kafka *kafka, Deadline deadline, Error *error);
-void routes_clear(Kafka *kafka);

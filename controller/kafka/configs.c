@@ -1,32 +1,9 @@
 #include "controller/kafka/configs.h"
 
-#include "controller/kafka/client.h"
+#include "controller/kafka/routes.h"
 
 /* Kafka fails a whole request that changes more keys than this. */
 #define MOST_KEYS_PER_REQUEST 10000
-
-const KafkaConfig *kafka_config_find(const KafkaConfigs *configs, const char *key) {
-    vec_foreach (config, configs)
-        if (text_equal(config->key, key))
-            return config;
-    return NULL;
-}
-
-KafkaConfig *kafka_configs_add(KafkaConfigs *configs, const char *const *keys, const char *key,
-                               const char *value, int source) {
-    while (*keys && !text_equal(*keys, key))
-        keys++;
-    if (!*keys || !value || kafka_config_find(configs, key))
-        return NULL;
-    /* Redpanda may print -1 as an unsigned number. */
-    if (text_equal(value, "18446744073709551615"))
-        value = "-1";
-    bool known = source >= KAFKA_SOURCE_TOPIC && source <= KAFKA_SOURCE_DEFAULT;
-    return vec_push(
-        configs, (KafkaConfig){.key = *keys,
-                               .value = text_copy(value),
-                               .source = known ? (KafkaConfigSource)source : KAFKA_SOURCE_UNKNOWN});
-}
 
 void kafka_configs_clear(KafkaConfigs *configs) {
     vec_foreach (config, configs) {

@@ -1,17 +1,6 @@
 #include "controller/kafka/groups.h"
 
-#include "controller/kafka/client.h"
-
-const char *kafka_group_type_name(KafkaGroupType type) {
-    static const char *const names[] = {"classic", "consumer", "streams", "share", "other"};
-    return names[type];
-}
-
-static void group_clear(KafkaGroup *group) {
-    free(group->name);
-    free(group->protocol_type);
-    free(group->state);
-}
+#include "controller/kafka/routes.h"
 
 /* While a coordinator moves, two brokers may list a group. The one that sees members comes first.
  */
@@ -26,7 +15,7 @@ static void sort_unique(KafkaGroupList *list) {
     size_t kept = 0;
     vec_foreach (group, &list->groups) {
         if (kept > 0 && text_equal(group->name, list->groups.items[kept - 1].name))
-            group_clear(group);
+            kafka_group_clear(group);
         else
             list->groups.items[kept++] = *group;
     }
@@ -59,15 +48,6 @@ bool kafka_list_groups(Kafka *kafka, KafkaGroupList *list, Deadline deadline, Er
     if (!ok)
         kafka_group_list_clear(list);
     return ok;
-}
-
-void kafka_group_list_clear(KafkaGroupList *list) {
-    vec_foreach (group, &list->groups)
-        group_clear(group);
-    vec_foreach (failure, &list->failures)
-        error_clear(&failure->error);
-    vec_clear(&list->groups);
-    vec_clear(&list->failures);
 }
 
 bool kafka_describe_groups(Kafka *kafka, KafkaGroupStates *groups, Deadline deadline,

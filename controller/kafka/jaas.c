@@ -1,6 +1,6 @@
-/* sasl.jaas.config: `a.LoginModule required name="value" ... ;` */
-#include "controller/kafka/java.h"
-#include "controller/kafka/properties.h"
+#include "controller/kafka/jaas.h"
+
+#include "controller/kafka/check.h"
 
 #define SPACE " \t\r\n"
 

@@ -4,7 +4,8 @@
 
 #include "common/json.h"
 #include "common/number.h"
-#include "controller/kafka/properties.h"
+#include "controller/kafka/check.h"
+#include "controller/kafka/jaas.h"
 
 #define PEM_BEGIN "-----BEGIN "
 #define PEM_LINE_BYTES 64

@@ -11,5 +11,3 @@ typedef VEC(FileLine) FileLines;
 
 /* Sets what each line means, and passes librdkafka's own through. Errors name the line. */
 bool java_translate(FileLines *lines, KafkaSettings *settings, Error *error);
-/* Sets the credentials in the value of sasl.jaas.config. */
-bool jaas_translate(const char *text, KafkaSettings *settings, Error *error);

@@ -13,6 +13,7 @@
 
 #include "common/deadline.h"
 #include "controller/kafka/settings.h"
+#include "controller/kafka/wire/gate.h"
 
 typedef struct Kafka Kafka;
 
@@ -24,14 +25,5 @@ DEFINE_AUTO(Kafka, kafka_free)
 /* What the client was made with. Make a new client once these differ from the current ones. */
 const KafkaSettings *kafka_settings(const Kafka *kafka);
 
-/* Runs on the calling thread right before each request that changes Kafka. If it fails, the request
- * is not sent, and its items get that error. A write is never retried. One that ends in
- * ERROR_TIMEOUT, ERROR_CANCELLED or a lost connection may still have been applied. */
-typedef bool KafkaWriteHook(void *context, Error *error);
 void kafka_set_write_hook(Kafka *kafka, KafkaWriteHook *hook, void *context);
-
-/* Requests sent so far, not counting those that set up a connection. */
-typedef struct {
-    int64_t reads, writes;
-} KafkaRequestCounts;
 KafkaRequestCounts kafka_request_counts(const Kafka *kafka);

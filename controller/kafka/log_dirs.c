@@ -1,6 +1,6 @@
 #include "controller/kafka/log_dirs.h"
 
-#include "controller/kafka/client.h"
+#include "controller/kafka/routes.h"
 
 static void clear_dirs(KafkaBrokerDirs *broker) {
     vec_foreach (dir, &broker->dirs) {

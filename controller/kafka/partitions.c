@@ -1,6 +1,6 @@
 #include "controller/kafka/partitions.h"
 
-#include "controller/kafka/client.h"
+#include "controller/kafka/routes.h"
 
 /* Each takes fifty markers. A tail that is longer still counts as records. */
 #define TAIL_ROUNDS 8

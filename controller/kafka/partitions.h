@@ -2,67 +2,18 @@
 #pragma once
 
 #include "controller/kafka/kafka.h"
-
-#define KAFKA_LATEST INT64_C(-1) /* the high watermark, open transactions included */
-#define KAFKA_EARLIEST INT64_C(-2)
-/* The record with the highest timestamp, which may be a deleted one whose segment is still there.
- * ERROR_UNSUPPORTED before Kafka 3.0. */
-#define KAFKA_HIGHEST_STAMP INT64_C(-3)
-
-typedef struct {
-    const char *topic;
-    int32_t partition;
-    int64_t at_ms; /* one of the above, or a time */
-    /* Answer. For a time: the first record stamped at or after it, or -1 in both if there is none.
-     * Kafka searches only the first segment that has such a record, so where that one is deleted it
-     * says -1 whatever follows. */
-    int64_t offset, timestamp_ms;
-    Error error;
-} KafkaOffsetQuery;
-typedef VEC(KafkaOffsetQuery) KafkaOffsetQueries;
+#include "controller/kafka/wire/partition_messages.h"
 
 bool kafka_list_offsets(Kafka *kafka, KafkaOffsetQueries *queries, Deadline deadline, Error *error);
 void kafka_offset_queries_clear(KafkaOffsetQueries *queries);
-
-typedef struct {
-    const char *topic;
-    int32_t partition;
-    int64_t offset; /* between the log's start and its end */
-    /* Answer. False only if nothing but transaction markers lies from `offset` up to `end`. */
-    bool has_records;
-    int64_t end; /* the high watermark of the replica that answered, which may lag */
-    Error error;
-} KafkaTail;
-typedef VEC(KafkaTail) KafkaTails;
 
 /* Needs Read on the topics. Joins no group, and decodes no record. */
 bool kafka_check_tails(Kafka *kafka, KafkaTails *tails, Deadline deadline, Error *error);
 void kafka_tails_clear(KafkaTails *tails);
 
-typedef struct {
-    const char *topic;
-    int32_t partition;
-    int64_t offset;     /* between the log's start and its end */
-    int32_t most_bytes; /* to read, unless the first batch is larger */
-    /* Answer. The batches from the one that holds `offset` on: [first, end), and their size. */
-    int64_t first, end, bytes;
-    int64_t stamp_ms; /* the highest in the first of them; negative if it has none */
-    Error error;
-} KafkaSample;
-typedef VEC(KafkaSample) KafkaSamples;
-
 /* Needs Read on the topics. Reads only the headers of batches. */
 bool kafka_sample_batches(Kafka *kafka, KafkaSamples *samples, Deadline deadline, Error *error);
 void kafka_samples_clear(KafkaSamples *samples);
-
-typedef struct {
-    const char *topic;
-    int32_t partition;
-    int64_t before; /* records below this offset go; a negative one is refused */
-    int64_t start;  /* answer: the log's new start */
-    Error error;
-} KafkaTrim;
-typedef VEC(KafkaTrim) KafkaTrims;
 
 bool kafka_delete_records(Kafka *kafka, KafkaTrims *trims, Deadline deadline, Error *error);
 void kafka_trims_clear(KafkaTrims *trims);

@@ -1,7 +1,7 @@
 #include "controller/kafka/positions.h"
 
 #include "common/clock.h"
-#include "controller/kafka/client.h"
+#include "controller/kafka/routes.h"
 
 /* The broker adds it to the time, and a sum that overflows expires the positions at once. */
 #define LONGEST_RETENTION_MS (36500 * DAY_MS)
@@ -11,12 +11,6 @@
 #define SMALLEST_PART_BYTES ((size_t)4096)
 /* The most that a position's record takes there, beside its three texts. */
 #define RECORD_OVERHEAD_BYTES 80
-
-int position_compare(const void *left, const void *right) {
-    const KafkaPosition *a = left, *b = right;
-    int order = a->topic == b->topic ? 0 : strcmp(a->topic, b->topic);
-    return order ? order : (a->partition > b->partition) - (a->partition < b->partition);
-}
 
 bool kafka_fetch_positions(Kafka *kafka, KafkaGroupsPositions *groups, KafkaReading reading,
                            Deadline deadline, Error *error) {
@@ -33,11 +27,6 @@ bool kafka_fetch_positions(Kafka *kafka, KafkaGroupsPositions *groups, KafkaRead
         if (group->error.kind)
             kafka_group_positions_clear(group);
     return ok;
-}
-
-void kafka_group_positions_clear(KafkaGroupPositions *group) {
-    vec_clear(&group->positions);
-    strings_clear(&group->texts);
 }
 
 void kafka_groups_positions_clear(KafkaGroupsPositions *groups) {

@@ -9,10 +9,6 @@
 bool property_is(const KafkaSettings *settings, const char *name, const char *value);
 /* The parts between its commas, without the space around them. The caller clears the list. */
 Strings property_list(const KafkaSettings *settings, const char *name);
-/* Checks one property by itself. With `from_policy`, it must be on the allowlist. */
-bool property_check(const char *name, const char *value, bool from_policy, Error *error);
-/* The name that a property with several is kept under. */
-const char *property_canonical(const char *name);
 
 bool properties_use_tls(const KafkaSettings *settings);
 bool properties_use_sasl(const KafkaSettings *settings);
@@ -23,6 +19,3 @@ Strings properties_bootstrap(const KafkaSettings *settings);
 int64_t properties_connect_timeout_ms(const KafkaSettings *settings);
 /* For a broker that owes us an answer and sends nothing. */
 int64_t properties_answer_timeout_ms(const KafkaSettings *settings);
-
-/* Takes host:port and [IPv6]:port. */
-bool address_check(const char *address, Error *error);

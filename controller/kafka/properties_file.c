@@ -1,7 +1,6 @@
 /* Reading a -F file. Java and librdkafka (as kcat reads it) both use name=value lines. */
 #include "common/file.h"
 #include "controller/kafka/java.h"
-#include "controller/kafka/properties.h"
 
 /* Room for a key and a long chain of certificates inline. */
 #define FILE_LIMIT_BYTES ((size_t)2 * 1024 * 1024)

@@ -1,6 +1,6 @@
 #include "controller/kafka/rights.h"
 
-#include "controller/kafka/client.h"
+#include "controller/kafka/routes.h"
 
 bool kafka_topic_rights(Kafka *kafka, KafkaMetadata *metadata, Deadline deadline, Error *error) {
     KafkaMetadata answer = {.with_topic_rights = true};

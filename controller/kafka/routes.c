@@ -1,6 +1,6 @@
-/* Which broker a task goes to. Leaders and coordinators are remembered until one proves wrong. */
+#include "controller/kafka/routes.h"
+
 #include "common/clock.h"
-#include "controller/kafka/client.h"
 
 /* Groups come and go, so the memory of their coordinators starts over at this size. */
 #define COORDINATOR_LIMIT 50000
@@ -23,11 +23,23 @@ void routes_clear(Kafka *kafka) {
     vec_clear(&kafka->live);
 }
 
+bool routes_fetch(Kafka *kafka, const Strings *topics, KafkaMetadata *metadata, Deadline deadline,
+                  Error *error) {
+    KafkaMetadata answer = {0};
+    if (!client_ask(kafka, &request_metadata, &answer, topics, deadline, error)) {
+        kafka_metadata_clear(&answer);
+        return false;
+    }
+    routes_learn(kafka, &answer, !topics);
+    *metadata = answer;
+    return true;
+}
+
 bool routes_refresh_live(Kafka *kafka, Deadline deadline, Error *error) {
     enum { FRESH_MS = 500 };
     SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
     return (kafka->live.count && clock_steady_ms() - kafka->live_at_ms < FRESH_MS) ||
-           kafka_metadata(kafka, &(Strings){0}, &metadata, deadline, error);
+           routes_fetch(kafka, &(Strings){0}, &metadata, deadline, error);
 }
 
 void routes_learn(Kafka *kafka, const KafkaMetadata *metadata, bool complete) {
@@ -82,7 +94,7 @@ static bool find_leaders(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *e
     if (unknown.count == 0)
         return true;
     SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
-    if (!kafka_metadata(kafka, &unknown, &metadata, deadline, error))
+    if (!routes_fetch(kafka, &unknown, &metadata, deadline, error))
         return false;
     assign_known_leaders(kafka, tasks);
     vec_foreach (task, tasks)
@@ -127,27 +139,3 @@ static void forget_coordinator(Kafka *kafka, const Task *task) {
 }
 
 const Route route_coordinator = {find_coordinators, forget_coordinator};
-
-static bool find_brokers(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *error) {
-    (void)deadline, (void)error;
-    vec_foreach (task, tasks) {
-        task->node = pool_broker(&kafka->pool, task->number);
-        if (task->node)
-            continue;
-        task->code = CODE_REFUSED_HERE;
-        error_store(task->error, ERROR_FAILED, "broker %d advertises another broker's address",
-                    task->number);
-    }
-    return true;
-}
-
-const Route route_broker = {find_brokers, NULL};
-
-static bool find_any(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *error) {
-    Node *node = pool_any(&kafka->pool, deadline, error);
-    vec_foreach (task, tasks)
-        task->node = node;
-    return node;
-}
-
-const Route route_any = {find_any, NULL};

@@ -20,6 +20,9 @@ typedef struct {
 
 typedef VEC(KafkaProperty) KafkaSettings;
 
+/* The name that a property with several is kept under. */
+const char *property_canonical(const char *name);
+
 /* Replaces any earlier value, also one set under an alias. NULL removes the property. */
 void kafka_settings_set(KafkaSettings *settings, const char *name, const char *value);
 /* For `spec.kafka.config`: refuses a property that is not on the allowlist, or a bad value. */

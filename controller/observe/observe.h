@@ -1,17 +1,7 @@
 /* From a cluster to a snapshot. This reads Kafka and Kubernetes, and writes to neither. */
 #pragma once
 
-#include "controller/kafka/kafka.h"
-#include "controller/plan/plan.h"
-#include "k8s/client.h"
-
-typedef struct {
-    const Policy *policy;
-    Kafka *kafka;
-    K8sClient *k8s; /* may be NULL if the policy has no claims */
-    const char *ns;
-    Deadline deadline;
-} Observer;
+#include "controller/observe/observer.h"
 
 /* Takes a snapshot, and carries into it what `last`, which may be NULL, remembers. A topic,
  * partition, group or broker that cannot be read is marked so, and fails nothing. A mistake in the

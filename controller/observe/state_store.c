@@ -1,5 +1,6 @@
 /* The state in ConfigMaps. */
 #include "common/number.h"
+#include "controller/observe/state.h"
 #include "controller/observe/state_shards.h"
 #include "k8s/objects.h"
 

@@ -16,7 +16,7 @@ static const Command command = {
 static Call read_call(const char *const *words) {
     static const Command *const commands[] = {&command, NULL};
     Call call = {.commands = commands};
-    assert_true(arguments_read(&call, words, NULL, NULL) && arguments_check(&call, NULL));
+    assert_true(arguments_read(&call, words, NULL, NULL) && call_check(&call, NULL));
     return call;
 }
 

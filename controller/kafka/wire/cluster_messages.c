@@ -1,13 +1,41 @@
 /* Metadata and DescribeLogDirs. */
+#include "controller/kafka/wire/cluster_messages.h"
+
 #include "common/base64.h"
-#include "controller/kafka/log_dirs.h"
-#include "controller/kafka/rights.h"
 #include "controller/kafka/wire/messages.h"
 
 /* The fewest bytes that a partition takes in any version. */
 #define PARTITION_BYTES 18
 
 static const uint8_t no_id[WIRE_UUID_BYTES];
+
+static int compare_name(const void *name, const void *topic) {
+    return strcmp(name, ((const KafkaTopic *)topic)->name);
+}
+
+const KafkaTopic *kafka_metadata_topic(const KafkaMetadata *metadata, const char *name) {
+    if (metadata->topics.count == 0)
+        return NULL;
+    return bsearch(name, metadata->topics.items, metadata->topics.count, sizeof(KafkaTopic),
+                   compare_name);
+}
+
+void kafka_metadata_clear(KafkaMetadata *metadata) {
+    vec_foreach (broker, &metadata->brokers)
+        free(broker->host);
+    vec_foreach (topic, &metadata->topics) {
+        vec_foreach (partition, &topic->partitions)
+            free(partition->replicas.items);
+        vec_clear(&topic->partitions);
+        error_clear(&topic->error);
+        free(topic->name);
+        free(topic->id);
+    }
+    vec_clear(&metadata->brokers);
+    vec_clear(&metadata->topics);
+    free(metadata->cluster_id);
+    *metadata = (KafkaMetadata){0};
+}
 
 static void encode_metadata(Writer *writer, const Batch *batch) {
     const Strings *topics = batch->context;

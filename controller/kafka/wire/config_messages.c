@@ -1,5 +1,6 @@
 /* DescribeConfigs and IncrementalAlterConfigs, for topics, brokers and cluster-wide defaults. */
-#include "controller/kafka/configs.h"
+#include "controller/kafka/wire/config_messages.h"
+
 #include "controller/kafka/wire/messages.h"
 
 #define RESOURCE_TOPIC 2
@@ -8,6 +9,29 @@
 #define OPERATION_DELETE 1
 /* An answer of about 150 kB, which we read while the broker prepares the next. */
 #define TOPICS_PER_DESCRIBE 500
+
+const KafkaConfig *kafka_config_find(const KafkaConfigs *configs, const char *key) {
+    vec_foreach (config, configs)
+        if (text_equal(config->key, key))
+            return config;
+    return NULL;
+}
+
+KafkaConfig *kafka_configs_add(KafkaConfigs *configs, const char *const *keys, const char *key,
+                               const char *value, int source) {
+    while (*keys && !text_equal(*keys, key))
+        keys++;
+    if (!*keys || !value || kafka_config_find(configs, key))
+        return NULL;
+    /* Redpanda may print -1 as an unsigned number. */
+    if (text_equal(value, "18446744073709551615"))
+        value = "-1";
+    bool known = source >= KAFKA_SOURCE_TOPIC && source <= KAFKA_SOURCE_DEFAULT;
+    return vec_push(
+        configs, (KafkaConfig){.key = *keys,
+                               .value = text_copy(value),
+                               .source = known ? (KafkaConfigSource)source : KAFKA_SOURCE_UNKNOWN});
+}
 
 static bool is_about_topics(const Batch *batch) {
     return batch->request->batch_limit > 0;

@@ -17,7 +17,7 @@ typedef struct {
 } Lane;
 typedef VEC(Lane) Lanes;
 
-static bool gate_pass(Gate *gate, bool writes, Deadline deadline, Error *error) {
+static bool gate_pass(KafkaGate *gate, bool writes, Deadline deadline, Error *error) {
     if (!deadline_check(deadline, error))
         return false;
     AUTO_ERROR(refusal);
@@ -104,7 +104,7 @@ static Batch take_batch(Batch *rest) {
     return batch;
 }
 
-static void lane_send(Lane *lane, Gate *gate, Deadline deadline) {
+static void lane_send(Lane *lane, KafkaGate *gate, Deadline deadline) {
     Batch batch = take_batch(&lane->rest);
     const Request *request = batch.request;
     SCOPED(writer_clear) Writer body = {.flexible = batch.version >= request->flexible_since};
@@ -130,7 +130,7 @@ static void lane_lose(Lane *lane, const Pool *pool, Error *error) {
 }
 
 /* Returns whether anything happened. */
-static bool lane_step(Lane *lane, const Pool *pool, Gate *gate, Deadline deadline) {
+static bool lane_step(Lane *lane, const Pool *pool, KafkaGate *gate, Deadline deadline) {
     Connection *connection = lane->node->connection;
     bool moved = lane->rest.count > 0 && lane->requests - lane->answers < WINDOW &&
                  !connection_sending(connection);
@@ -173,7 +173,7 @@ static void open_lanes(Pool *pool, Lanes *lanes, Deadline deadline) {
     }
 }
 
-void exchange_run(Pool *pool, Gate *gate, const Batch *all, Deadline deadline) {
+void exchange_run(Pool *pool, KafkaGate *gate, const Batch *all, Deadline deadline) {
     Lanes lanes = make_lanes(all);
     open_lanes(pool, &lanes, deadline);
     int64_t patience_ms = properties_answer_timeout_ms(pool->settings);

@@ -1,11 +1,32 @@
 /* FindCoordinator, ListGroups, and the request that describes each type of group. */
+#include "controller/kafka/wire/group_messages.h"
+
 #include <strings.h>
 
-#include "controller/kafka/groups.h"
-#include "controller/kafka/metadata.h"
+#include "controller/kafka/wire/cluster_messages.h"
 #include "controller/kafka/wire/messages.h"
 
 #define KEY_TYPE_GROUP 0
+
+const char *kafka_group_type_name(KafkaGroupType type) {
+    static const char *const names[] = {"classic", "consumer", "streams", "share", "other"};
+    return names[type];
+}
+
+void kafka_group_clear(KafkaGroup *group) {
+    free(group->name);
+    free(group->protocol_type);
+    free(group->state);
+}
+
+void kafka_group_list_clear(KafkaGroupList *list) {
+    vec_foreach (group, &list->groups)
+        kafka_group_clear(group);
+    vec_foreach (failure, &list->failures)
+        error_clear(&failure->error);
+    vec_clear(&list->groups);
+    vec_clear(&list->failures);
+}
 
 static void encode_find_coordinator(Writer *writer, const Batch *batch) {
     if (batch->version < 4)

@@ -1,6 +1,7 @@
 /* ListOffsets, Fetch and DeleteRecords. */
+#include "controller/kafka/wire/partition_messages.h"
+
 #include "common/number.h"
-#include "controller/kafka/partitions.h"
 #include "controller/kafka/wire/messages.h"
 
 #define CONSUMER_REPLICA_ID (-1)

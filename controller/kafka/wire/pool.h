@@ -1,7 +1,7 @@
 /* The addresses that we know, with at most one connection to each. */
 #pragma once
 
-#include "controller/kafka/metadata.h"
+#include "controller/kafka/wire/cluster_messages.h"
 #include "controller/kafka/wire/connection.h"
 #include "controller/kafka/wire/token.h"
 

@@ -1,8 +1,20 @@
 /* OffsetFetch, DescribeShareGroupOffsets and OffsetCommit. */
-#include "controller/kafka/positions.h"
+#include "controller/kafka/wire/position_messages.h"
+
 #include "controller/kafka/wire/messages.h"
 
 #define NO_GENERATION (-1)
+
+int position_compare(const void *left, const void *right) {
+    const KafkaPosition *a = left, *b = right;
+    int order = a->topic == b->topic ? 0 : strcmp(a->topic, b->topic);
+    return order ? order : (a->partition > b->partition) - (a->partition < b->partition);
+}
+
+void kafka_group_positions_clear(KafkaGroupPositions *group) {
+    vec_clear(&group->positions);
+    strings_clear(&group->texts);
+}
 
 static void write_groups(Writer *writer, const Batch *batch) {
     write_count(writer, batch->count);

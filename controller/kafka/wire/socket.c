@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include "common/tls.h"
+#include "controller/kafka/check.h"
 #include "controller/kafka/properties.h"
 #include "controller/kafka/wire/transfer.h"
 

@@ -1,0 +1,14 @@
+/* What every reader of a cluster is given. All of it is borrowed. */
+#pragma once
+
+#include "controller/kafka/kafka.h"
+#include "controller/plan/plan.h"
+#include "k8s/client.h"
+
+typedef struct {
+    const Policy *policy;
+    Kafka *kafka;
+    K8sClient *k8s; /* may be NULL if the policy has no claims */
+    const char *ns;
+    Deadline deadline;
+} Observer;
