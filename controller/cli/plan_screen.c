@@ -30,8 +30,8 @@ static void print_settings(const Terminal *terminal, const TopicPlan *topic) {
 }
 
 static void print_topic(const Terminal *terminal, const Plan *plan, const TopicPlan *topic) {
-    bool stuck = topic->held.word || topic->topic->error;
-    const char *note = topic->held.word ? "  (held)" : "";
+    bool stuck = topic->held.code || topic->topic->error;
+    const char *note = topic->held.code ? "  (held)" : "";
     terminal_print(terminal, stuck ? STYLE_WARN : STYLE_BOLD, "%c %s%s", stuck ? '!' : '~',
                    topic->topic->name, note);
     terminal_line(terminal, STYLE_DIM, "%s",
@@ -60,11 +60,11 @@ static void print_topic(const Terminal *terminal, const Plan *plan, const TopicP
 static size_t print_defaults(const Terminal *terminal, const Plan *plan) {
     size_t changed = 0;
     vec_foreach (item, &plan->defaults) {
-        if (!item->kind && !item->held.word)
+        if (!item->kind && !item->held.code)
             continue;
         AUTO_FREE char *text = default_plan_text(item);
-        terminal_line(terminal, item->held.word ? STYLE_WARN : STYLE_BOLD,
-                      "%c the brokers' default %s", item->held.word ? '!' : '~', item->key);
+        terminal_line(terminal, item->held.code ? STYLE_WARN : STYLE_BOLD,
+                      "%c the brokers' default %s", item->held.code ? '!' : '~', item->key);
         terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "%s", text);
         terminal_end_line(terminal);
         changed += item->kind != CHANGE_NONE;
@@ -75,7 +75,7 @@ static size_t print_defaults(const Terminal *terminal, const Plan *plan) {
 static void print_left_alone(const Terminal *terminal, const Plan *plan) {
     AUTO_JSON *names_by_reason = json_object();
     vec_foreach (topic, &plan->topics) {
-        const char *reason = topic->left_alone.word;
+        const char *reason = reason_name(topic->left_alone.code);
         if (!reason)
             continue;
         if (!json_at(names_by_reason, reason))
@@ -128,7 +128,7 @@ void plan_screen_print(const Terminal *terminal, const Plan *plan) {
     int64_t deletes_bytes = 0;
     vec_foreach (topic, &plan->topics) {
         bool changes = topic_plan_sets(topic) || topic->trims.count;
-        bool stuck = topic->held.word || (topic->topic->error && topic->rule);
+        bool stuck = topic->held.code || (topic->topic->error && topic->rule);
         if (changes || stuck)
             print_topic(terminal, plan, topic);
         changed += changes;

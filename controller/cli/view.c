@@ -85,26 +85,12 @@ static char *paused_hint(const char *program, const json_t *policy, const json_t
 }
 
 char *view_hold_fix(const char *program, const json_t *policy, const json_t *topic) {
-    static const struct {
-        const char *reason, *hint;
-    } hints[] = {
-        {"NothingFits", "enlarge the volume, or raise spec.storage.thresholdPercent"},
-        {"CapacityUnknown", "select that broker's claim, or set spec.storage.capacity"},
-        {"SizesUnknown", "grant Describe on the Cluster, or set spec.storage.strategy to Even"},
-        {"PartitionUnreadable", "bring back the broker that has the partition"},
-        {"TrimDenied", "grant Delete on the topic"},
-    };
-    const char *reason = WORDS(topic, "held");
-    if (text_equal(reason, "Paused") || text_equal(reason, "Released"))
+    ReasonCode reason = reason_named(WORDS(topic, "held"));
+    if (reason == REASON_PAUSED || reason == REASON_RELEASED)
         return paused_hint(program, policy, topic);
-    /* These name their own way out. */
-    if (text_equal(reason, "Owned") || text_equal(reason, "OwnerUnknown") ||
-        text_equal(reason, "Reverted"))
-        return NULL;
-    if (text_equal(reason, "Unread"))
+    if (reason == REASON_UNREAD)
         return unread_hint(topic);
-    for (size_t i = 0; i < COUNT_OF(hints); i++)
-        if (text_equal(reason, hints[i].reason))
-            return text_copy(hints[i].hint);
-    return text_format("`%s doctor` looks for the cause", program);
+    if (!reason_remedy(reason))
+        return text_format("`%s doctor` looks for the cause", program);
+    return *reason_remedy(reason) ? text_copy(reason_remedy(reason)) : NULL;
 }

@@ -195,7 +195,7 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
     const Topic *topic = plan->topic;
     const json_t *entry = entry_of(state_section(state, section), topic);
     Original originals[WRITTEN_KEY_COUNT];
-    bool released = text_equal(topic->block.reason, "Released");
+    bool released = topic->block.code == REASON_RELEASED;
     bool keys_changed = false;
     bool writes_time = false;
     json_t *lost = json_at(entry, LOST);

@@ -29,19 +29,20 @@ bool pause_is_over(const char *end, int64_t now_ms) {
     return !end || (clock_parse(end, &end_ms) && end_ms <= now_ms);
 }
 
-static void mark(Block *block, const char *annotation, const char *end, int64_t now_ms) {
+static void mark(Reason *block, const char *annotation, const char *end, int64_t now_ms) {
     if (pause_is_over(end, now_ms))
         return;
     int64_t end_ms = 0;
     if (text_equal(end, PAUSE_RELEASED))
-        block_give(block, "Released", "it was released; `pause [TOPIC] --resume` takes it back");
+        reason_give(block, REASON_RELEASED,
+                    "it was released; `pause [TOPIC] --resume` takes it back");
     else if (clock_parse(end, &end_ms))
-        block_give(block, "Paused", "writes are paused until %.64s", end);
+        reason_give(block, REASON_PAUSED, "writes are paused until %.64s", end);
     else
-        block_give(block, "Paused",
-                   "writes are paused until the annotation %s is mended: \"%.64s\" is not a time "
-                   "such as 2030-01-31T18:00:00Z",
-                   annotation, end);
+        reason_give(block, REASON_PAUSED,
+                    "writes are paused until the annotation %s is mended: \"%.64s\" is not a time "
+                    "such as 2030-01-31T18:00:00Z",
+                    annotation, end);
 }
 
 void pauses_mark(const json_t *policy, Snapshot *snapshot) {

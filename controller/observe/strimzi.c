@@ -107,8 +107,8 @@ static void mark_topic(const Observer *observer, Topic *topic, const json_t *obj
         obstacle = text_format("it is in another namespace; annotate it with %s=%s",
                                CONSENT_ANNOTATION, policy);
     if (obstacle)
-        block_give(&topic->block, "Owned", "KafkaTopic %s/%s owns it, and %s", ns,
-                   json_text_at(object, "metadata", "name"), obstacle);
+        reason_give(&topic->block, REASON_OWNED, "KafkaTopic %s/%s owns it, and %s", ns,
+                    json_text_at(object, "metadata", "name"), obstacle);
     else
         take_config(topic, object);
 }
@@ -149,9 +149,9 @@ void strimzi_mark(const Observer *observer, const Strings *namespaces, Snapshot 
         return;
     }
     vec_foreach (topic, &snapshot->topics)
-        block_give(&topic->block, "OwnerUnknown", "Strimzi may own it: %s%s", error.message,
-                   error.kind == ERROR_DENIED
-                       ? "; grant list on kafkatopics.kafka.strimzi.io, or set "
-                         "spec.strimzi.namespaces or spec.strimzi.detect"
-                       : "");
+        reason_give(&topic->block, REASON_OWNER_UNKNOWN, "Strimzi may own it: %s%s", error.message,
+                    error.kind == ERROR_DENIED
+                        ? "; grant list on kafkatopics.kafka.strimzi.io, or set "
+                          "spec.strimzi.namespaces or spec.strimzi.detect"
+                        : "");
 }

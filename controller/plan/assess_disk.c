@@ -55,8 +55,8 @@ static bool lacks_its_limit(const TopicPlan *topic) {
     if (!topic->wants_size || !topic->sized)
         return topic->wants_size;
     if (topic->keeps_unread)
-        return !topic->applied || topic->topic->trim_denied || topic->blind.word;
-    bool stuck = !topic->applied || topic->blind.word || topic->topic->trim_denied;
+        return !topic->applied || topic->topic->trim_denied || topic->blind.code;
+    bool stuck = !topic->applied || topic->blind.code || topic->topic->trim_denied;
     return stuck && limit_is_below(number_from_double(topic->share.setting_bytes * 1.25),
                                    topic_size_limit_in_force(topic));
 }
@@ -210,7 +210,7 @@ static void judge_growth(Reason *unsafe, VolumePlan *volume, const Outlook *outl
     AUTO_FREE char *cause = describe_growth(leading, all.culprit.leader);
     double enough = (outlook->stuck_bytes + all.bytes + outlook->unyielding_bytes) *
                     (double)volume->capacity_bytes / (double)max64(volume->threshold_bytes, 1);
-    reason_give(unsafe, "Filling", "%s: %s. %s would last a day", when, cause,
+    reason_give(unsafe, REASON_FILLING, "%s: %s. %s would last a day", when, cause,
                 QUANTITY_TEXT(number_from_double(enough)));
 }
 
@@ -223,7 +223,7 @@ static void judge_backlog(Reason *unsafe, VolumePlan *volume, const Outlook *out
     volume->alarm_backlog_bytes =
         max64(volume->alarm_backlog_bytes, volume->volume->alarm_backlog_bytes);
     AUTO_FREE char *cause = describe_growth(STUCK_UNREAD, outlook->backlog.leader);
-    reason_give(unsafe, "Filling", "volume %s was filling, and the backlog has not shrunk: %s",
+    reason_give(unsafe, REASON_FILLING, "volume %s was filling, and the backlog has not shrunk: %s",
                 volume->volume->id, cause);
 }
 
@@ -262,21 +262,21 @@ static void judge(Reason *unsafe, const Plan *plan, VolumePlan *volume, const Ou
     judge_backlog(unsafe, volume, outlook);
     AUTO_FREE char *shortage = describe_shortage(volume, outlook);
     if (volume->out_of_reach && volume->sized_replicas)
-        reason_give(unsafe, "NothingFits",
+        reason_give(unsafe, REASON_NOTHING_FITS,
                     "no limit can keep volume %s under its ceiling of %s: %s", id,
                     QUANTITY_TEXT(volume->ceiling_bytes), shortage);
     const TopicPlan *topic = outlook->unenforced;
-    const char *cause = topic ? topic->topic->block.message ?: topic->held.text : NULL;
-    if (topic && text_equal(topic->held.word, "NothingFits") && outlook->worst_bytes > ceiling)
-        reason_give(unsafe, "NothingFits", "volume %s has no budget left for its topics: %s", id,
-                    shortage);
+    const char *cause = topic ? topic->topic->block.text ?: topic->held.text : NULL;
+    if (topic && topic->held.code == REASON_NOTHING_FITS && outlook->worst_bytes > ceiling)
+        reason_give(unsafe, REASON_NOTHING_FITS, "volume %s has no budget left for its topics: %s",
+                    id, shortage);
     if (topic && outlook->worst_bytes > ceiling)
-        reason_give(unsafe, "NotEnforced", "volume %s can pass its ceiling, since topic %s %s%s%s",
-                    id, topic->topic->name,
+        reason_give(unsafe, REASON_NOT_ENFORCED,
+                    "volume %s can pass its ceiling, since topic %s %s%s%s", id, topic->topic->name,
                     topic->keeps_unread ? "is not being trimmed" : "does not have its size limit",
                     cause ? ": " : "", cause ?: "");
     if (is_over || fmax(outlook->soon_bytes, volume_peak_bytes(plan, volume)) > ceiling * 1.001)
-        reason_give(unsafe, "OverCeiling",
+        reason_give(unsafe, REASON_OVER_CEILING,
                     "volume %s %s its ceiling of %s before enough can be deleted: %s", id,
                     is_over ? "has passed" : "passes", QUANTITY_TEXT(volume->ceiling_bytes),
                     shortage);
@@ -284,14 +284,14 @@ static void judge(Reason *unsafe, const Plan *plan, VolumePlan *volume, const Ou
 
 static void find_unknowns(const Plan *plan, Reason *unknown) {
     if (!plan->policy->storage.managed)
-        reason_give(unknown, "NotManaged", "the policy has no storage section");
+        reason_give(unknown, REASON_NOT_MANAGED, "the policy has no storage section");
     if (plan->snapshot->storage_owner)
-        reason_give(unknown, "Superseded", "policy %s owns this cluster's storage",
+        reason_give(unknown, REASON_SUPERSEDED, "policy %s owns this cluster's storage",
                     plan->snapshot->storage_owner);
     if (plan->snapshot->sizes_error)
-        reason_give(unknown, "SizesUnknown", "%s", plan->snapshot->sizes_error);
+        reason_give(unknown, REASON_SIZES_UNKNOWN, "%s", plan->snapshot->sizes_error);
     if (!plan->volumes.count)
-        reason_give(unknown, "CapacityUnknown", "no volume is known");
+        reason_give(unknown, REASON_CAPACITY_UNKNOWN, "no volume is known");
 }
 
 static bool has_any_rate(const Snapshot *snapshot) {
@@ -307,19 +307,19 @@ void assess_disk(Plan *plan) {
     SCOPED(reason_clear) Reason unsafe = {0};
     SCOPED(reason_clear) Reason safe = {0};
     find_unknowns(plan, &unknown);
-    bool can_judge = !unknown.word;
+    bool can_judge = !unknown.code;
     if (plan->snapshot->topics_error)
-        reason_give(&unknown, "HiddenTopics", "%s", plan->snapshot->topics_error);
+        reason_give(&unknown, REASON_HIDDEN_TOPICS, "%s", plan->snapshot->topics_error);
     if (plan->snapshot->broker_config_error)
-        reason_give(&unknown, "SweepUnknown",
+        reason_give(&unknown, REASON_SWEEP_UNKNOWN,
                     "Kafka's default times between sweeps are assumed: %s",
                     plan->snapshot->broker_config_error);
     if (plan->snapshot->previous_ms == UNKNOWN && !has_any_rate(plan->snapshot))
-        reason_give(&unknown, "Measuring", "the traffic has not been measured");
+        reason_give(&unknown, REASON_MEASURING, "the traffic has not been measured");
     vec_foreach (topic, &plan->topics)
         if (topic->topic->unmeasured)
-            reason_give(&unknown, "Measuring", "the traffic of topic %s has yet to be measured",
-                        topic->topic->name);
+            reason_give(&unknown, REASON_MEASURING,
+                        "the traffic of topic %s has yet to be measured", topic->topic->name);
     vec_foreach (volume, &plan->volumes) {
         if (volume->capacity_bytes == UNKNOWN) {
             volume_explain_unknown(volume, &unknown);
@@ -336,18 +336,18 @@ void assess_disk(Plan *plan) {
         if (can_judge)
             judge(&unsafe, plan, volume, &outlook);
         if (volume->volume->offline)
-            reason_give(&unknown, "VolumeOffline",
+            reason_give(&unknown, REASON_VOLUME_OFFLINE,
                         "volume %s does not answer; it keeps its capacity, and its replicas count "
                         "as their live copies",
                         volume->volume->id);
         if (outlook.worst_bytes > (double)volume->ceiling_bytes + 1)
             reason_give(
-                &safe, "NeedsController",
+                &safe, REASON_NEEDS_CONTROLLER,
                 "the limits on volume %s add up to more than its ceiling, so it stays under "
                 "only while the controller runs",
                 volume->volume->id);
     }
-    reason_give(&safe, "Fits", "the limits keep every volume under its ceiling");
+    reason_give(&safe, REASON_FITS, "the limits keep every volume under its ceiling");
     conclude(plan, "DiskSafe", &unsafe, &unknown, &safe);
     Condition *condition = &plan->conditions.items[plan->conditions.count - 1];
     vec_foreach (volume, &plan->volumes) {

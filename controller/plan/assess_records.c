@@ -75,7 +75,7 @@ static void watch_time_limit(const Plan *plan, const TopicPlan *topic,
                                      : fmax((double)retention_ms - (double)(now_ms - stamp_ms), 0),
                                  "retention.ms"});
     else if (retention_ms >= 0 && stamp_ms == UNKNOWN)
-        reason_give(unknown, "TimestampsUnknown",
+        reason_give(unknown, REASON_TIMESTAMPS_UNKNOWN,
                     "the age of the unread records in partition %d of topic %s is unknown: they "
                     "have no timestamp, or the broker does not tell it",
                     log->index, topic->topic->name);
@@ -89,7 +89,7 @@ static void watch_remote_limit(const TopicPlan *topic, const PartitionPlan *part
     double record_bytes =
         log->record_bytes ?: (double)topic->topic->settings[KEY_MAX_MESSAGE_BYTES].value;
     if (limit >= 0 && (double)(log->end - partition->keep_from) * record_bytes > (double)limit / 2)
-        reason_give(unknown, "SizesUnknown",
+        reason_give(unknown, REASON_SIZES_UNKNOWN,
                     "the retention.bytes of tiered topic %s may be near the unread records of "
                     "partition %d, whose size in remote storage is unknown",
                     topic->topic->name, log->index);
@@ -102,7 +102,7 @@ static Threat watch_topic(const Plan *plan, const TopicPlan *topic, const double
     partition_foreach (partition, topic) {
         if (partition->group)
             watch_time_limit(plan, topic, partition, alarm, unknown);
-        else if (topic->blind.word || partition->keep_from == partition->slowest)
+        else if (topic->blind.code || partition->keep_from == partition->slowest)
             continue;
         if (topic->topic->traits.tiered)
             watch_remote_limit(topic, partition, unknown);
@@ -138,7 +138,8 @@ static void blame_losses(const Plan *plan, Reason *unsafe) {
     if (!worst)
         return;
     AUTO_FREE char *text = describe_loss(worst);
-    reason_give(unsafe, worst->possible ? "RecordsPossiblyLost" : "RecordsLost", "%s", text);
+    reason_give(unsafe, worst->possible ? REASON_RECORDS_POSSIBLY_LOST : REASON_RECORDS_LOST, "%s",
+                text);
 }
 
 static void blame_threat(const Threat *threat, Reason *unsafe) {
@@ -146,7 +147,7 @@ static void blame_threat(const Threat *threat, Reason *unsafe) {
     AUTO_FREE char *when = describe_wait(threat->left_ms);
     AUTO_FREE char *which = group ? text_format("that group \"%s\" has not read", group->name)
                                   : text_copy("within minRetention");
-    reason_give(unsafe, threat->topic->share.dropping ? "DiskFull" : "AtRisk",
+    reason_give(unsafe, threat->topic->share.dropping ? REASON_DISK_FULL : REASON_AT_RISK,
                 "%s reaches records %s, in partition %d of topic %s, %s", threat->limit, which,
                 threat->partition->partition->index, threat->topic->topic->name, when);
 }
@@ -160,15 +161,15 @@ void assess_records(Plan *plan) {
     for (size_t i = 0; i < plan->volumes.count; i++)
         full_in_ms[i] = time_until_full_ms(plan, &plan->volumes.items[i]);
     if (plan->snapshot->groups_error)
-        reason_give(&unknown, "GroupsUnknown", "%s", plan->snapshot->groups_error);
+        reason_give(&unknown, REASON_GROUPS_UNKNOWN, "%s", plan->snapshot->groups_error);
     if (plan->snapshot->topics_error)
-        reason_give(&unknown, "HiddenTopics", "%s", plan->snapshot->topics_error);
+        reason_give(&unknown, REASON_HIDDEN_TOPICS, "%s", plan->snapshot->topics_error);
     Threat alarm = {0};
     vec_foreach (topic, &plan->topics) {
         if (!topic->rule || !topic->topic->traits.deletes)
             continue;
-        if (topic->blind.word || topic->topic->error)
-            reason_give(&unknown, topic->blind.word ?: "ConfigUnreadable", "topic %s: %s",
+        if (topic->blind.code || topic->topic->error)
+            reason_give(&unknown, topic->blind.code ?: REASON_CONFIG_UNREADABLE, "topic %s: %s",
                         topic->topic->name, topic->blind.text ?: topic->topic->error);
         if (!topic->topic->error)
             by_size[topic - plan->topics.items] =
@@ -179,6 +180,6 @@ void assess_records(Plan *plan) {
     blame_losses(plan, &unsafe);
     if (alarm.topic)
         blame_threat(&alarm, &unsafe);
-    reason_give(&safe, "Protected", "no limit is near an unread record");
+    reason_give(&safe, REASON_PROTECTED, "no limit is near an unread record");
     conclude(plan, "RecordsSafe", &unsafe, &unknown, &safe);
 }

@@ -49,7 +49,7 @@ static void find_room(const Plan *plan, TopicPlan *topic, Spare *spares) {
     bool has_room = limit == UNLIMITED || (double)limit >= least;
     bool quiet =
         quiet_time_bytes(topic, volumes, has_room) < least * (has_room ? MOST_ROOM_KEPT : 1);
-    if (!quiet || !(topic->has_readers || (topic->blind.word && has_room)))
+    if (!quiet || !(topic->has_readers || (topic->blind.code && has_room)))
         return;
     topic->share.least_burst_bytes = least;
     topic->share.burst_bytes = fmax(with_cushion(least), spare / 2);

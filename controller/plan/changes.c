@@ -83,26 +83,26 @@ char *topic_plan_changes_text(const TopicPlan *topic) {
 void hold_for_unread(TopicPlan *topic, const PartitionPlan *partition, Key key, int64_t wanted) {
     AUTO_FREE char *limit = key_format(key, wanted);
     int32_t index = partition->partition->index;
-    if (topic->blind.word)
-        reason_give(&topic->held, topic->blind.word, "%s does not drop to %s yet: %s",
+    if (topic->blind.code)
+        reason_give(&topic->held, topic->blind.code, "%s does not drop to %s yet: %s",
                     key_name(key), limit, topic->blind.text);
     else if (partition->shield.old != UNKNOWN && partition->shield.young == partition->keep_from)
         reason_give(
-            &topic->held, "Unread",
+            &topic->held, REASON_UNREAD,
             "%s does not drop to %s yet: group \"%s\" has old unread records in partition %d, "
             "and only the younger ones before them keep retention.ms away",
             key_name(key), limit, partition->group->name, index);
     else if (partition->group && (partition->slowest <= partition->keep_from || key_is_time(key) ||
                                   key == KEY_SEGMENT_BYTES))
         reason_give(
-            &topic->held, "Unread",
+            &topic->held, REASON_UNREAD,
             "%s does not drop to %s yet: group \"%s\" has unread records in partition %d%s",
             key_name(key), limit, partition->group->name, index,
             topic->topic->read_denied
                 ? "; grant Read on the topic to tell whether they are only transaction markers"
                 : "");
     else
-        reason_give(&topic->held, "Unread",
+        reason_give(&topic->held, REASON_UNREAD,
                     "%s does not drop to %s yet: partition %d has records within minRetention",
                     key_name(key), limit, index);
 }

@@ -69,14 +69,14 @@ static void aim_at(const json_t *found, DefaultPlan *item, const char *wanted) {
     if (!shadowed && text_equal(cluster ?: item->now, wanted))
         return;
     if (!found)
-        reason_give(&item->held, "Unsupported", "the brokers do not have this setting");
+        reason_give(&item->held, REASON_UNSUPPORTED, "the brokers do not have this setting");
     else if (json_is_true(json_at(found, "readOnly")))
-        reason_give(&item->held, "NeedsRestart",
+        reason_give(&item->held, REASON_NEEDS_RESTART,
                     "it is %s, and only a restart changes it. With Strimzi, put `%s: %s` into the "
                     "Kafka's spec.kafka.config; with Bitnami's chart, into overrideConfiguration",
                     item->now ?: "not set", item->key, wanted);
     else if (shadowed)
-        reason_give(&item->held, "Shadowed",
+        reason_give(&item->held, REASON_SHADOWED,
                     "a broker has a dynamic value of its own, which wins; remove that");
     else
         propose(item, CHANGE_SET, wanted);
@@ -92,7 +92,7 @@ static void aim_back(const Snapshot *snapshot, const json_t *found, DefaultPlan 
     if (original || fallback)
         propose(item, original ? CHANGE_SET : CHANGE_UNSET, original ?: fallback);
     else
-        reason_give(&item->held, "FallbackUnknown",
+        reason_give(&item->held, REASON_FALLBACK_UNKNOWN,
                     "the brokers do not say what they would use in its place; remove it by hand");
 }
 
@@ -103,10 +103,11 @@ static void decide(Plan *plan, const char *key, const char *wanted) {
     DefaultPlan *item = vec_push(
         &plan->defaults, {.key = key, .now = now ? text_copy(now) : fallback_value(snapshot, key)});
     if (!snapshot->defaults)
-        reason_give(&item->held, "Unreadable", "the brokers' settings cannot be read: %s",
+        reason_give(&item->held, REASON_UNREADABLE, "the brokers' settings cannot be read: %s",
                     snapshot->defaults_error ?: "the snapshot does not have them");
     else if (json_text_at(found, "setBy"))
-        reason_give(&item->held, "Superseded", "policy %s sets it", json_text_at(found, "setBy"));
+        reason_give(&item->held, REASON_SUPERSEDED, "policy %s sets it",
+                    json_text_at(found, "setBy"));
     else if (wanted)
         aim_at(found, item, wanted);
     else
@@ -114,14 +115,14 @@ static void decide(Plan *plan, const char *key, const char *wanted) {
     default_obey_block(item, &snapshot->defaults_block);
     if (item->kind)
         defaults_guard(plan, item);
-    if (item->held.word)
+    if (item->held.code)
         item->kind = CHANGE_NONE;
 }
 
-void default_obey_block(DefaultPlan *item, const Block *block) {
-    if (!block->reason || !item->kind)
+void default_obey_block(DefaultPlan *item, const Reason *block) {
+    if (!block->code || !item->kind)
         return;
-    reason_give(&item->held, block->reason, "%s", block->message ?: block->reason);
+    reason_give(&item->held, block->code, "%s", block->text);
     item->kind = CHANGE_NONE;
 }
 
@@ -143,7 +144,7 @@ void defaults_clear(Plan *plan) {
 }
 
 char *default_plan_text(const DefaultPlan *item) {
-    if (item->held.word)
+    if (item->held.code)
         return text_copy(item->held.text);
     if (!item->kind)
         return text_format("it is %s", item->now ?: "not set");
@@ -155,8 +156,8 @@ json_t *defaults_to_json(const Plan *plan) {
     json_t *items = json_array();
     vec_foreach (item, &plan->defaults) {
         AUTO_FREE char *why = default_plan_text(item);
-        json_t *json = json_pack("{s:s,s:s*,s:o}", "name", item->key, "held", item->held.word,
-                                 "why", json_text(why));
+        json_t *json = json_pack("{s:s,s:s*,s:o}", "name", item->key, "held",
+                                 reason_name(item->held.code), "why", json_text(why));
         if (item->kind)
             json_object_set_new(json, "set",
                                 item->kind == CHANGE_SET ? json_text(item->value) : json_null());

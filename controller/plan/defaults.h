@@ -21,7 +21,7 @@ extern const char *const DEFAULT_KEYS[];
 void defaults_decide(Plan *plan);
 void defaults_clear(Plan *plan);
 /* Withdraws the change if the block has a reason. */
-void default_obey_block(DefaultPlan *item, const Block *block);
+void default_obey_block(DefaultPlan *item, const Reason *block);
 
 /* The change, why it is held, or the value in force. The caller frees it. */
 char *default_plan_text(const DefaultPlan *item);

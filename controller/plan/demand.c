@@ -132,9 +132,9 @@ static double pinned_bytes(const TopicPlan *topic, const PartitionPlan *partitio
     int64_t limit = topic_size_limit(topic->topic);
     double as_now = fmin(partition->want_bytes, limit == UNLIMITED ? INFINITY : (double)limit);
     if (topic->keeps_unread)
-        return topic->blind.word || topic->topic->trim_denied ? partition->want_bytes
+        return topic->blind.code || topic->topic->trim_denied ? partition->want_bytes
                                                               : partition->need_bytes;
-    if (topic->blind.word)
+    if (topic->blind.code)
         return as_now;
     return topic->topic->trim_denied ? fmin(as_now, partition->sure_bytes) : 0;
 }
@@ -142,7 +142,7 @@ static double pinned_bytes(const TopicPlan *topic, const PartitionPlan *partitio
 /* How far the limit may rise for unread records: not past maxBytes, unless it has yet to come down
  * to that. A guess about a group that we cannot see must not cost other topics their history. */
 static double most_need_bytes(const TopicPlan *topic) {
-    if (topic->blind.word || !can_lose_to_size(topic))
+    if (topic->blind.code || !can_lose_to_size(topic))
         return 0;
     int64_t max_bytes = topic->rule ? topic->rule->max_bytes : 0;
     bool bounded = max_bytes && !topic->keeps_unread &&
@@ -185,7 +185,7 @@ static void estimate_topic(const Plan *plan, TopicPlan *topic) {
         partition->want_bytes = partition->size_bytes + partition->bytes_per_ms * plan->horizon_ms;
         partition->entitled_bytes = entitled_bytes(topic->topic, partition);
         partition->old_segment_bytes = old_segment_bytes(plan, topic->topic, partition);
-        if (topic->has_readers || topic->blind.word)
+        if (topic->has_readers || topic->blind.code)
             estimate_unread(plan, topic, partition);
         if (can_lose_to_size(topic))
             partition->pinned_bytes = pinned_bytes(topic, partition);

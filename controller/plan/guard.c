@@ -24,11 +24,11 @@ static const PartitionPlan *find_too_old(const TopicPlan *topic, int64_t thresho
     const PartitionPlan *blocker = NULL;
     partition_foreach (partition, topic) {
         const Partition *log = partition->partition;
-        int64_t next = topic->blind.word ? log->start : partition->slowest;
+        int64_t next = topic->blind.code ? log->start : partition->slowest;
         if (log->unreadable ||
             (has_records_from(log, next) && timeline_bounds(log, next).at_least_ms < threshold_ms))
             blocker = partition;
-        if (blocker && (topic->blind.word || is_surely_older(blocker, threshold_ms)))
+        if (blocker && (topic->blind.code || is_surely_older(blocker, threshold_ms)))
             break;
     }
     return blocker;
@@ -43,14 +43,14 @@ static bool hold_for_time(const Plan *plan, TopicPlan *topic, Key key) {
         return false;
     int64_t wanted = topic->changes[key].value;
     topic->changes[key] = (Change){0};
-    if (topic->blind.word || is_surely_older(blocker, threshold_ms)) {
+    if (topic->blind.code || is_surely_older(blocker, threshold_ms)) {
         hold_for_unread(topic, blocker, key, wanted);
         return true;
     }
     AUTO_FREE char *limit = key_format(key, wanted);
     topic->undecided = !blocker->partition->notes.stamps_failed;
     reason_give(
-        &topic->held, "TimestampsUnknown",
+        &topic->held, REASON_TIMESTAMPS_UNKNOWN,
         "%s drops to %s only if that spares what group \"%s\" has not read in partition %d, and %s",
         key_name(key), limit, blocker->group->name, blocker->partition->index,
         topic->undecided ? "this snapshot cannot tell; take one with this policy"
@@ -79,14 +79,14 @@ static void guard_retention_bytes(const Plan *, TopicPlan *topic) {
             blocker = partition;
     bool is_share = topic->sized && !topic->topic->traits.tiered && !topic->keeps_unread;
     /* A group that we cannot see may read this topic, and would then need all of the volume. */
-    if (!blocker && is_share && topic->blind.word &&
+    if (!blocker && is_share && topic->blind.code &&
         topic->rule->when_full == WHEN_FULL_KEEP_UNREAD)
         blocker = topic->partitions;
     if (!blocker)
         return;
     hold_for_unread(topic, blocker, KEY_RETENTION_BYTES, change->value);
     /* Trims take what was read, and the limit follows them down. */
-    bool follows = is_share && !topic->blind.word && blocker->size_bytes > 0 &&
+    bool follows = is_share && !topic->blind.code && blocker->size_bytes > 0 &&
                    limit_is_below(number_from_double(blocker->sure_bytes * FOLLOW_STEP),
                                   topic_size_limit(topic->topic));
     *change =
@@ -99,7 +99,7 @@ static void guard_segment_bytes(const Plan *plan, TopicPlan *topic) {
     if (!lowers(topic, KEY_SEGMENT_BYTES) || topic->share.dropping)
         return;
     const PartitionPlan *blocker =
-        topic->blind.word && topic->held.word
+        topic->blind.code && topic->held.code
             ? topic->partitions
             : timeline_find_at_risk(plan, topic, topic_plan_value(topic, KEY_RETENTION_MS));
     if (!blocker)

@@ -38,9 +38,8 @@ int64_t topic_record_life_ms(const TopicPlan *topic) {
 
 /* Topics that are spared from a wildcard count too: their records live longest. */
 bool topic_keeps_offsets(const TopicPlan *topic) {
-    const char *word = topic->left_alone.word;
-    return !text_equal(word, "Internal") && !text_equal(word, "Excluded") &&
-           !text_equal(word, "NoRule");
+    ReasonCode why = topic->left_alone.code;
+    return why != REASON_INTERNAL && why != REASON_EXCLUDED && why != REASON_NO_RULE;
 }
 
 static bool may_write(const Plan *plan, const TopicPlan *topic) {

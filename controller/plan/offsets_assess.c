@@ -38,8 +38,8 @@ static const TopicPlan *judge_topics(const OffsetRules *rules, Findings *finding
         if (!counts(lag))
             continue;
         if (topic->topic->error) {
-            reason_give(&findings->unknown, "ConfigUnreadable", "topic %s: %s", topic->topic->name,
-                        topic->topic->error);
+            reason_give(&findings->unknown, REASON_CONFIG_UNREADABLE, "topic %s: %s",
+                        topic->topic->name, topic->topic->error);
             continue;
         }
         int64_t life_ms = topic_record_life_ms(topic);
@@ -52,7 +52,8 @@ static const TopicPlan *judge_topics(const OffsetRules *rules, Findings *finding
     if (exposed && rules->shortest_ms) {
         AUTO_FREE char *gap = describe_gap(rules, exposed);
         bool is_off = !plan->policy->keep_offsets;
-        reason_give(&findings->unsafe, is_off ? "OffsetsExpireFirst" : "DryRun", "%s; %s", gap,
+        reason_give(&findings->unsafe, is_off ? REASON_OFFSETS_EXPIRE_FIRST : REASON_DRY_RUN,
+                    "%s; %s", gap,
                     is_off ? "set that, or consumers.keepOffsets" : "a dry run extends nothing");
     }
     return longest;
@@ -61,10 +62,10 @@ static const TopicPlan *judge_topics(const OffsetRules *rules, Findings *finding
 static void judge_group(const OffsetRules *rules, const Group *group, Findings *findings) {
     Support support = rules->plan->snapshot->offsets.support;
     if (group->error)
-        reason_give(&findings->unknown, "GroupUnreadable", "group \"%s\" cannot be read: %s",
+        reason_give(&findings->unknown, REASON_GROUP_UNREADABLE, "group \"%s\" cannot be read: %s",
                     group->name, group->error);
     else if (group->members == UNKNOWN && group->positions.count)
-        reason_give(&findings->unknown, "GroupUnreadable",
+        reason_give(&findings->unknown, REASON_GROUP_UNREADABLE,
                     "the broker does not say whether group \"%s\" has members", group->name);
     for (size_t i = 0; i < group->positions.count; i++) {
         Keeping keeping = offsets_decide(rules, group, i);
@@ -73,15 +74,16 @@ static void judge_group(const OffsetRules *rules, const Group *group, Findings *
             keeping.action == KEEP_NOW || keeping.action == KEEP_LATER ||
             (done && support_needs_ledger(support) && !group->watch.positions[i].kept.in_ledger);
         if (awaited && group->watch.error)
-            reason_give(&findings->unsafe, "NotKept", "the offsets of group \"%s\" will expire: %s",
-                        group->name, group->watch.error);
+            reason_give(&findings->unsafe, REASON_NOT_KEPT,
+                        "the offsets of group \"%s\" will expire: %s", group->name,
+                        group->watch.error);
         else if (awaited && !keeping.expiry_ms)
-            reason_give(&findings->unknown, "NotKeptYet",
+            reason_give(&findings->unknown, REASON_NOT_KEPT_YET,
                         "group \"%s\" has been idle for an unknown time; its offsets are extended "
                         "once they have stood still for a few passes",
                         group->name);
         else if (done && support != SUPPORT_HOLDS && !support_needs_ledger(support))
-            reason_give(&findings->unknown, "Verifying",
+            reason_give(&findings->unknown, REASON_VERIFYING,
                         "offsets are extended, but the brokers have yet to show that they honour "
                         "that: %s",
                         rules->plan->snapshot->offsets.test_error
@@ -92,32 +94,33 @@ static void judge_group(const OffsetRules *rules, const Group *group, Findings *
 static void explain_safety(const OffsetRules *rules, const TopicPlan *longest, Findings *findings) {
     const Plan *plan = rules->plan;
     if (topic_record_life_ms(longest) <= rules->shortest_ms) {
-        reason_give(&findings->safe, "BrokerKeepsThem",
+        reason_give(&findings->safe, REASON_BROKER_KEEPS_THEM,
                     "the brokers keep an idle group's offsets for %s, which outlasts the records",
                     DURATION_TEXT(rules->shortest_ms));
         return;
     }
     AUTO_FREE char *gap = describe_gap(rules, longest);
     if (plan->policy->interval_ms * LEAST_PASSES_PER_RETENTION > rules->shortest_ms)
-        reason_give(&findings->unsafe, "IntervalTooLong",
+        reason_give(&findings->unsafe, REASON_INTERVAL_TOO_LONG,
                     "%s; to extend them in time, set spec.interval to %s or less", gap,
                     DURATION_TEXT(rules->shortest_ms / LEAST_PASSES_PER_RETENTION));
     if (support_needs_ledger(plan->snapshot->offsets.support))
-        reason_give(&findings->safe, "KeptInLedgers",
+        reason_give(&findings->safe, REASON_KEPT_IN_LEDGERS,
                     "%s; the brokers cannot extend them, so the controller restores them", gap);
-    reason_give(&findings->safe, "Extended", "%s; the controller extends them instead", gap);
+    reason_give(&findings->safe, REASON_EXTENDED, "%s; the controller extends them instead", gap);
 }
 
 void assess_offsets(Plan *plan) {
     SCOPED(findings_clear) Findings findings = {0};
     OffsetRules rules = offset_rules(plan);
     if (plan->snapshot->groups_error)
-        reason_give(&findings.unknown, "GroupsUnknown", "%s", plan->snapshot->groups_error);
+        reason_give(&findings.unknown, REASON_GROUPS_UNKNOWN, "%s", plan->snapshot->groups_error);
     if (plan->snapshot->offsets.restore_error)
-        reason_give(&findings.unsafe, "NotRestored", "%s", plan->snapshot->offsets.restore_error);
+        reason_give(&findings.unsafe, REASON_NOT_RESTORED, "%s",
+                    plan->snapshot->offsets.restore_error);
     const TopicPlan *longest = judge_topics(&rules, &findings);
     if (longest && !rules.shortest_ms)
-        reason_give(&findings.unknown, "OffsetRetentionUnknown",
+        reason_give(&findings.unknown, REASON_OFFSET_RETENTION_UNKNOWN,
                     "the brokers do not show offsets.retention.minutes, so nothing is extended: "
                     "grant DescribeConfigs on the Cluster, or set consumers.brokerOffsetRetention");
     vec_foreach (group, &plan->snapshot->groups)
@@ -125,6 +128,6 @@ void assess_offsets(Plan *plan) {
             judge_group(&rules, group, &findings);
     if (longest && rules.shortest_ms)
         explain_safety(&rules, longest, &findings);
-    reason_give(&findings.safe, "NoReaders", "no protected group commits on these topics");
+    reason_give(&findings.safe, REASON_NO_READERS, "no protected group commits on these topics");
     conclude(plan, "OffsetsSafe", &findings.unsafe, &findings.unknown, &findings.safe);
 }

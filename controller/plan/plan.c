@@ -41,7 +41,7 @@ static void obey_pins(TopicPlan *topic) {
         bool asked =
             topic->changes[key].kind || (key == (int)topic_size_key(found) && topic->yields_size);
         if (asked && topic->rule)
-            reason_give(&topic->held, "Owned",
+            reason_give(&topic->held, REASON_OWNED,
                         "its KafkaTopic sets %s; remove that from spec.config to hand it over",
                         key_name(key));
         if (asked && topic->rule && key == KEY_RETENTION_MS)
@@ -52,15 +52,15 @@ static void obey_pins(TopicPlan *topic) {
 }
 
 void topic_plan_obey_block(TopicPlan *topic) {
-    const Block *block = &topic->topic->block;
-    if (!block->reason || (!topic_plan_sets(topic) && !topic->trims.count))
+    const Reason *block = &topic->topic->block;
+    if (!block->code || (!topic_plan_sets(topic) && !topic->trims.count))
         return;
     memset(topic->changes, 0, sizeof(topic->changes));
     vec_clear(&topic->trims);
     topic->applied = false;
     topic->deletes_bytes = 0;
     reason_clear(&topic->held);
-    reason_give(&topic->held, block->reason, "%s", block->message ?: block->reason);
+    reason_give(&topic->held, block->code, "%s", block->text);
 }
 
 static void note_what_is_missing(const Plan *plan, TopicPlan *topic) {
@@ -77,7 +77,7 @@ static void decide(const Plan *plan, TopicPlan *topic) {
     size_limit_propose(plan, topic);
     guard_review(plan, topic);
     size_limit_finish(topic);
-    if (topic->held.word)
+    if (topic->held.code)
         note_what_is_missing(plan, topic);
     settings_make_valid(plan, topic);
     obey_pins(topic);
@@ -137,20 +137,6 @@ void plan_free(Plan *plan) {
     free(plan);
 }
 
-void reason_give(Reason *reason, const char *word, const char *format, ...) {
-    if (reason->word)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    *reason = (Reason){word, text_vformat(format, arguments)};
-    va_end(arguments);
-}
-
-void reason_clear(Reason *reason) {
-    free(reason->text);
-    *reason = (Reason){0};
-}
-
 char *describe_wait(double wait_ms) {
     return wait_ms < SECOND_MS ? text_copy("now")
                                : text_format("in %s", DURATION_TEXT(number_from_double(wait_ms)));
@@ -160,11 +146,11 @@ void conclude(Plan *plan, const char *type, const Reason *unsafe, const Reason *
               const Reason *safe) {
     ConditionStatus status = STATUS_TRUE;
     const Reason *reason = safe;
-    if (unsafe->word || unknown->word) {
-        status = unsafe->word ? STATUS_FALSE : STATUS_UNKNOWN;
-        reason = unsafe->word ? unsafe : unknown;
+    if (unsafe->code || unknown->code) {
+        status = unsafe->code ? STATUS_FALSE : STATUS_UNKNOWN;
+        reason = unsafe->code ? unsafe : unknown;
     }
-    vec_push(&plan->conditions, {type, status, reason->word, text_copy(reason->text)});
+    vec_push(&plan->conditions, {type, status, reason->code, text_copy(reason->text)});
 }
 
 bool plan_is_in_doubt(const Plan *plan) {

@@ -73,12 +73,6 @@ typedef struct {
     int64_t before; /* the new first offset */
 } Trim;
 
-/* A word for programs and a sentence for people. `word` is NULL if there is no reason. */
-typedef struct {
-    const char *word;
-    char *text;
-} Reason;
-
 typedef struct {
     const Topic *topic;
     const Rule *rule; /* NULL if the topic is left alone */
@@ -170,7 +164,7 @@ typedef enum { STATUS_UNKNOWN, STATUS_TRUE, STATUS_FALSE } ConditionStatus;
 typedef struct {
     const char *type;
     ConditionStatus status;
-    const char *reason;
+    ReasonCode reason;
     char *message;
 } Condition;
 

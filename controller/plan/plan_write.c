@@ -48,7 +48,7 @@ char *topic_plan_why(const Plan *plan, const TopicPlan *topic) {
     const Rule *rule = topic->rule;
     if (topic->topic->error)
         say(&why, text_format("its settings cannot be read: %s", topic->topic->error));
-    if (topic->held.word)
+    if (topic->held.code)
         say(&why, text_copy(topic->held.text));
     if (!rule)
         say(&why, text_copy(topic->left_alone.text));
@@ -56,9 +56,9 @@ char *topic_plan_why(const Plan *plan, const TopicPlan *topic) {
         say(&why, text_copy("it gets back the settings that it had"));
     if (rule && topic->topic->timed_by)
         say(&why, text_format("policy %s sets its time limit", topic->topic->timed_by));
-    else if (rule && rule->retention == RETENTION_DURATION && !topic->held.word)
+    else if (rule && rule->retention == RETENTION_DURATION && !topic->held.code)
         say(&why, text_format("its rule keeps %s", DURATION_TEXT(rule->retention_ms)));
-    else if (rule && rule->retention != RETENTION_UNMANAGED && !topic->held.word)
+    else if (rule && rule->retention != RETENTION_UNMANAGED && !topic->held.code)
         say(&why, text_copy("its rule sets no time limit"));
     if (rule && topic->topic->sized_by)
         say(&why, text_format("policy %s sets its size limit", topic->topic->sized_by));
@@ -90,8 +90,8 @@ json_t *topic_plan_to_json(const Plan *plan, const TopicPlan *topic) {
     json_put_known(json, "historyMs", topic_history_ms(plan, topic));
     AUTO_FREE char *why = topic_plan_why(plan, topic);
     json_object_update_new(json,
-                           json_pack("{s:s*,s:s*,s:o*,s:o}", "held", topic->held.word, "leftAlone",
-                                     topic->left_alone.word, "dryRun",
+                           json_pack("{s:s*,s:s*,s:o*,s:o}", "held", reason_name(topic->held.code),
+                                     "leftAlone", reason_name(topic->left_alone.code), "dryRun",
                                      topic->dry_run ? json_true() : NULL, "why", json_text(why)));
     return json;
 }
@@ -142,7 +142,7 @@ json_t *plan_outline_to_json(const Plan *plan) {
         json_array_append_new(json_at(json, "conditions"),
                               json_pack("{s:s,s:s,s:s,s:o}", "type", condition->type, "status",
                                         condition_status_name(condition->status), "reason",
-                                        condition->reason, "message",
+                                        reason_name(condition->reason), "message",
                                         json_text(condition->message)));
     return json;
 }

@@ -182,7 +182,7 @@ Questions questions_for_sizes(const Plan *plan) {
             if (topic->sized && ask_about_shield(&questions, topic, partition))
                 continue;
             /* Unread records that take much of a share decide how much others give up. */
-            if (topic->sized && !topic->blind.word &&
+            if (topic->sized && !topic->blind.code &&
                 partition->unread_bytes > topic->share.limit_bytes / 2 &&
                 !byte_map_knows_from(log, partition->keep_from))
                 ask_about_ends(&questions, topic, partition, partition->keep_from);

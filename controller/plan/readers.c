@@ -59,7 +59,7 @@ static const Position *note_topic(Plan *plan, const Group *group, const Position
 }
 
 static void blame_group(Reason *blind, const Group *group) {
-    reason_give(blind, "GroupUnreadable", "group \"%s\" cannot be read: %s", group->name,
+    reason_give(blind, REASON_GROUP_UNREADABLE, "group \"%s\" cannot be read: %s", group->name,
                 group->error);
 }
 
@@ -81,7 +81,7 @@ static void note_group(Plan *plan, const Group *group, Reason *all_blind) {
 
 static void settle_partition(const Plan *plan, TopicPlan *topic, PartitionPlan *partition) {
     const Partition *log = partition->partition;
-    partition->keep_from = topic->blind.word ? log->start : partition->slowest;
+    partition->keep_from = topic->blind.code ? log->start : partition->slowest;
     partition->shield = timeline_shield(plan, topic, partition);
     if (partition->shield.old != UNKNOWN)
         partition->keep_from = min64(partition->keep_from, partition->shield.young);
@@ -111,7 +111,7 @@ void readers_find(Plan *plan) {
     const Snapshot *snapshot = plan->snapshot;
     SCOPED(reason_clear) Reason all_blind = {0};
     if (snapshot->groups_error)
-        reason_give(&all_blind, "GroupsUnknown", "%s", snapshot->groups_error);
+        reason_give(&all_blind, REASON_GROUPS_UNKNOWN, "%s", snapshot->groups_error);
     vec_foreach (topic, &plan->topics)
         partition_foreach (partition, topic)
             partition->slowest = partition->partition->end;
@@ -123,16 +123,16 @@ void readers_find(Plan *plan) {
             note_group(plan, group, &all_blind);
     add_overruns(plan);
     vec_foreach (topic, &plan->topics) {
-        if (all_blind.word)
-            reason_give(&topic->blind, all_blind.word, "%s", all_blind.text);
+        if (all_blind.code)
+            reason_give(&topic->blind, all_blind.code, "%s", all_blind.text);
         vec_foreach (log, &topic->topic->partitions)
             if (log->unreadable)
-                reason_give(&topic->blind, "PartitionUnreadable",
+                reason_give(&topic->blind, REASON_PARTITION_UNREADABLE,
                             "partition %d has no leader, or its leader does not answer",
                             log->index);
             else if (topic->wants_size && !snapshot->sizes_error && log->end > log->start &&
                      partition_bytes(log) == UNKNOWN)
-                reason_give(&topic->blind, "PartitionUnreadable",
+                reason_give(&topic->blind, REASON_PARTITION_UNREADABLE,
                             "no broker tells the size of partition %d", log->index);
         partition_foreach (partition, topic)
             settle_partition(plan, topic, partition);

@@ -50,32 +50,33 @@ static bool has_no_limits(const Policy *policy, const Topic *topic) {
 static void spare_from_wildcards(const Policy *policy, const Topic *topic, Reason *left_alone) {
     static const char fix[] = "name it in a rule, without a wildcard, to manage it";
     if (topic->name[0] == '_')
-        reason_give(left_alone, "Underscore", "its name starts with _; %s", fix);
+        reason_give(left_alone, REASON_UNDERSCORE, "its name starts with _; %s", fix);
     else if (topic->traits.compacted)
-        reason_give(left_alone, "Compacted", "it is compacted, and so holds state; %s", fix);
+        reason_give(left_alone, REASON_COMPACTED, "it is compacted, and so holds state; %s", fix);
     else if (is_streams_own(topic))
-        reason_give(left_alone, "Streams", "by its name, Kafka Streams manages it; %s", fix);
+        reason_give(left_alone, REASON_STREAMS, "by its name, Kafka Streams manages it; %s", fix);
     /* Everywhere but on Strimzi, these names start with an underscore. */
     else if (text_starts_with(topic->name, "strimzi.cruisecontrol."))
-        reason_give(left_alone, "CruiseControl", "Cruise Control sets its limits; %s", fix);
+        reason_give(left_alone, REASON_CRUISE_CONTROL, "Cruise Control sets its limits; %s", fix);
     else if (has_no_limits(policy, topic))
-        reason_give(left_alone, "KeptOnPurpose", "it has no time and no size limit; %s", fix);
+        reason_give(left_alone, REASON_KEPT_ON_PURPOSE, "it has no time and no size limit; %s",
+                    fix);
     else if (has_long_limit_of_its_own(topic))
-        reason_give(left_alone, "KeptOnPurpose",
+        reason_give(left_alone, REASON_KEPT_ON_PURPOSE,
                     "its own retention.ms is unlimited, or a year or more; %s", fix);
 }
 
 static const Rule *choose_rule(const Policy *policy, const Topic *topic, Reason *left_alone) {
     const Rule *rule = policy_rule_for(policy, topic->name);
     if (is_kafkas_own(topic))
-        reason_give(left_alone, "Internal", "it is one of Kafka's own topics");
+        reason_give(left_alone, REASON_INTERNAL, "it is one of Kafka's own topics");
     else if (globs_match(&policy->exclude_topics, topic->name))
-        reason_give(left_alone, "Excluded", "it matches excludeTopics");
+        reason_give(left_alone, REASON_EXCLUDED, "it matches excludeTopics");
     else if (!rule)
-        reason_give(left_alone, "NoRule", "no rule matches it");
+        reason_give(left_alone, REASON_NO_RULE, "no rule matches it");
     else if (!rule_names(rule, topic->name))
         spare_from_wildcards(policy, topic, left_alone);
-    return left_alone->word ? NULL : rule;
+    return left_alone->code ? NULL : rule;
 }
 
 const Rule *scope_rule(const Policy *policy, const Topic *topic) {
@@ -99,6 +100,6 @@ void scope_topics(Plan *plan) {
         topic->dry_run = policy->dry_run || (rule && rule->dry_run);
         /* A whole policy's dry run shows what would be, so there its changes count as made. */
         topic->applied = (policy->dry_run || !topic->dry_run) && !topic->topic->write_failed &&
-                         !topic->topic->block.reason && !topic->topic->error;
+                         !topic->topic->block.code && !topic->topic->error;
     }
 }

@@ -50,7 +50,8 @@ void size_limit_propose(const Plan *plan, TopicPlan *topic) {
         if (key_is_size_limit(key) && key != topic_size_key(found))
             topic->changes[key] = change_to_original(plan, topic, key);
     if (topic->sized && found->unmeasured) {
-        reason_give(&topic->held, "Measuring", "it is new, and is sized once its traffic is known");
+        reason_give(&topic->held, REASON_MEASURING,
+                    "it is new, and is sized once its traffic is known");
     } else if (topic->sized) {
         propose_share(plan, topic);
     } else if (!topic->wants_size) {
@@ -87,7 +88,7 @@ static void drop_needless_trims(TopicPlan *topic) {
     if (kept && topic->topic->trim_denied) {
         vec_clear(&topic->trims);
         reason_clear(&topic->held);
-        reason_give(&topic->held, "TrimDenied",
+        reason_give(&topic->held, REASON_TRIM_DENIED,
                     "records that were read cannot be trimmed: grant Delete on the topic");
     }
 }

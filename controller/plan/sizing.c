@@ -253,7 +253,7 @@ static bool give_up_where_nothing_fits(Plan *plan) {
                 continue;
             load->topic->counted = load->topic->sized = false;
             reason_give(
-                &load->topic->held, "NothingFits",
+                &load->topic->held, REASON_NOTHING_FITS,
                 "volume %s has no budget left for it; enlarge the volume, or free space on it",
                 volume->volume->id);
         }
@@ -265,7 +265,7 @@ static bool can_be_sized(Plan *plan, TopicPlan *topic) {
     if (!topic->wants_size || topic->topic->error)
         return false;
     if (plan->snapshot->sizes_error && plan->policy->storage.strategy == STRATEGY_ADAPTIVE)
-        reason_give(&topic->held, "SizesUnknown",
+        reason_give(&topic->held, REASON_SIZES_UNKNOWN,
                     "Adaptive needs partition sizes, and Even does not: %s",
                     plan->snapshot->sizes_error);
     bool placed = false;
@@ -275,7 +275,7 @@ static bool can_be_sized(Plan *plan, TopicPlan *topic) {
         if (volume->capacity_bytes == UNKNOWN)
             volume_explain_unknown(volume, &topic->held);
     }
-    return placed && !topic->held.word;
+    return placed && !topic->held.code;
 }
 
 void sizing_allot(Plan *plan) {

@@ -10,15 +10,6 @@ Snapshot *snapshot_new(void) {
     return snapshot;
 }
 
-void block_give(Block *block, const char *reason, const char *format, ...) {
-    if (block->reason)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    *block = (Block){text_copy(reason), text_vformat(format, arguments)};
-    va_end(arguments);
-}
-
 static void topic_clear(Topic *topic) {
     vec_foreach (partition, &topic->partitions) {
         vec_clear(&partition->replicas);
@@ -30,8 +21,7 @@ static void topic_clear(Topic *topic) {
     free(topic->name);
     free(topic->id);
     free(topic->error);
-    free(topic->block.reason);
-    free(topic->block.message);
+    reason_clear(&topic->block);
     free(topic->timed_by);
     free(topic->sized_by);
     json_decref(topic->kafka_topic);
@@ -84,8 +74,7 @@ void snapshot_free(Snapshot *snapshot) {
     free(snapshot->topics_error);
     json_decref(snapshot->defaults);
     free(snapshot->defaults_error);
-    free(snapshot->defaults_block.reason);
-    free(snapshot->defaults_block.message);
+    reason_clear(&snapshot->defaults_block);
     free(snapshot);
 }
 

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "controller/plan/keys.h"
 #include "controller/plan/offsets_watch.h"
+#include "controller/plan/reason.h"
 
 #define SNAPSHOT_VERSION 1
 /* Far above any real size, offset or time, and low enough that sums of a few cannot overflow. */
@@ -111,13 +112,6 @@ typedef struct {
     bool lent; /* another policy keeps it, and it is not ours to put back */
 } Original;
 
-/* Why writes to a topic are ruled out from outside the planner. */
-typedef struct {
-    char *reason, *message;
-} Block;
-/* The first reason stays. */
-void block_give(Block *block, const char *reason, const char *format, ...) PRINTF_LIKE(3, 4);
-
 typedef struct {
     char *name, *id;
     char *error; /* its settings could not be read */
@@ -127,7 +121,7 @@ typedef struct {
     Original originals[WRITTEN_KEY_COUNT];
     VEC(Partition) partitions;
 
-    Block block;
+    Reason block; /* why writes to it are ruled out from outside the planner */
     /* The KafkaTopic that it is written through, or NULL: apiVersion, namespace, name, uid,
      * resourceVersion, and in `applied` our keys in it. Someone else sets the `pinned` ones. */
     json_t *kafka_topic;
@@ -190,7 +184,7 @@ typedef struct {
     char *topics_error;  /* why the list of topics is known to be incomplete */
     json_t *defaults;    /* see defaults.h; NULL if they were not read */
     char *defaults_error;
-    Block defaults_block;
+    Reason defaults_block;
     OffsetFacts offsets;
 } Snapshot;
 

@@ -85,6 +85,15 @@ static json_t *copy_object(Reader *reader, const json_t *object, const char *key
     return is_absent(value) ? NULL : json_deep_copy(value);
 }
 
+static void read_block(Reader *reader, const json_t *object, const char *by, const char *because,
+                       Reason *block) {
+    const char *name = read_text(reader, object, by);
+    const char *text = read_text(reader, object, because);
+    /* A later release may know more of them. */
+    if (name)
+        reason_give(block, reason_named(name) ?: REASON_OWNED, "%s", text ?: name);
+}
+
 static void read_pair(Reader *reader, const json_t *pair, const char *name, int64_t *first,
                       int64_t *second) {
     *first = to_number(reader, json_array_get(pair, 0), name);
@@ -210,8 +219,7 @@ static void read_topic(Reader *reader, const json_t *json) {
     topic->internal = json_is_true(json_at(json, "internal"));
     if (!reader->failure.kind)
         topic_config_from_json(json, topic, &reader->failure);
-    topic->block.reason = copy_text(reader, json, "blockedBy");
-    topic->block.message = copy_text(reader, json, "blockedBecause");
+    read_block(reader, json, "blockedBy", "blockedBecause", &topic->block);
     topic->timed_by = copy_text(reader, json, "timedBy");
     topic->sized_by = copy_text(reader, json, "sizedBy");
     topic->kafka_topic = copy_object(reader, json, "kafkaTopic");
@@ -330,8 +338,8 @@ static void read_snapshot(Reader *reader, const json_t *json) {
     snapshot->topics_error = copy_text(reader, json, "topicsError");
     snapshot->defaults = copy_object(reader, json, "brokerDefaults");
     snapshot->defaults_error = copy_text(reader, json, "brokerDefaultsError");
-    snapshot->defaults_block.reason = copy_text(reader, json, "brokerDefaultsBlockedBy");
-    snapshot->defaults_block.message = copy_text(reader, json, "brokerDefaultsBlockedBecause");
+    read_block(reader, json, "brokerDefaultsBlockedBy", "brokerDefaultsBlockedBecause",
+               &snapshot->defaults_block);
     json_object_update(snapshot->broker_config,
                        (json_t *)read_typed(reader, json, "brokerConfig", JSON_OBJECT));
 

@@ -106,8 +106,8 @@ json_t *snapshot_topic_to_json(const Snapshot *snapshot, const Topic *topic) {
     put_text(json, "error", topic->error);
     if (!topic->error)
         topic_config_to_json(topic, json);
-    put_text(json, "blockedBy", topic->block.reason);
-    put_text(json, "blockedBecause", topic->block.message);
+    put_text(json, "blockedBy", reason_name(topic->block.code));
+    put_text(json, "blockedBecause", topic->block.text);
     put_text(json, "timedBy", topic->timed_by);
     put_text(json, "sizedBy", topic->sized_by);
     json_put_if_any(json, "kafkaTopic", json_deep_copy(topic->kafka_topic));
@@ -165,8 +165,8 @@ json_t *snapshot_outline_to_json(const Snapshot *snapshot) {
     put_text(json, "topicsError", snapshot->topics_error);
     json_put_if_any(json, "brokerDefaults", json_deep_copy(snapshot->defaults));
     put_text(json, "brokerDefaultsError", snapshot->defaults_error);
-    put_text(json, "brokerDefaultsBlockedBy", snapshot->defaults_block.reason);
-    put_text(json, "brokerDefaultsBlockedBecause", snapshot->defaults_block.message);
+    put_text(json, "brokerDefaultsBlockedBy", reason_name(snapshot->defaults_block.code));
+    put_text(json, "brokerDefaultsBlockedBecause", snapshot->defaults_block.text);
     json_object_set_new(json, "brokerConfig", json_deep_copy(snapshot->broker_config));
     json_t *volumes = json_array();
     vec_foreach (volume, &snapshot->volumes)

@@ -40,12 +40,9 @@ int64_t deletions_estimate(const Plan *plan, const TopicPlan *topic);
 void assess_disk(Plan *plan);
 void assess_records(Plan *plan);
 
-/* The first reason stays. */
-void reason_give(Reason *reason, const char *word, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Adds a condition from the first of the three reasons that was given. */
 void conclude(Plan *plan, const char *type, const Reason *unsafe, const Reason *unknown,
               const Reason *safe);
-void reason_clear(Reason *reason);
 /* "in 2h", or "now". The caller frees it. */
 char *describe_wait(double wait_ms);
 

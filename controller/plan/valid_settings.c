@@ -53,7 +53,7 @@ static void stop_at_pin(TopicPlan *topic, Key outer, Key inner) {
         change_set(topic, outer, pin);
     if (outer == KEY_RETENTION_MS)
         topic->changes[KEY_SEGMENT_MS] = (Change){0};
-    reason_give(&topic->held, "Owned",
+    reason_give(&topic->held, REASON_OWNED,
                 "its KafkaTopic sets %s, and Kafka refuses a %s that conflicts with it; remove "
                 "that from spec.config to hand it over",
                 key_name(inner), key_name(outer));
@@ -70,7 +70,7 @@ static void keep_within(TopicPlan *topic, Key key, Key outer, int64_t bound) {
     if (sized || !is_valid(found, key, found->settings[key].value, bound))
         change_set(topic, key, max64(bound, is_lag(key) ? 0 : UNLIMITED));
     if (!topic->rule && found->originals[key].saved)
-        reason_give(&topic->held, "Conflicts",
+        reason_give(&topic->held, REASON_CONFLICTS,
                     "%s does not go back yet: Kafka refuses its old value beside the present %s",
                     key_name(key), key_name(outer));
 }
@@ -125,7 +125,7 @@ static void hand_limit_to_local_key(TopicPlan *topic) {
 static void name_tiering_obstacle(const Plan *plan, TopicPlan *topic) {
     const char *obstacle = topic_tiering_obstacle(topic->topic);
     if (obstacle && topic->rule && plan->policy->storage.managed && !plan->snapshot->storage_owner)
-        reason_give(&topic->held, "TieringIncomplete", "it is not sized: %s", obstacle);
+        reason_give(&topic->held, REASON_TIERING_INCOMPLETE, "it is not sized: %s", obstacle);
 }
 
 void settings_make_valid(const Plan *plan, TopicPlan *topic) {

@@ -16,9 +16,9 @@ int64_t volume_capacity_bytes(const Storage *storage, const Volume *volume) {
 
 void volume_explain_unknown(const VolumePlan *volume, Reason *reason) {
     if (volume->volume->doubt)
-        reason_give(reason, "CapacityUnknown", "%s", volume->volume->doubt);
+        reason_give(reason, REASON_CAPACITY_UNKNOWN, "%s", volume->volume->doubt);
     else
-        reason_give(reason, "CapacityUnknown",
+        reason_give(reason, REASON_CAPACITY_UNKNOWN,
                     "broker %d has no bound claim, and does not tell the size of its disk",
                     volume->volume->broker);
 }

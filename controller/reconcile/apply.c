@@ -37,7 +37,7 @@ static Topic *snapshot_topic_of(const Pass *pass, const TopicPlan *topic) {
 
 static bool goes_through_strimzi(const TopicPlan *topic) {
     const Topic *found = topic->topic;
-    return found->kafka_topic && !found->block.reason && !found->error && !topic->dry_run;
+    return found->kafka_topic && !found->block.code && !found->error && !topic->dry_run;
 }
 
 /* Under the rate limit, a change that must be withdrawn goes first, and one that replaces another
@@ -213,8 +213,8 @@ static void assess_what_is_in_force(Pass *pass) {
 
 static TopicState set_default(Pass *pass, const DefaultPlan *item, Error *error) {
     Reconciler *reconciler = pass->reconciler;
-    if (item->held.word)
-        return text_equal(item->held.word, "Unreadable") ? TOPIC_FAILED : TOPIC_HELD;
+    if (item->held.code)
+        return item->held.code == REASON_UNREADABLE ? TOPIC_FAILED : TOPIC_HELD;
     if (!item->kind || pass->policy->dry_run)
         return item->kind ? TOPIC_PENDING : TOPIC_APPLIED;
     AUTO_FREE char *change = default_plan_text(item);
@@ -237,12 +237,15 @@ static void set_defaults(Pass *pass) {
     vec_foreach (item, &pass->plan->defaults) {
         AUTO_ERROR(error);
         TopicState state = set_default(pass, item, &error);
-        const char *reason = state == TOPIC_PENDING ? "DryRun" : "InSync";
+        ReasonCode reason = item->held.code
+                                ?: state == TOPIC_PENDING ? REASON_DRY_RUN
+                                                          : REASON_IN_SYNC;
         AUTO_FREE char *text = default_plan_text(item);
         json_array_append_new(pass->defaults,
-            json_pack("{s:s,s:s,s:s,s:o}", "name", item->key, "state", topic_state_name(state),
-                      "reason", error.kind ? "WriteFailed" : item->held.word ?: reason, "message",
-                      json_text(error.message ?: text)));
+                              json_pack("{s:s,s:s,s:s,s:o}", "name", item->key, "state",
+                                        topic_state_name(state), "reason",
+                                        reason_name(error.kind ? REASON_WRITE_FAILED : reason),
+                                        "message", json_text(error.message ?: text)));
     }
 }
 

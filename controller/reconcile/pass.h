@@ -104,5 +104,5 @@ void export_plan(const Pass *pass, Metrics *metrics);
 typedef enum { STANDING_RECONCILING, STANDING_STALLED, STANDING_SUSPENDED } Standing;
 /* Each writes the status if it has changed. */
 bool status_report_plan(Pass *pass, Error *error);
-bool status_report_standing(Pass *pass, Standing standing, const char *reason, const char *message,
+bool status_report_standing(Pass *pass, Standing standing, ReasonCode reason, const char *message,
                             Error *error);

@@ -120,26 +120,26 @@ static bool plan(Pass *pass, Error *error) {
 }
 
 /* The reason for a failure to read the cluster. */
-static const char *why_unobserved(const Error *error) {
+static ReasonCode why_unobserved(const Error *error) {
     if (error->kind == ERROR_INVALID)
-        return "InvalidSpec";
+        return REASON_INVALID_SPEC;
     if (text_starts_with(error->message, "spec.storage.claims"))
-        return "ClaimsUnreadable";
+        return REASON_CLAIMS_UNREADABLE;
     if (error->kind == ERROR_UNSUPPORTED)
-        return "Unsupported";
-    return error->kind == ERROR_DENIED ? "AccessDenied" : "Unreachable";
+        return REASON_UNSUPPORTED;
+    return error->kind == ERROR_DENIED ? REASON_ACCESS_DENIED : REASON_UNREACHABLE;
 }
 
 /* Besides saving the state, applying a plan can fail only to read the policy again. */
-static const char *why_unapplied(const Pass *pass, const Error *error) {
+static ReasonCode why_unapplied(const Pass *pass, const Error *error) {
     if (!deadline_left_ms(pass->deadline))
-        return "TimedOut";
+        return REASON_TIMED_OUT;
     if (pass->save_failed)
-        return "StateUnwritable";
-    return error->kind == ERROR_CONFLICT ? "PolicyChanged" : "PolicyUnreadable";
+        return REASON_STATE_UNWRITABLE;
+    return error->kind == ERROR_CONFLICT ? REASON_POLICY_CHANGED : REASON_POLICY_UNREADABLE;
 }
 
-static Outcome fail(Pass *pass, const char *reason, const Error *error) {
+static Outcome fail(Pass *pass, ReasonCode reason, const Error *error) {
     bool stalled = error->kind == ERROR_INVALID;
     pass->deadline = deadline_after(STATUS_LIMIT_MS, pass->deadline.cancel);
     AUTO_ERROR(unreported);
@@ -181,7 +181,7 @@ static bool needs_another_look(const Pass *pass) {
  * The status of a policy that was at work stays as it is meanwhile. */
 static Outcome await_second_look(Pass *pass, Error *error) {
     bool reported = is_declared(pass) ||
-                    status_report_standing(pass, STANDING_RECONCILING, "Measuring",
+                    status_report_standing(pass, STANDING_RECONCILING, REASON_MEASURING,
                                            "measuring the traffic before any change", error);
     pass->reconciler->measuring = reported;
     return once_reported(reported, (Outcome){OUTCOME_LATER, SOON_MS});
@@ -192,25 +192,27 @@ static Outcome reconcile(Pass *pass, Metrics *metrics, Error *error) {
     AUTO_ERROR(state_error);
     bool has_state = pass_load_state(pass, &state_error);
     if (!pass->policy)
-        return fail(pass, "InvalidSpec", error);
+        return fail(pass, REASON_INVALID_SPEC, error);
     if (pass->policy->suspend) {
         forget_cluster(pass->reconciler);
-        return once_reported(status_report_standing(pass, STANDING_SUSPENDED, "Suspended",
+        return once_reported(status_report_standing(pass, STANDING_SUSPENDED, REASON_SUSPENDED,
                                                     "spec.suspend is true", error),
                              (Outcome){OUTCOME_DONE, 0});
     }
     if (!connect_to_kafka(pass, error))
-        return fail(pass, error->kind == ERROR_INVALID ? "InvalidSpec" : "SecretUnreadable", error);
+        return fail(pass,
+                    error->kind == ERROR_INVALID ? REASON_INVALID_SPEC : REASON_SECRET_UNREADABLE,
+                    error);
     if (!has_state) {
         (void)error_copy(error, &state_error);
-        return fail(pass, "StateUnreadable", error);
+        return fail(pass, REASON_STATE_UNREADABLE, error);
     }
     if (!observe(pass, error))
         return fail(pass, why_unobserved(error), error);
     if (needs_another_look(pass))
         return await_second_look(pass, error);
     if (!find_owners(pass, error))
-        return fail(pass, "StateUnreadable", error);
+        return fail(pass, REASON_STATE_UNREADABLE, error);
     if (!plan(pass, error))
         return fail(pass, why_unobserved(error), error);
     pass_note_lost_originals(pass);
@@ -258,8 +260,8 @@ static void copy_write_marks(const Snapshot *last, Snapshot *snapshot) {
         topic->write_failed = known->write_failed;
         topic->trim_denied = known->trim_denied;
         topic->traits.least_segment_bytes = known->traits.least_segment_bytes;
-        if (text_equal(known->block.reason, "Reverted"))
-            block_give(&topic->block, known->block.reason, "%s", known->block.message);
+        if (known->block.code == REASON_REVERTED)
+            reason_give(&topic->block, known->block.code, "%s", known->block.text);
     }
 }
 

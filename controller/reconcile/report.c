@@ -221,7 +221,7 @@ static json_t *describe_topic(const Reporter *reporter, const void *item) {
     put_demand(json, topic);
     if (topic->sized)
         json_object_set_new(json, "share", describe_share(reporter->plan, topic));
-    put_text(json, "held", topic->held.word);
+    put_text(json, "held", reason_name(topic->held.code));
     put_text(json, "heldBecause", topic->held.text);
     AUTO_FREE char *changes = topic_plan_changes_text(topic);
     put_text(json, made ? "made" : "planned", changes);
@@ -239,7 +239,7 @@ static json_t *list_topics(const Reporter *reporter, const TopicPlan *asked) {
     size_t troubled = 0;
     vec_foreach (ranked, &ranking) {
         const TopicPlan *topic = ranked->item;
-        bool in_trouble = topic->held.word || topic->share.dropping;
+        bool in_trouble = topic->held.code || topic->share.dropping;
         if (topic == asked)
             ranked->rank = -1;
         else if (ranked - ranking.items >= LARGEST_FIRST)
@@ -251,7 +251,7 @@ static json_t *list_topics(const Reporter *reporter, const TopicPlan *asked) {
 static json_t *count_topics(const Reporter *reporter) {
     json_int_t held = 0, made = 0, planned = 0, made_bytes = 0, planned_bytes = 0;
     vec_foreach (topic, &reporter->plan->topics) {
-        held += topic->held.word != NULL;
+        held += topic->held.code != REASON_NONE;
         if (!is_changing(topic))
             continue;
         bool is_made = reporter->carried_out && topic->applied && !topic->dry_run;

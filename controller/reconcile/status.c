@@ -17,9 +17,9 @@ const char *topic_state_name(TopicState state) {
 TopicState pass_topic_state(const Pass *pass, const TopicPlan *topic) {
     const TopicResult *result = pass_result(pass, topic);
     if (result->error.kind || (topic->topic->error && topic->rule) ||
-        text_equal(topic->held.word, "OwnerUnknown"))
+        topic->held.code == REASON_OWNER_UNKNOWN)
         return TOPIC_FAILED;
-    if (topic->held.word)
+    if (topic->held.code)
         return TOPIC_HELD;
     if (result->unconfirmed || (topic->dry_run && (topic_plan_sets(topic) || topic->trims.count)))
         return TOPIC_PENDING;
@@ -32,15 +32,15 @@ static json_t *bounded_text(const char *text) {
 }
 
 static void add_condition(json_t *status, const char *type, ConditionStatus state,
-                          const char *reason, const char *message) {
-    json_array_append_new(json_at(status, "conditions"),
-                          json_pack("{s:s,s:s,s:o,s:o}", "type", type, "status",
-                                    condition_status_name(state), "reason", json_text(reason),
-                                    "message", bounded_text(message)));
+                          ReasonCode reason, const char *message) {
+    json_array_append_new(
+        json_at(status, "conditions"),
+        json_pack("{s:s,s:s,s:o,s:o}", "type", type, "status", condition_status_name(state),
+                  "reason", json_string(reason_name(reason)), "message", bounded_text(message)));
 }
 
 /* The three that kstatus reads: at most one of them is True. */
-static void add_progress(json_t *status, const char *holding, const char *reason,
+static void add_progress(json_t *status, const char *holding, ReasonCode reason,
                          const char *message) {
     static const char *const types[] = {"Ready", "Reconciling", "Stalled"};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
@@ -68,25 +68,25 @@ static bool is_superseded(const Pass *pass, const TopicPlan *topic) {
 
 static json_t *topic_entry(const Pass *pass, const TopicPlan *topic, TopicState state) {
     const Error *error = &pass_result(pass, topic)->error;
-    const char *reason = "InSync";
+    ReasonCode reason = REASON_IN_SYNC;
     AUTO_FREE char *message = NULL;
     if (state == TOPIC_FAILED && (error->kind || topic->topic->error)) {
-        reason = error->kind ? "WriteFailed" : "ConfigUnreadable";
+        reason = error->kind ? REASON_WRITE_FAILED : REASON_CONFIG_UNREADABLE;
         message = text_copy(error->message ?: topic->topic->error);
     } else if (state == TOPIC_PENDING) {
-        reason = topic->topic->kafka_topic ? "AwaitingStrimzi" : "NotReadBack";
-        reason = topic->dry_run ? "DryRun" : reason;
+        reason = topic->topic->kafka_topic ? REASON_AWAITING_STRIMZI : REASON_NOT_READ_BACK;
+        reason = topic->dry_run ? REASON_DRY_RUN : reason;
         message = topic_plan_changes_text(topic);
     } else if (state == TOPIC_APPLIED) {
-        reason = is_superseded(pass, topic) ? "Superseded" : reason;
+        reason = is_superseded(pass, topic) ? REASON_SUPERSEDED : reason;
         message = describe_in_force(topic);
     } else {
         const Reason *why = state == TOPIC_LEFT_ALONE ? &topic->left_alone : &topic->held;
-        reason = why->word;
+        reason = why->code;
         message = text_copy(why->text);
     }
     return json_pack("{s:o,s:s,s:o,s:o}", "name", json_text(topic->topic->name), "state",
-                     topic_state_name(state), "reason", json_text(reason), "message",
+                     topic_state_name(state), "reason", json_string(reason_name(reason)), "message",
                      bounded_text(message));
 }
 
@@ -154,12 +154,13 @@ static void add_readiness(json_t *status, const Pass *pass, const json_int_t *co
         unconfirmed |= pass_result(pass, topic)->unconfirmed;
     /* A held change does not count against Ready, or a slow consumer would block a GitOps sync. */
     if (!add_defaults(status, pass, &message))
-        add_progress(status, "Reconciling", "DefaultsFailed", message.data);
+        add_progress(status, "Reconciling", REASON_DEFAULTS_FAILED, message.data);
     else if (counts[TOPIC_FAILED] || unconfirmed)
-        add_progress(status, "Reconciling", counts[TOPIC_FAILED] ? "TopicsFailed" : "NotReadBack",
+        add_progress(status, "Reconciling",
+                     counts[TOPIC_FAILED] ? REASON_TOPICS_FAILED : REASON_NOT_READ_BACK,
                      message.data);
     else
-        add_progress(status, "Ready", pass->policy->dry_run ? "DryRun" : "Reconciled",
+        add_progress(status, "Ready", pass->policy->dry_run ? REASON_DRY_RUN : REASON_RECONCILED,
                      message.data);
 }
 
@@ -185,7 +186,7 @@ bool status_report_plan(Pass *pass, Error *error) {
     return status_write(pass, status, error);
 }
 
-bool status_report_standing(Pass *pass, Standing standing, const char *reason, const char *message,
+bool status_report_standing(Pass *pass, Standing standing, ReasonCode reason, const char *message,
                             Error *error) {
     static const char *const holding[] = {"Reconciling", "Stalled", NULL};
     /* What was last found stays, so that nothing is forgotten while Kafka is away. */

@@ -121,9 +121,8 @@ static void put_back_topics(const WayBack *way, const Plan *plan, BackLines *lin
 
 static void add_what_stays(const WayBack *way, const Plan *plan, BackLines *lines) {
     vec_foreach (item, &plan->defaults)
-        if (item->held.word && !way->topic)
-            add_line(lines, item->key,
-                     text_equal(item->held.word, "Superseded") ? BACK_LEFT : BACK_HELD,
+        if (item->held.code && !way->topic)
+            add_line(lines, item->key, item->held.code == REASON_SUPERSEDED ? BACK_LEFT : BACK_HELD,
                      default_plan_text(item));
     vec_foreach (topic, &plan->topics) {
         const Topic *found = topic->topic;
@@ -137,7 +136,7 @@ static void add_what_stays(const WayBack *way, const Plan *plan, BackLines *line
         }
         if (found->error)
             add_line(lines, found->name, BACK_FAILED, text_copy(found->error));
-        else if (topic->held.word)
+        else if (topic->held.code)
             add_line(lines, found->name, BACK_HELD, text_copy(topic->held.text));
         else if (heir)
             add_line(lines, found->name, BACK_LEFT, text_format("policy %s sets it now", heir));

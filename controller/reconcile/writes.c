@@ -49,14 +49,14 @@ static void count_revert(Reverts *reverts, const char *key, int64_t now_ms) {
     *reverts = (Reverts){before + 1, now_ms, key};
 }
 
-static void block_if_reverted(const Reverts *reverts, Block *block, int64_t now_ms) {
+static void block_if_reverted(const Reverts *reverts, Reason *block, int64_t now_ms) {
     if (reverts->count < MOST_REVERTS || now_ms - reverts->last_ms >= REVERT_PAUSE_MS)
         return;
     AUTO_FREE char *until = clock_format(reverts->last_ms + REVERT_PAUSE_MS, 0);
-    block_give(block, "Reverted",
-               "something else has changed %s back %d times, so it is not written before %s; stop "
-               "that tool or leave the setting to it, then set the annotation %s",
-               reverts->key, reverts->count, until, REQUESTED_AT_ANNOTATION);
+    reason_give(block, REASON_REVERTED,
+                "something else has changed %s back %d times, so it is not written before %s; stop "
+                "that tool or leave the setting to it, then set the annotation %s",
+                reverts->key, reverts->count, until, REQUESTED_AT_ANNOTATION);
 }
 
 static void forgive(Reverts *reverts) {
@@ -133,7 +133,7 @@ static void compare(Track *track, Topic *topic, int64_t now_ms) {
     if (landed || track->result == WRITE_TAKEN)
         track->result = WRITE_CONFIRMED;
     /* A change during a pause is what the pause is for. */
-    if (reverted && !topic->block.reason)
+    if (reverted && !topic->block.code)
         count_revert(&track->reverts, reverted, now_ms);
 }
 
@@ -150,7 +150,7 @@ static void review_defaults(Writes *writes, Snapshot *snapshot) {
         const json_t *found = json_at(snapshot->defaults, slot->key);
         if (found && track->value && !text_equal(json_text_at(found, "cluster"), track->value)) {
             text_replace(&track->value, NULL);
-            if (!snapshot->defaults_block.reason)
+            if (!snapshot->defaults_block.code)
                 count_revert(&track->reverts, track->reverts.key, snapshot->now_ms);
         }
         block_if_reverted(&track->reverts, &snapshot->defaults_block, snapshot->now_ms);

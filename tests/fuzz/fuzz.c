@@ -31,7 +31,7 @@ static void check_topic(const TopicPlan *topic) {
             continue;
         require(change->value > 0 || change->value == UNLIMITED);
     }
-    if (topic->topic->error || topic->topic->block.reason)
+    if (topic->topic->error || topic->topic->block.code)
         require(!topic_plan_sets(topic) && !topic->trims.count);
     require(!topic->topic->internal || !topic->trims.count);
     vec_foreach (trim, &topic->trims)

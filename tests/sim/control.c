@@ -126,7 +126,7 @@ static void apply(Cluster *cluster, const TopicPlan *plan, Topic *topic, SimTopi
 
 static void take_note(Cluster *cluster, const Plan *plan) {
     vec_foreach (condition, &plan->conditions) {
-        cluster->account.needed_controller |= text_equal(condition->reason, "NeedsController");
+        cluster->account.needed_controller |= condition->reason == REASON_NEEDS_CONTROLLER;
         if (text_equal(condition->type, "RecordsSafe"))
             cluster->records_safe = condition->status == STATUS_TRUE;
         if (!text_equal(condition->type, "DiskSafe"))
@@ -149,8 +149,8 @@ static void trace(const Cluster *cluster, const Plan *plan) {
     printf("minute %.1f:", (double)(cluster->ticks * SIM_TICK_MS) / MINUTE_MS);
     vec_foreach (volume, &cluster->volumes)
         printf(" %.3f", (double)volume->used_bytes / (double)volume->capacity_bytes);
-    printf(" %s %s, lost %" PRId64 "\n", plan->conditions.items[0].reason,
-           plan->conditions.items[1].reason, cluster->account.lost_records);
+    printf(" %s %s, lost %" PRId64 "\n", reason_name(plan->conditions.items[0].reason),
+           reason_name(plan->conditions.items[1].reason), cluster->account.lost_records);
     vec_foreach (topic, &plan->topics) {
         AUTO_FREE char *changes = topic_plan_changes_text(topic);
         AUTO_FREE char *why = topic_plan_why(plan, topic);

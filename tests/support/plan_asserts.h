@@ -26,11 +26,12 @@
 
 #define assert_condition(scene, type, expected_status, expected_reason) \
     do { \
-        assert_string_equal(scene_condition((scene), (type))->reason, (expected_reason)); \
+        assert_string_equal(reason_name(scene_condition((scene), (type))->reason), \
+                            (expected_reason)); \
         assert_int_equal(scene_condition((scene), (type))->status, (expected_status)); \
     } while (0)
 #define assert_held(scene, topic, reason) \
-    assert_contains(scene_topic((scene), (topic))->held.word, (reason))
+    assert_contains(reason_name(scene_topic((scene), (topic))->held.code), (reason))
 #define assert_untouched(scene, topic) \
     assert_false(topic_plan_sets(scene_topic((scene), (topic))) || \
                  scene_topic((scene), (topic))->trims.count)

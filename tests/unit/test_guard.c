@@ -116,7 +116,7 @@ static void r6_wildcards_spare_what_holds_state(UNUSED_STATE) {
     const char *const reasons[] = {"Internal", "Underscore", "KeptOnPurpose", "KeptOnPurpose",
                                    "Compacted"};
     for (size_t i = 0; i < COUNT_OF(reasons); i++) {
-        assert_string_equal(plan->topics.items[i].left_alone.word, reasons[i]);
+        assert_string_equal(reason_name(plan->topics.items[i].left_alone.code), reasons[i]);
         assert_false(topic_plan_sets(&plan->topics.items[i]));
     }
     plan = scene_plan(&scene, ADAPTIVE "topics: [{match: [__consumer_offsets, _schemas, century, "

@@ -29,7 +29,7 @@ static void offset_retention_is_raised_where_a_broker_takes_it(UNUSED_STATE) {
     assert_string_equal(item->key, "group_offset_retention_sec");
     assert_true(item->kind == CHANGE_SET && text_equal(item->value, "2592000"));
     item = plan_default(&scene, week, "brokerDefaults: {offsetRetention: 1d}");
-    assert_true(!item->kind && text_equal(item->held.word, "WouldExpire"));
+    assert_true(!item->kind && item->held.code == REASON_WOULD_EXPIRE);
     item = plan_default(&scene, "{\"offsets.retention.minutes\": {\"value\": \"1\"}}",
                         "brokerDefaults: {offsetRetention: 61s}");
     assert_true(item->kind == CHANGE_SET && text_equal(item->value, "2"));
@@ -41,15 +41,18 @@ static void a_default_is_held_where_it_would_break_or_not_count(UNUSED_STATE) {
     topic->settings[KEY_MAX_MESSAGE_BYTES].value = 10 * MIB;
     const char *small = "brokerDefaults: {segmentBytes: 4Mi}";
     const char *plain = "{\"log.segment.bytes\": {\"value\": \"1073741824\"}}";
-    assert_contains(plan_default(&scene, plain, small)->held.word, "WouldRefuseBatches");
+    assert_contains(reason_name(plan_default(&scene, plain, small)->held.code),
+                    "WouldRefuseBatches");
     topic->settings[KEY_SEGMENT_BYTES].overridden = true;
     assert_int_equal(plan_default(&scene, plain, small)->kind, CHANGE_SET);
     assert_contains(
-        plan_default(&scene, "{\"log.segment.bytes\": {\"shadowed\": true}}", small)->held.word,
+        reason_name(plan_default(&scene, "{\"log.segment.bytes\": {\"shadowed\": true}}", small)
+                        ->held.code),
         "Shadowed");
-    assert_contains(plan_default(&scene, "{}", small)->held.word, "Unsupported");
+    assert_contains(reason_name(plan_default(&scene, "{}", small)->held.code), "Unsupported");
     const char *lost = "{\"log.retention.bytes\": {\"cluster\": \"5\", \"original\": null}}";
-    assert_contains(plan_default(&scene, lost, "dryRun: false")->held.word, "FallbackUnknown");
+    assert_contains(reason_name(plan_default(&scene, lost, "dryRun: false")->held.code),
+                    "FallbackUnknown");
 
     topic->traits.tiered = true;
     const char *unlimited = "{\"log.retention.bytes\": {\"value\": \"-1\"}}";
@@ -78,8 +81,8 @@ static void a_snapshot_keeps_what_it_knows_of_owners(UNUSED_STATE) {
     assert_true(json_equal(read->kafka_topic, topic->kafka_topic));
     assert_true(read->pinned[KEY_SEGMENT_MS] && read->traits.cleanup_overridden);
     assert_true(read->originals[KEY_RETENTION_MS].lent && text_equal(read->sized_by, "ns/other"));
-    assert_contains(read->block.reason, "Released");
-    assert_contains(copy->defaults_block.message, "until 2999");
+    assert_contains(reason_name(read->block.code), "Released");
+    assert_contains(copy->defaults_block.text, "until 2999");
     assert_true(json_equal(copy->defaults, scene.snapshot->defaults) && copy->topics_error);
 }
 
