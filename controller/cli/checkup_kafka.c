@@ -5,6 +5,7 @@
 #include "controller/kafka/log_dirs.h"
 #include "controller/kafka/roll_call.h"
 #include "controller/observe/claims.h"
+#include "controller/plan/volumes.h"
 
 #define MOST_NAMES 3
 

@@ -3,6 +3,7 @@
 #include "controller/cli/inquiry.h"
 #include "controller/cli/output.h"
 #include "controller/cli/target.h"
+#include "controller/plan/planner.h"
 #include "controller/reconcile/report.h"
 
 #define LONGEST_TOPIC_NAME 249

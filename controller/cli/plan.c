@@ -2,6 +2,8 @@
 #include "controller/cli/plan_screen.h"
 #include "controller/cli/target.h"
 #include "controller/cli/what_if.h"
+#include "controller/plan/plan_write.h"
+#include "controller/plan/planner.h"
 
 static bool suppose(const Call *call, Policy *policy, Snapshot *snapshot, Error *error) {
     vec_foreach (pair, call_list(call, "add-partitions"))

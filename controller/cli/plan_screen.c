@@ -6,6 +6,7 @@
 #include "controller/cli/table.h"
 #include "controller/cli/what_if.h"
 #include "controller/plan/defaults.h"
+#include "controller/plan/plan_write.h"
 #include "controller/plan/unmatched.h"
 
 /* Of the topics that are left alone for one reason. `-o json` has them all. */

@@ -1,6 +1,7 @@
 #include "common/yaml.h"
 #include "controller/cli/output.h"
 #include "controller/cli/target.h"
+#include "controller/plan/snapshot_write.h"
 
 /* Each part's own frame makes the measure a little too high, so parts hold many items. */
 #define ITEMS_IN_PART 64

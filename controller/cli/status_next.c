@@ -4,6 +4,7 @@
 #include "controller/cli/status_parts.h"
 #include "controller/cli/view.h"
 #include "controller/observe/pauses.h"
+#include "controller/plan/plan_write.h"
 
 #define foretell(screen, ...) terminal_paragraph((screen)->terminal, STYLE_PLAIN, "  ", __VA_ARGS__)
 

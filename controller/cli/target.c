@@ -8,6 +8,7 @@
 #include "controller/cli/terminal.h"
 #include "controller/observe/connection.h"
 #include "controller/observe/owners.h"
+#include "controller/plan/snapshot_read.h"
 #include "controller/policy/file.h"
 
 #define LOOK_LIMIT_MS (2 * MINUTE_MS)

@@ -4,6 +4,7 @@
 
 #include "common/number.h"
 #include "common/suggest.h"
+#include "controller/plan/planner.h"
 #include "controller/plan/timeline.h"
 
 /* Kafka's indexes, and the little that the planner lets a limit fall short by. */

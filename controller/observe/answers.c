@@ -2,6 +2,7 @@
 #include "common/number.h"
 #include "controller/kafka/partitions.h"
 #include "controller/observe/observe.h"
+#include "controller/plan/planner.h"
 #include "controller/plan/questions.h"
 
 #define LAST_BATCH_BYTES (16 << 10)

@@ -2,6 +2,7 @@
 
 #include "common/number.h"
 #include "controller/plan/plan.h"
+#include "controller/plan/volumes.h"
 
 /* A broker's volumes are adjacent in the snapshot. */
 typedef struct {

@@ -1,5 +1,7 @@
 #include "controller/observe/originals.h"
 
+#include "controller/plan/topic_config_json.h"
+
 #define SECTION_PREFIX "originals/"
 #define POLICY_SECTION "policy"
 /* In an entry: the keys whose originals are lost. */

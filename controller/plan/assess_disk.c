@@ -1,7 +1,9 @@
-/* DiskSafe: whether each volume stays under its ceiling, with the limits that are in force. */
+#include "controller/plan/assess_disk.h"
+
 #include "common/number.h"
-#include "controller/plan/steps.h"
+#include "controller/plan/condition.h"
 #include "controller/plan/usage.h"
+#include "controller/plan/volumes.h"
 
 /* A volume that will pass its ceiling within this time is not safe. */
 #define WARNING_MS ((double)DAY_MS)

@@ -1,6 +1,8 @@
-/* RecordsSafe: whether a limit has reached unread records, or is about to. */
+#include "controller/plan/assess_records.h"
+
 #include "common/number.h"
-#include "controller/plan/steps.h"
+#include "controller/plan/condition.h"
+#include "controller/plan/plan_write.h"
 #include "controller/plan/timeline.h"
 #include "controller/plan/usage.h"
 

@@ -1,6 +1,5 @@
-/* Room for a burst. A quiet topic's share is small, and a burst could pass it before a pass sees
- * that. So its limit is set far above its share, and trims hold it to the share. */
-#include "controller/plan/steps.h"
+#include "controller/plan/burst.h"
+
 #include "controller/plan/usage.h"
 
 /* Of the tightest volume. These rooms overlap: a volume has space for a few bursts at once. */

@@ -1,5 +1,4 @@
-/* A topic's changes to its settings, and the way back to what they were. */
-#include "controller/plan/steps.h"
+#include "controller/plan/changes.h"
 
 void change_set(TopicPlan *topic, Key key, int64_t value) {
     if (topic->topic->settings[key].value != value)
@@ -35,32 +34,6 @@ Change change_to_original(const Plan *plan, TopicPlan *topic, Key key) {
         limit_is_below(change.value, original->value) && default_is_ours(plan->snapshot, key))
         return (Change){now->value == original->value ? CHANGE_NONE : CHANGE_SET, original->value};
     return change;
-}
-
-int64_t original_value(const Topic *topic, Key key) {
-    const Original *original = &topic->originals[key];
-    return original->saved ? original->setting.value : topic->settings[key].value;
-}
-
-int64_t topic_plan_value(const TopicPlan *topic, Key key) {
-    const Change *change = &topic->changes[key];
-    return change->kind ? change->value : topic->topic->settings[key].value;
-}
-
-int64_t topic_value_in_force(const TopicPlan *topic, Key key) {
-    return topic->applied ? topic_plan_value(topic, key) : topic->topic->settings[key].value;
-}
-
-int64_t topic_size_limit_in_force(const TopicPlan *topic) {
-    return limit_lower(topic_value_in_force(topic, topic_size_key(topic->topic)),
-                       topic_value_in_force(topic, KEY_RETENTION_BYTES));
-}
-
-bool topic_plan_sets(const TopicPlan *topic) {
-    for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
-        if (topic->changes[key].kind)
-            return true;
-    return false;
 }
 
 char *topic_plan_changes_text(const TopicPlan *topic) {

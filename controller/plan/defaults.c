@@ -5,7 +5,6 @@
 
 #include "common/number.h"
 #include "controller/plan/defaults_guard.h"
-#include "controller/plan/steps.h"
 
 #define OFFSET_MINUTES "offsets.retention.minutes"
 /* Redpanda's key for the same, which it takes without a restart. */
@@ -132,15 +131,6 @@ void defaults_decide(Plan *plan) {
         if (wanted || json_at(plan->snapshot->defaults, *key, "original"))
             decide(plan, *key, wanted);
     }
-}
-
-void defaults_clear(Plan *plan) {
-    vec_foreach (item, &plan->defaults) {
-        free(item->now);
-        free(item->value);
-        reason_clear(&item->held);
-    }
-    vec_clear(&plan->defaults);
 }
 
 char *default_plan_text(const DefaultPlan *item) {

@@ -19,7 +19,6 @@ extern const char *const DEFAULT_KEYS[];
 
 /* The planner's step. It runs after the topics' changes are decided, and may add to them. */
 void defaults_decide(Plan *plan);
-void defaults_clear(Plan *plan);
 /* Withdraws the change if the block has a reason. */
 void default_obey_block(DefaultPlan *item, const Reason *block);
 

@@ -1,7 +1,8 @@
 #include "controller/plan/defaults_guard.h"
 
 #include "common/number.h"
-#include "controller/plan/steps.h"
+#include "controller/plan/changes.h"
+#include "controller/plan/guard.h"
 #include "controller/plan/valid_settings.h"
 
 /* Also where the topic's override is on its way: that write may fail. */

@@ -1,5 +1,4 @@
-/* Whether a change to a default is safe for every topic that inherits it. Private to this folder.
- */
+/* Whether a change to a default is safe for every topic that inherits it. */
 #pragma once
 
 #include "controller/plan/plan.h"

@@ -1,10 +1,9 @@
-/* How much a topic's changes delete. What the snapshot cannot tell is unknown, and never nothing.
- */
+#include "controller/plan/deletions.h"
+
 #include <math.h>
 
 #include "common/number.h"
 #include "controller/plan/byte_map.h"
-#include "controller/plan/steps.h"
 #include "controller/plan/timeline.h"
 
 /* The offset below which the topic's new time limit deletes a partition's records, or UNKNOWN. */
@@ -58,8 +57,4 @@ int64_t deletions_estimate(const Plan *plan, const TopicPlan *topic) {
         total += partition_deleted_bytes(topic, partition, before);
     }
     return isnan(total) ? UNKNOWN : number_from_double(total);
-}
-
-int64_t deleted_bytes_add(int64_t total, int64_t bytes) {
-    return total == UNKNOWN || bytes == UNKNOWN ? UNKNOWN : add_saturating(total, bytes);
 }

@@ -1,9 +1,11 @@
-/* What each partition wants and needs, from its size, its traffic and its readers. */
+#include "controller/plan/demand.h"
+
 #include <math.h>
 
 #include "common/number.h"
 #include "controller/plan/byte_map.h"
-#include "controller/plan/steps.h"
+#include "controller/plan/plan.h"
+#include "controller/plan/snapshot.h"
 
 /* Counting unread records says little about their bytes, since records change in size. */
 #define GUESS_MARGIN 1.5

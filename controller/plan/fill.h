@@ -1,5 +1,5 @@
 /* The one routine behind every strategy: raise a common level until a volume is full, freeze the
- * topics on that volume, and go on with the rest. Private to this folder. */
+ * topics on that volume, and go on with the rest. */
 #pragma once
 
 #include "controller/plan/usage.h"

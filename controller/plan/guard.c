@@ -1,10 +1,10 @@
-/* The guard. It sees all that is proposed for a topic, with the limits that stay in force, and
- * takes back whatever could cost a reader a record. Each rule judges what the rules before it have
- * left. */
+#include "controller/plan/guard.h"
+
 #include <math.h>
 
 #include "common/number.h"
-#include "controller/plan/steps.h"
+#include "controller/plan/changes.h"
+#include "controller/plan/snapshot.h"
 #include "controller/plan/timeline.h"
 
 /* A limit follows the trims in steps of at least this factor. */

@@ -41,8 +41,6 @@ int64_t offsets_stale_before_ms(const Snapshot *snapshot);
 /* What a probe shows: a position that was committed at `tested_ms` to last a moment. */
 Support offsets_judge_probe(const OffsetRules *rules, bool still_there);
 
-/* Adds the condition OffsetsSafe. */
-void assess_offsets(Plan *plan);
 /* The longest that a record of the topic can live, up to LONGEST_DURATION_MS. */
 int64_t topic_record_life_ms(const TopicPlan *topic);
 /* Whether the policy looks after positions on the topic. */

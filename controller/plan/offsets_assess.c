@@ -1,8 +1,9 @@
-/* OffsetsSafe: whether a group that stops finds its positions for as long as its records live. */
+#include "controller/plan/offsets_assess.h"
+
 #include <inttypes.h>
 
+#include "controller/plan/condition.h"
 #include "controller/plan/offsets.h"
-#include "controller/plan/steps.h"
 
 /* The wait after a stop, and the looks that show a position to be steady, must fit in. */
 #define LEAST_PASSES_PER_RETENTION 6

@@ -1,119 +1,20 @@
 #include "controller/plan/plan.h"
 
-#include <math.h>
-
 #include "common/number.h"
-#include "controller/plan/defaults.h"
-#include "controller/plan/offsets.h"
-#include "controller/plan/steps.h"
-#include "controller/plan/timeline.h"
-#include "controller/plan/valid_settings.h"
 
-Plan *plan_begin(const Policy *policy, const Snapshot *snapshot) {
-    Plan *plan = NEW(Plan);
-    plan->policy = policy;
-    plan->snapshot = snapshot;
-    plan->sweep_ms = (double)snapshot_sweep_ms(snapshot);
-    plan->horizon_ms = 2 * (plan->sweep_ms + (double)policy->interval_ms);
-    vec_reserve(&plan->topics, snapshot->topics.count);
-    vec_foreach (topic, &snapshot->topics) {
-        PartitionPlan *partitions = NEW_ARRAY(PartitionPlan, topic->partitions.count);
-        for (size_t i = 0; i < topic->partitions.count; i++)
-            partitions[i] =
-                (PartitionPlan){&topic->partitions.items[i], .copy_limit_bytes = INFINITY};
-        vec_push(&plan->topics,
-                 {.topic = topic,
-                  .partitions = partitions,
-                  .delete_delay_ms = (double)topic_delete_delay_ms(snapshot, topic)});
-        plan->urgent |= topic->unmeasured && policy->storage.managed;
-    }
-    scope_topics(plan);
-    readers_find(plan);
-    return plan;
-}
-
-/* A key that someone else sets in the topic's KafkaTopic is theirs. */
-static void obey_pins(TopicPlan *topic) {
-    const Topic *found = topic->topic;
-    for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
-        if (!found->pinned[key])
-            continue;
-        bool asked =
-            topic->changes[key].kind || (key == (int)topic_size_key(found) && topic->yields_size);
-        if (asked && topic->rule)
-            reason_give(&topic->held, REASON_OWNED,
-                        "its KafkaTopic sets %s; remove that from spec.config to hand it over",
-                        key_name(key));
-        if (asked && topic->rule && key == KEY_RETENTION_MS)
-            topic->changes[KEY_SEGMENT_MS] = (Change){0};
-        topic->changes[key] = (Change){0};
-        topic->restored[key] = true;
-    }
-}
-
-void topic_plan_obey_block(TopicPlan *topic) {
-    const Reason *block = &topic->topic->block;
-    if (!block->code || (!topic_plan_sets(topic) && !topic->trims.count))
-        return;
-    memset(topic->changes, 0, sizeof(topic->changes));
-    vec_clear(&topic->trims);
-    topic->applied = false;
-    topic->deletes_bytes = 0;
-    reason_clear(&topic->held);
-    reason_give(&topic->held, block->code, "%s", block->text);
-}
-
-static void note_what_is_missing(const Plan *plan, TopicPlan *topic) {
-    vec_foreach (partition, &topic->topic->partitions)
-        topic->undecided |= !partition->unreadable && !partition->notes.stamps_failed &&
-                            !timeline_bounds_min_retention(plan, topic, partition);
-    topic->undecided |= plan->lacks_groups;
-}
-
-static void decide(const Plan *plan, TopicPlan *topic) {
-    if (topic->topic->error)
-        return;
-    time_limit_propose(plan, topic);
-    size_limit_propose(plan, topic);
-    guard_review(plan, topic);
-    size_limit_finish(topic);
-    if (topic->held.code)
-        note_what_is_missing(plan, topic);
-    settings_make_valid(plan, topic);
-    obey_pins(topic);
-    topic_plan_obey_block(topic);
-    topic->deletes_bytes = deletions_estimate(plan, topic);
-}
-
-Plan *plan_make(const Policy *policy, const Snapshot *snapshot) {
-    Plan *plan = plan_begin(policy, snapshot);
-    demand_estimate(plan);
-    volumes_lay_out(plan);
-    sizing_allot(plan);
-    reassignments_make_room(plan);
-    vec_foreach (topic, &plan->topics)
-        decide(plan, topic);
-    defaults_decide(plan);
-    plan_assess(plan);
-    return plan;
-}
-
-static void clear_conditions(Plan *plan) {
+void plan_clear_conditions(Plan *plan) {
     vec_foreach (condition, &plan->conditions)
         free(condition->message);
     vec_clear(&plan->conditions);
 }
 
-void plan_assess(Plan *plan) {
-    clear_conditions(plan);
-    assess_disk(plan);
-    assess_records(plan);
-    assess_offsets(plan);
-}
-
-void plan_assess_offsets(Plan *plan) {
-    free(plan->conditions.items[--plan->conditions.count].message);
-    assess_offsets(plan);
+static void defaults_clear(Plan *plan) {
+    vec_foreach (item, &plan->defaults) {
+        free(item->now);
+        free(item->value);
+        reason_clear(&item->held);
+    }
+    vec_clear(&plan->defaults);
 }
 
 void plan_free(Plan *plan) {
@@ -133,24 +34,8 @@ void plan_free(Plan *plan) {
     vec_clear(&plan->volumes);
     vec_clear(&plan->lags);
     vec_clear(&plan->losses);
-    clear_conditions(plan);
+    plan_clear_conditions(plan);
     free(plan);
-}
-
-char *describe_wait(double wait_ms) {
-    return wait_ms < SECOND_MS ? text_copy("now")
-                               : text_format("in %s", DURATION_TEXT(number_from_double(wait_ms)));
-}
-
-void conclude(Plan *plan, const char *type, const Reason *unsafe, const Reason *unknown,
-              const Reason *safe) {
-    ConditionStatus status = STATUS_TRUE;
-    const Reason *reason = safe;
-    if (unsafe->code || unknown->code) {
-        status = unsafe->code ? STATUS_FALSE : STATUS_UNKNOWN;
-        reason = unsafe->code ? unsafe : unknown;
-    }
-    vec_push(&plan->conditions, {type, status, reason->code, text_copy(reason->text)});
 }
 
 bool plan_is_in_doubt(const Plan *plan) {
@@ -173,4 +58,34 @@ int64_t topic_history_ms(const Plan *plan, const TopicPlan *topic) {
             (!largest || partition_bytes(partition) > partition_bytes(largest)))
             largest = partition;
     return largest ? max64(plan->snapshot->now_ms - largest->oldest_ms, 0) : UNKNOWN;
+}
+
+int64_t original_value(const Topic *topic, Key key) {
+    const Original *original = &topic->originals[key];
+    return original->saved ? original->setting.value : topic->settings[key].value;
+}
+
+int64_t topic_plan_value(const TopicPlan *topic, Key key) {
+    const Change *change = &topic->changes[key];
+    return change->kind ? change->value : topic->topic->settings[key].value;
+}
+
+int64_t topic_value_in_force(const TopicPlan *topic, Key key) {
+    return topic->applied ? topic_plan_value(topic, key) : topic->topic->settings[key].value;
+}
+
+int64_t topic_size_limit_in_force(const TopicPlan *topic) {
+    return limit_lower(topic_value_in_force(topic, topic_size_key(topic->topic)),
+                       topic_value_in_force(topic, KEY_RETENTION_BYTES));
+}
+
+bool topic_plan_sets(const TopicPlan *topic) {
+    for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
+        if (topic->changes[key].kind)
+            return true;
+    return false;
+}
+
+int64_t deleted_bytes_add(int64_t total, int64_t bytes) {
+    return total == UNKNOWN || bytes == UNKNOWN ? UNKNOWN : add_saturating(total, bytes);
 }

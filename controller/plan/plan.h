@@ -1,6 +1,5 @@
-/* The planner: a pure function from a policy and a snapshot to a plan. It has no I/O and no clock.
- * A plan borrows both inputs, and its topics, partitions and volumes are in the snapshot's order.
- * Sizes that are estimates are doubles. docs/sizing.md explains the arithmetic. */
+/* What the planner decided, and why. A plan borrows its policy and its snapshot, and its topics,
+ * partitions and volumes are in the snapshot's order. Sizes that are estimates are doubles. */
 #pragma once
 
 #include "controller/plan/topic_config.h"
@@ -183,14 +182,9 @@ typedef struct {
     VEC(Condition) conditions;
 } Plan;
 
-Plan *plan_make(const Policy *policy, const Snapshot *snapshot);
+void plan_clear_conditions(Plan *plan);
 void plan_free(Plan *plan);
 DEFINE_AUTO(Plan, plan_free)
-
-/* Works out the volumes' worst cases and the conditions again, after `applied` has changed. */
-void plan_assess(Plan *plan);
-/* The same for the last condition alone, after positions were kept. */
-void plan_assess_offsets(Plan *plan);
 
 /* Declares `item`, and points it to each PartitionPlan of a TopicPlan. */
 #define partition_foreach(item, topic_plan) \
@@ -202,11 +196,15 @@ static inline PartitionPlan *topic_plan_partition(const TopicPlan *topic, int32_
                 ->partitions[topic_partition(topic->topic, index) - topic->topic->partitions.items];
 }
 
-/* The smaller of what the policy or the claim says and what the broker says; or UNKNOWN. */
-int64_t volume_capacity_bytes(const Storage *storage, const Volume *volume);
+static inline bool is_guarded(const TopicPlan *topic) {
+    return !topic->rule || topic->rule->guard;
+}
 
-/* Withdraws the topic's changes if it has a block. For one that came after the plan was made. */
-void topic_plan_obey_block(TopicPlan *topic);
+/* Below a tiered topic's local limit, records are still in remote storage. */
+static inline bool can_lose_to_size(const TopicPlan *topic) {
+    return is_guarded(topic) && !topic->topic->traits.tiered;
+}
+
 bool topic_plan_sets(const TopicPlan *topic);
 /* A key's value once the plan is applied. */
 int64_t topic_plan_value(const TopicPlan *topic, Key key);
@@ -221,14 +219,5 @@ int64_t deleted_bytes_add(int64_t total, int64_t bytes);
 bool plan_is_in_doubt(const Plan *plan);
 const char *condition_status_name(ConditionStatus status);
 
-/* The caller frees each of these. */
-char *topic_plan_changes_text(const TopicPlan *topic);
-/* "nothing", "about 2Gi" or "an unknown amount". */
-char *describe_deleted_bytes(int64_t bytes);
-char *describe_loss(const Loss *loss);
-char *topic_plan_why(const Plan *plan, const TopicPlan *topic);
-/* Its `topics` and `lags` are empty, for the caller to fill in or to print one at a time. */
-json_t *plan_outline_to_json(const Plan *plan);
-json_t *topic_plan_to_json(const Plan *plan, const TopicPlan *topic);
-/* NULL for a group that is not behind. */
-json_t *lag_to_json(const Lag *lag);
+/* A key's value before our first write, which is its value now if there was none. */
+int64_t original_value(const Topic *topic, Key key);

@@ -1,4 +1,5 @@
-/* A plan in words and as JSON. */
+#include "controller/plan/plan_write.h"
+
 #include <inttypes.h>
 
 #include "common/number.h"

@@ -4,7 +4,8 @@
 
 #include "common/number.h"
 #include "controller/plan/byte_map.h"
-#include "controller/plan/steps.h"
+#include "controller/plan/changes.h"
+#include "controller/plan/planner.h"
 #include "controller/plan/timeline.h"
 
 /* Each producer with an open transaction leaves one marker; a longer tail is taken for records. */
@@ -87,7 +88,7 @@ static void ask_about_topic(Questions *questions, const Plan *plan, TopicPlan *t
         } else {
             if (partition->group)
                 ask_about_unread(questions, plan, topic, partition, thresholds_ms);
-            if (!timeline_bounds_min_retention(plan, topic, log))
+            if (topic->rule && !timeline_bounds_min_retention(plan, topic, log))
                 ask(questions, QUESTION_TIME, topic, partition,
                     plan->snapshot->now_ms - topic->rule->min_retention_ms);
         }

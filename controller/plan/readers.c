@@ -1,18 +1,10 @@
-/* Who has yet to read what. Whatever cannot be read counts as unread. */
+#include "controller/plan/readers.h"
+
 #include <math.h>
 
 #include "common/number.h"
-#include "controller/plan/steps.h"
+#include "controller/plan/snapshot.h"
 #include "controller/plan/timeline.h"
-
-static int64_t records_end(const Partition *partition) {
-    return partition->markers_from == UNKNOWN ? partition->end
-                                              : min64(partition->markers_from, partition->end);
-}
-
-bool has_records_from(const Partition *partition, int64_t offset) {
-    return max64(offset, partition->start) < records_end(partition);
-}
 
 static void note_position(Plan *plan, Lag *lag, PartitionPlan *partition, int64_t commit) {
     const Partition *log = partition->partition;

@@ -1,7 +1,6 @@
-/* A new replica can arrive faster than Kafka's next sweep makes room for it. It copies from its
- * leader's first record, so trimming what was read is the one way to make it smaller in time. */
+#include "controller/plan/reassignment.h"
+
 #include "controller/plan/byte_map.h"
-#include "controller/plan/steps.h"
 #include "controller/plan/usage.h"
 
 static void make_room(Plan *plan, VolumePlan *volume) {

@@ -1,7 +1,5 @@
 #include "controller/plan/scope.h"
 
-#include "controller/plan/steps.h"
-
 /* Nobody gives a queue a limit this long, so a topic that has one of its own is an archive. */
 #define KEPT_ON_PURPOSE_MS (365 * DAY_MS)
 

@@ -1,8 +1,9 @@
 /* Which topics a policy manages. */
 #pragma once
 
-#include "controller/plan/snapshot.h"
-#include "controller/policy/policy.h"
+#include "controller/plan/plan.h"
 
 /* The rule that manages the topic, or NULL if the policy leaves it alone. */
 const Rule *scope_rule(const Policy *policy, const Topic *topic);
+/* Gives each topic its rule, or the reason why it is left alone. */
+void scope_topics(Plan *plan);

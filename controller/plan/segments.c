@@ -1,6 +1,6 @@
-/* The bounds within which a topic's segment size follows its share. */
+#include "controller/plan/segments.h"
+
 #include "common/number.h"
-#include "controller/plan/steps.h"
 #include "controller/plan/usage.h"
 #include "controller/plan/valid_settings.h"
 

@@ -1,5 +1,6 @@
-/* Turns shares into size limits, keeping those that are near enough already. */
-#include "controller/plan/steps.h"
+#include "controller/plan/settle.h"
+
+#include "controller/plan/burst.h"
 #include "controller/plan/usage.h"
 
 /* How far a limit may be above its share. A volume that cannot afford one step takes the next. */

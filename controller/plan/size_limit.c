@@ -1,7 +1,8 @@
-/* The size limit, segment size and trims that bring a topic to its share. */
+#include "controller/plan/size_limit.h"
+
 #include "common/number.h"
 #include "controller/plan/byte_map.h"
-#include "controller/plan/steps.h"
+#include "controller/plan/changes.h"
 #include "controller/plan/usage.h"
 
 /* Shares move a little from pass to pass, and a trim cannot be taken back. So it stops this far

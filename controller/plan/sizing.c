@@ -1,6 +1,10 @@
-/* Gives each topic its share of the volumes, in stages. Each stage is one fill. */
+#include "controller/plan/sizing.h"
+
+#include "controller/plan/burst.h"
 #include "controller/plan/fill.h"
-#include "controller/plan/steps.h"
+#include "controller/plan/segments.h"
+#include "controller/plan/settle.h"
+#include "controller/plan/volumes.h"
 
 /* A limit below this holds no history worth the name. */
 #define LEAST_LIMIT_BYTES (16.0 * KIB)

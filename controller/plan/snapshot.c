@@ -155,3 +155,12 @@ int64_t topic_bytes(const Topic *topic) {
     }
     return bytes;
 }
+
+int64_t records_end(const Partition *partition) {
+    return partition->markers_from == UNKNOWN ? partition->end
+                                              : min64(partition->markers_from, partition->end);
+}
+
+bool has_records_from(const Partition *partition, int64_t offset) {
+    return max64(offset, partition->start) < records_end(partition);
+}

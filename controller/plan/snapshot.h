@@ -202,15 +202,11 @@ Partition *topic_add_partition(Topic *topic, int32_t index);
 
 Topic *snapshot_topic(const Snapshot *snapshot, const char *name);
 Partition *topic_partition(const Topic *topic, int32_t index);
+/* The end of its records, which transaction markers may follow. */
+int64_t records_end(const Partition *partition);
 /* The largest replica, or UNKNOWN. */
 int64_t partition_bytes(const Partition *partition);
 /* Over all replicas, with a silent one as large as the largest; or UNKNOWN. */
 int64_t topic_bytes(const Topic *topic);
-/* Errors are ERROR_INVALID, and name the field. */
-Snapshot *snapshot_from_json(const json_t *json, Error *error);
-/* The same from JSON text, in a fraction of the memory. */
-Snapshot *snapshot_from_text(const char *text, size_t length, Error *error);
-/* Its `topics` and `groups` are empty, for the caller to fill in or to print one at a time. */
-json_t *snapshot_outline_to_json(const Snapshot *snapshot);
-json_t *snapshot_topic_to_json(const Snapshot *snapshot, const Topic *topic);
-json_t *snapshot_group_to_json(const Snapshot *snapshot, const Group *group);
+/* Whether any record lies at or after the offset. */
+bool has_records_from(const Partition *partition, int64_t offset);

@@ -1,4 +1,5 @@
-/* A snapshot from JSON. Fields that this version does not know are ignored. */
+#include "controller/plan/snapshot_read.h"
+
 #include <inttypes.h>
 
 #include "common/json_outline.h"
@@ -7,6 +8,7 @@
 #include "controller/plan/byte_map.h"
 #include "controller/plan/offsets_json.h"
 #include "controller/plan/topic_config.h"
+#include "controller/plan/topic_config_json.h"
 
 /* Keeps the first failure, so that fields can be read one after another and checked once. */
 typedef struct {

@@ -1,8 +1,10 @@
-/* A snapshot as JSON. Whatever is unknown or has its default is left out. */
+#include "controller/plan/snapshot_write.h"
+
 #include <inttypes.h>
 
 #include "controller/plan/offsets_json.h"
 #include "controller/plan/topic_config.h"
+#include "controller/plan/topic_config_json.h"
 
 static void put_text(json_t *object, const char *key, const char *text) {
     if (text)

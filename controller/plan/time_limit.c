@@ -1,5 +1,6 @@
-/* The retention.ms and segment.ms that a topic is to have, before the guard has its say. */
-#include "controller/plan/steps.h"
+#include "controller/plan/time_limit.h"
+
+#include "controller/plan/changes.h"
 #include "controller/plan/timeline.h"
 
 /* A record lives until its segment rolls and then for the limit, so long segments outlast it. */

@@ -1,7 +1,6 @@
 #include "controller/plan/timeline.h"
 
 #include "common/number.h"
-#include "controller/plan/steps.h"
 
 /* Long enough to last a weekend. */
 #define LONGEST_WARNING_MS (3 * DAY_MS)

@@ -1,4 +1,5 @@
-/* A topic's settings and originals as JSON. */
+#include "controller/plan/topic_config_json.h"
+
 #include <inttypes.h>
 
 #include "common/number.h"

@@ -1,7 +1,5 @@
 #include "controller/plan/usage.h"
 
-#include "controller/plan/steps.h"
-
 double partition_grown_bytes(const PartitionPlan *partition) {
     return partition->want_bytes +
            smaller(partition->want_bytes / 4, partition->bytes_per_ms * (double)DAY_MS);

@@ -1,4 +1,4 @@
-/* What a volume would hold under the topics' shares. Private to this folder. */
+/* What a volume would hold under the topics' shares. */
 #pragma once
 
 #include <math.h>
@@ -88,8 +88,6 @@ Usage usage_of_volume(const Plan *plan, const VolumePlan *volume, Counting count
 Usage usage_allowed(const VolumePlan *volume, Counting counting);
 bool usage_within(Usage usage, Usage allowed);
 
-/* Finds each volume's budget and room, from what is not `counted`. */
-void volumes_measure(Plan *plan);
 /* The most that a replica can take under its topic's own settings; infinite without a size limit.
  */
 double load_bound_bytes(const Plan *plan, const Load *load, int64_t limit, int64_t segment_bytes);

@@ -1,7 +1,7 @@
 #include "controller/plan/valid_settings.h"
 
 #include "common/number.h"
-#include "controller/plan/steps.h"
+#include "controller/plan/changes.h"
 
 /* Kafka refuses less from 4.1. */
 #define LEAST_SEGMENT_BYTES MIB

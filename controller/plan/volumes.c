@@ -1,7 +1,7 @@
-/* Each volume's capacity, its replicas, and the budget that is left for those that we size. */
+#include "controller/plan/volumes.h"
+
 #include "common/number.h"
 #include "controller/plan/byte_map.h"
-#include "controller/plan/steps.h"
 #include "controller/plan/usage.h"
 
 int64_t volume_capacity_bytes(const Storage *storage, const Volume *volume) {

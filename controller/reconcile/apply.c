@@ -1,12 +1,14 @@
-/* Carries out a plan, and says what was done. */
+#include "controller/reconcile/apply.h"
+
 #include "common/log.h"
 #include "controller/kafka/partitions.h"
 #include "controller/observe/memory.h"
 #include "controller/observe/originals.h"
+#include "controller/plan/changes.h"
 #include "controller/plan/defaults.h"
+#include "controller/plan/planner.h"
 #include "controller/reconcile/deliver.h"
 #include "controller/reconcile/kafka_topics.h"
-#include "controller/reconcile/pass.h"
 #include "k8s/objects.h"
 
 /* An event names this many topics, and counts the rest. The log has them all. */
@@ -49,7 +51,7 @@ static int turn_of(const TopicPlan *topic) {
 }
 
 static void add_kafka_topics(Pass *pass, Deliveries *deliveries) {
-    Writes *writes = &pass->reconciler->writes;
+    Writes *writes = &pass->session->writes;
     int64_t steady_ms = clock_steady_ms();
     for (int turn = 0; turn <= 2; turn++) {
         vec_foreach (topic, &pass->plan->topics) {
@@ -69,7 +71,7 @@ static void add_kafka_topics(Pass *pass, Deliveries *deliveries) {
 /* The next plan asks for a size that the broker takes, so this refusal alone is no failure. */
 static void learn_least_segment(Pass *pass, Delivery *delivery) {
     const Topic *topic = delivery->topic->topic;
-    writes_note_least_segment(&pass->reconciler->writes, topic, delivery->least_segment_bytes);
+    writes_note_least_segment(&pass->session->writes, topic, delivery->least_segment_bytes);
     pass->settling = true;
     log_info("the broker refuses smaller segments", LOG_TEXT("topic", topic->name),
              LOG_NUMBER("least_bytes", delivery->least_segment_bytes));
@@ -81,7 +83,7 @@ static void learn_least_segment(Pass *pass, Delivery *delivery) {
 
 /* From here on the plan has only the changes that the broker took, or may have taken. */
 static void note_delivery(Pass *pass, Delivery *delivery, int64_t now_ms) {
-    Writes *writes = &pass->reconciler->writes;
+    Writes *writes = &pass->session->writes;
     TopicPlan *topic = &pass->plan->topics.items[delivery->topic - pass->plan->topics.items];
     TopicResult *result = pass_result(pass, topic);
     bool failed = delivery_failed(delivery);
@@ -108,7 +110,7 @@ static void note_delivery(Pass *pass, Delivery *delivery, int64_t now_ms) {
 }
 
 static void set_configs(Pass *pass) {
-    Writes *writes = &pass->reconciler->writes;
+    Writes *writes = &pass->session->writes;
     SCOPED(deliveries_clear) Deliveries deliveries = {0};
     vec_foreach (topic, &pass->plan->topics) {
         pass_result(pass, topic)->unconfirmed = writes_is_unconfirmed(writes, topic->topic);
@@ -118,16 +120,16 @@ static void set_configs(Pass *pass) {
             writes_note(writes, topic, WRITE_CONFIRMED, 0);
     }
     add_kafka_topics(pass, &deliveries);
-    deliver_changes(pass->reconciler->kafka, pass->reconciler->k8s, &deliveries, pass->deadline);
+    deliver_changes(pass->session->kafka, pass->session->k8s, &deliveries, pass->deadline);
     int64_t now_ms = clock_wall_ms();
     vec_foreach (delivery, &deliveries)
         note_delivery(pass, delivery, now_ms);
 }
 
 static void note_trim(Pass *pass, TopicPlan *topic, const KafkaTrim *trim, int64_t now_ms) {
-    Reconciler *reconciler = pass->reconciler;
+    Session *session = pass->session;
     if (trim->error.kind == ERROR_DENIED) {
-        writes_note_trim_denied(&reconciler->writes, topic->topic, now_ms);
+        writes_note_trim_denied(&session->writes, topic->topic, now_ms);
         snapshot_topic_of(pass, topic)->trim_denied = pass->settling = true;
     } else {
         memory_note_trim(snapshot_topic_of(pass, topic), trim->partition, now_ms);
@@ -138,7 +140,7 @@ static void note_trim(Pass *pass, TopicPlan *topic, const KafkaTrim *trim, int64
                     trim->partition, trim->error.message);
         return;
     }
-    reconciler->counters.trims++;
+    session->counters.trims++;
     log_info("trimmed records that were read", LOG_TEXT("topic", trim->topic),
              LOG_NUMBER("partition", trim->partition), LOG_NUMBER("before", trim->before));
 }
@@ -152,7 +154,7 @@ static void trim_logs(Pass *pass) {
                                   .partition = trim->partition,
                                   .before = trim->before});
     /* If the call fails as a whole, each item carries the error too. */
-    kafka_delete_records(pass->reconciler->kafka, &trims, pass->deadline, NULL);
+    kafka_delete_records(pass->session->kafka, &trims, pass->deadline, NULL);
     int64_t now_ms = clock_wall_ms();
     vec_foreach (trim, &trims) {
         const Topic *topic = snapshot_topic(pass->snapshot, trim->topic);
@@ -162,7 +164,7 @@ static void trim_logs(Pass *pass) {
 }
 
 static void announce(Pass *pass) {
-    Counters *counters = &pass->reconciler->counters;
+    Counters *counters = &pass->session->counters;
     Digest updated = {0};
     Digest corrected = {0};
     Digest failed = {0};
@@ -212,19 +214,19 @@ static void assess_what_is_in_force(Pass *pass) {
 }
 
 static TopicState set_default(Pass *pass, const DefaultPlan *item, Error *error) {
-    Reconciler *reconciler = pass->reconciler;
+    Session *session = pass->session;
     if (item->held.code)
         return item->held.code == REASON_UNREADABLE ? TOPIC_FAILED : TOPIC_HELD;
     if (!item->kind || pass->policy->dry_run)
         return item->kind ? TOPIC_PENDING : TOPIC_APPLIED;
     AUTO_FREE char *change = default_plan_text(item);
-    if (!deliver_default(reconciler->kafka, item, pass->deadline, error)) {
-        reconciler->counters.write_failures++;
+    if (!deliver_default(session->kafka, item, pass->deadline, error)) {
+        session->counters.write_failures++;
         log_warn("could not change a default", LOG_TEXT("key", item->key), LOG_CAUSE(error));
         pass_event(pass, true, "WriteFailed", "%s: %s", item->key, error->message);
         return TOPIC_FAILED;
     }
-    writes_note_default(&reconciler->writes, item);
+    writes_note_default(&session->writes, item);
     log_info("changed a default", LOG_TEXT("key", item->key), LOG_TEXT("change", change));
     pass_event(pass, false, "Applied", "%s: %s", item->key, change);
     /* The next look shows what the topics inherit now, and may have a further step to take. */
@@ -270,13 +272,13 @@ static bool heed_latest_policy(Pass *pass, Error *error) {
     if (!has_writes(pass->plan))
         return true;
     K8sRef ref = K8S_REF(&POLICIES, pass->policy->namespace, pass->policy->name);
-    AUTO_JSON *latest = k8s_get(pass->reconciler->k8s, ref, pass->deadline, error);
+    AUTO_JSON *latest = k8s_get(pass->session->k8s, ref, pass->deadline, error);
     if (!latest)
         return error_prefix(error, "reading the policy before a write");
     if (!is_same_spec(latest, pass->object))
         return error_set(error, ERROR_CONFLICT, "the policy has changed since this pass read it");
     if (json_equal(json_at(latest, "metadata", "annotations") ?: json_null(),
-                   pass->reconciler->annotations))
+                   pass->session->annotations))
         return true;
     pauses_mark(latest, pass->snapshot);
     vec_foreach (topic, &pass->plan->topics)
@@ -290,8 +292,8 @@ static bool heed_latest_policy(Pass *pass, Error *error) {
 bool apply_plan(Pass *pass, Error *error) {
     if (!heed_latest_policy(pass, error))
         return false;
-    originals_update(pass->reconciler->state, pass->plan);
-    originals_note_policy(pass->reconciler->state, pass->policy);
+    originals_update(pass->session->state, pass->plan);
+    originals_note_policy(pass->session->state, pass->policy);
     if (!pass_save_state(pass, error))
         return false;
     /* Trims go first, while the commits that they rest on are freshest. */

@@ -1,5 +1,9 @@
-/* A pass's figures as metrics. */
-#include "controller/reconcile/status.h"
+#include "controller/reconcile/export.h"
+
+#include "common/number.h"
+#include "controller/plan/offsets.h"
+#include "controller/plan/volumes.h"
+#include "controller/reconcile/pass.h"
 
 #define GAUGE(id, name, help) static const Metric id = {"kafka_retention_" name, METRIC_GAUGE, help}
 #define COUNTER(id, name, help) \
@@ -35,20 +39,31 @@ COUNTER(LOST, "records_lost_total",
         "Records deleted before a protected group read them, per group.");
 COUNTER(REQUESTS, "kafka_requests_total", "Requests sent to Kafka over the current connections.");
 
+static const Metric TIME_TO_EXPIRY = {
+    "kafka_retention_group_time_to_offset_expiry_seconds", METRIC_GAUGE,
+    "The least time until an idle group's offsets on the topic expire; absent if unknown."};
+static const Metric EXTENSIONS = {"kafka_retention_offset_extensions_total", METRIC_COUNTER,
+                                  "Positions committed again with a retention time."};
+static const Metric OFFSET_FAILURES = {
+    "kafka_retention_offset_extension_failures_total", METRIC_COUNTER,
+    "Failed attempts to extend, save or restore a group's positions."};
+static const Metric RESTORES = {"kafka_retention_offset_restores_total", METRIC_COUNTER,
+                                "Positions that the controller put back from a ledger."};
+
 static double seconds(int64_t ms) {
     return (double)ms / SECOND_MS;
 }
 
-void export_counters(const Reconciler *reconciler, Metrics *metrics) {
-    const Counters *counters = &reconciler->counters;
+void export_counters(const Session *session, Metrics *metrics) {
+    const Counters *counters = &session->counters;
     metrics_add(metrics, &WRITTEN, (double)counters->topics_written);
     metrics_add(metrics, &FAILURES, (double)counters->write_failures);
     metrics_add(metrics, &DRIFTS, (double)counters->drifts_corrected);
     metrics_add(metrics, &TRIMS, (double)counters->trims);
     metrics_add(metrics, &LOST, (double)counters->records_lost);
-    if (!reconciler->kafka)
+    if (!session->kafka)
         return;
-    KafkaRequestCounts requests = kafka_request_counts(reconciler->kafka);
+    KafkaRequestCounts requests = kafka_request_counts(session->kafka);
     metrics_add(metrics, &REQUESTS, (double)requests.reads, "kind", "read");
     metrics_add(metrics, &REQUESTS, (double)requests.writes, "kind", "write");
 }
@@ -140,6 +155,34 @@ void export_plan(const Pass *pass, Metrics *metrics) {
     }
     for (int state = 0; state < TOPIC_STATE_COUNT; state++)
         metrics_add(metrics, &TOPICS, counts[state], "state", topic_state_name(state));
-    if (pass->reconciler->options.lag_metrics)
+    if (pass->session->lag_metrics)
         export_lags(plan, metrics);
+}
+
+static void export_group(const OffsetRules *rules, const Group *group, Metrics *metrics) {
+    const Snapshot *snapshot = rules->plan->snapshot;
+    int64_t first_ms = INT64_MAX;
+    for (size_t i = 0; i < group->positions.count; i++) {
+        const Position *position = &group->positions.items[i];
+        first_ms = min64(first_ms, offsets_decide(rules, group, i).expiry_ms);
+        if (i + 1 < group->positions.count && position[1].topic == position->topic)
+            continue;
+        if (first_ms)
+            metrics_add(metrics, &TIME_TO_EXPIRY,
+                        (double)max64(first_ms - snapshot->now_ms, 0) / SECOND_MS, "group",
+                        group->name, "topic", snapshot->topics.items[position->topic].name);
+        first_ms = INT64_MAX;
+    }
+}
+
+void export_offsets(const Pass *pass, Metrics *metrics) {
+    const Counters *counters = &pass->session->counters;
+    metrics_add(metrics, &EXTENSIONS, (double)counters->offsets_extended);
+    metrics_add(metrics, &OFFSET_FAILURES, (double)counters->offset_failures);
+    metrics_add(metrics, &RESTORES, (double)counters->offsets_restored);
+    if (!pass->plan || !pass->session->lag_metrics)
+        return;
+    OffsetRules rules = offset_rules(pass->plan);
+    vec_foreach (group, &pass->snapshot->groups)
+        export_group(&rules, group, metrics);
 }

@@ -1,9 +1,11 @@
-/* Extension: committing an idle group's positions again, with a retention time. */
+#include "controller/reconcile/extend.h"
+
 #include "common/log.h"
 #include "common/number.h"
 #include "controller/kafka/positions.h"
 #include "controller/ledger/capture.h"
-#include "controller/reconcile/offsets.h"
+#include "controller/observe/extensions.h"
+#include "controller/reconcile/offsets_retry.h"
 
 /* Nothing fences these commits, so few groups share the time between a read and its commits. */
 #define GROUPS_PER_BATCH 25
@@ -109,7 +111,7 @@ static void note_outcome(Pass *pass, const OffsetRules *rules, const Bundle *bun
         return;
     if (facts->support == SUPPORT_UNOFFERED)
         facts->support = SUPPORT_UNTESTED;
-    pass->reconciler->counters.offsets_extended += (int64_t)extended;
+    pass->session->counters.offsets_extended += (int64_t)extended;
     const char *topic = bundle->positions.items->topic;
     const char *duration = DURATION_TEXT(bundle->keeping.retention_ms);
     log_info("extended offsets", LOG_TEXT("group", group->name), LOG_TEXT("topic", topic),
@@ -128,8 +130,7 @@ static size_t read_afresh(Pass *pass, const OffsetRules *rules, Group **groups, 
         for (size_t i = 0; i < count; i++)
             vec_push(fresh, {.group = groups[i]->name});
         /* If the call fails as a whole, each item carries the error too. */
-        kafka_fetch_positions(pass->reconciler->kafka, fresh, KAFKA_READ_STABLE, pass->deadline,
-                              NULL);
+        kafka_fetch_positions(pass->session->kafka, fresh, KAFKA_READ_STABLE, pass->deadline, NULL);
         count = 0;
         vec_foreach (answer, fresh) {
             Group *group = groups[answer - fresh->items];
@@ -155,7 +156,7 @@ static void extend_batch(Pass *pass, const OffsetRules *rules, Group **groups, s
     vec_foreach (bundle, &bundles)
         vec_push(&commits, {bundle->group->name, bundle->positions.items, bundle->positions.count,
                             .retention_ms = bundle->keeping.retention_ms});
-    kafka_commit(pass->reconciler->kafka, &commits, pass->deadline, NULL); /* each has its error */
+    kafka_commit(pass->session->kafka, &commits, pass->deadline, NULL); /* each has its error */
     for (size_t i = 0; i < bundles.count; i++)
         note_outcome(pass, rules, &bundles.items[i], &commits.items[i]);
     for (size_t i = 0; i < count; i++)
@@ -164,11 +165,10 @@ static void extend_batch(Pass *pass, const OffsetRules *rules, Group **groups, s
 }
 
 static void read_others(Pass *pass, Extensions *others) {
-    Reconciler *reconciler = pass->reconciler;
+    Session *session = pass->session;
     AUTO_ERROR(error);
-    AUTO_JSON *sections =
-        state_section_of_others(reconciler->state, EXTENSIONS_SECTION, reconciler->k8s,
-                                reconciler->options.namespaces, pass->deadline, &error);
+    AUTO_JSON *sections = state_section_of_others(session->state, EXTENSIONS_SECTION, session->k8s,
+                                                  session->namespaces, pass->deadline, &error);
     /* Ours covers the records as they are kept now, which is better than none. */
     if (!sections)
         log_warn("extending without regard to other policies", LOG_CAUSE(&error));
@@ -217,7 +217,7 @@ static void start_probe(Pass *pass, const OffsetRules *rules) {
     SCOPED(kafka_commits_clear) KafkaCommits commits = {0};
     const KafkaCommit *commit =
         vec_push(&commits, {PROBE_GROUP, &position, 1, .retention_ms = PROBE_RETENTION_MS});
-    kafka_commit(pass->reconciler->kafka, &commits, pass->deadline, NULL);
+    kafka_commit(pass->session->kafka, &commits, pass->deadline, NULL);
     facts->tested_ms = pass->snapshot->now_ms;
     facts->support = commit->error.kind ? SUPPORT_UNTESTED : SUPPORT_TESTING;
     text_replace(&facts->test_error, text_copy(commit->error.message));
@@ -233,7 +233,7 @@ void extend_verify(Pass *pass, const OffsetRules *rules) {
     if (facts->support == SUPPORT_UNTESTED)
         start_probe(pass, rules);
     SCOPED(view_clear) GroupView view = {0};
-    if (is_out && view_read_positions(pass->reconciler->kafka, PROBE_GROUP, KAFKA_READ_QUICK, &view,
+    if (is_out && view_read_positions(pass->session->kafka, PROBE_GROUP, KAFKA_READ_QUICK, &view,
                                       pass->deadline, NULL))
         facts->support = offsets_judge_probe(rules, view.held.positions.count > 0);
 }

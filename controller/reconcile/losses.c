@@ -1,9 +1,10 @@
-/* A lasting record of unread records that were deleted. */
+#include "controller/reconcile/losses.h"
+
 #include <inttypes.h>
 
 #include "common/log.h"
 #include "common/number.h"
-#include "controller/reconcile/pass.h"
+#include "controller/plan/plan_write.h"
 
 #define SECTION "losses"
 /* Kept once the group has moved on. One that it is still stuck at is kept up to the second. */
@@ -65,7 +66,7 @@ static void forget_oldest(State *state, const Plan *plan) {
 
 /* Returns how many records are newly lost. */
 static int64_t record(Pass *pass, const Loss *loss) {
-    State *state = pass->reconciler->state;
+    State *state = pass->session->state;
     AUTO_FREE char *group = name_of(loss);
     AUTO_FREE char *key = key_of(loss);
     const json_t *known = state_get(state, SECTION, key);
@@ -89,7 +90,7 @@ static int64_t record(Pass *pass, const Loss *loss) {
 }
 
 void losses_record(Pass *pass) {
-    State *state = pass->reconciler->state;
+    State *state = pass->session->state;
     if (json_object_size(state_section(state, SECTION)) + pass->plan->losses.count > MOST_LOSSES)
         forget_oldest(state, pass->plan);
     if (pass->plan->losses.count > MOST_LOSSES)
@@ -99,7 +100,7 @@ void losses_record(Pass *pass) {
     size_t grown = 0;
     vec_foreach (loss, &pass->plan->losses) {
         int64_t records = record(pass, loss);
-        Counters *counters = &pass->reconciler->counters;
+        Counters *counters = &pass->session->counters;
         counters->records_lost =
             add_saturating(counters->records_lost, loss->possible ? 0 : records);
         first = records && !first ? loss : first;

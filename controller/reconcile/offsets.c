@@ -1,38 +1,11 @@
-/* Keeps idle groups' positions, and the state's record of that. */
 #include "controller/reconcile/offsets.h"
 
 #include "common/log.h"
 #include "common/number.h"
-
-#define PASSES_BETWEEN_ATTEMPTS 5
-
-static const Metric TIME_TO_EXPIRY = {
-    "kafka_retention_group_time_to_offset_expiry_seconds", METRIC_GAUGE,
-    "The least time until an idle group's offsets on the topic expire; absent if unknown."};
-static const Metric EXTENSIONS = {"kafka_retention_offset_extensions_total", METRIC_COUNTER,
-                                  "Positions committed again with a retention time."};
-static const Metric FAILURES = {"kafka_retention_offset_extension_failures_total", METRIC_COUNTER,
-                                "Failed attempts to extend, save or restore a group's positions."};
-static const Metric RESTORES = {"kafka_retention_offset_restores_total", METRIC_COUNTER,
-                                "Positions that the controller put back from a ledger."};
-
-static void put_off(const Pass *pass, const OffsetRules *rules, Group *group) {
-    group->watch.retry_ms =
-        pass->snapshot->now_ms +
-        min64(PASSES_BETWEEN_ATTEMPTS * pass->policy->interval_ms, rules->shortest_ms / 16);
-}
-
-void offsets_note_failure(Pass *pass, const OffsetRules *rules, Group *group, const Error *error) {
-    if (error->kind == ERROR_CANCELLED)
-        return;
-    pass->reconciler->counters.offset_failures++;
-    put_off(pass, rules, group);
-    if (text_equal(group->watch.error, error->message))
-        return;
-    text_replace(&group->watch.error, text_copy(error->message));
-    log_warn("could not keep offsets", LOG_TEXT("group", group->name), LOG_CAUSE(error));
-    pass_event(pass, true, "OffsetsNotKept", "%s: group \"%s\"", error->message, group->name);
-}
+#include "controller/plan/planner.h"
+#include "controller/reconcile/extend.h"
+#include "controller/reconcile/offsets_fallback.h"
+#include "controller/reconcile/offsets_retry.h"
 
 typedef enum { ABSENCE_NONE, ABSENCE_UNSURE, ABSENCE_EXPIRED, ABSENCE_FINAL } Absence;
 
@@ -100,7 +73,7 @@ static void remove_unused_ledgers(Pass *pass, const Extensions *before, const Ex
 }
 
 bool offsets_keep(Pass *pass, Error *error) {
-    State *state = pass->reconciler->state;
+    State *state = pass->session->state;
     Snapshot *snapshot = pass->snapshot;
     OffsetRules rules = offset_rules(pass->plan);
     if (pass->policy->dry_run || !rules.shortest_ms)
@@ -122,34 +95,6 @@ bool offsets_keep(Pass *pass, Error *error) {
         return true;
     /* With no record, the next pass would commit everything again. */
     vec_foreach (group, &snapshot->groups)
-        put_off(pass, &rules, group);
+        offsets_put_off(pass, &rules, group);
     return false;
-}
-
-static void export_group(const OffsetRules *rules, const Group *group, Metrics *metrics) {
-    const Snapshot *snapshot = rules->plan->snapshot;
-    int64_t first_ms = INT64_MAX;
-    for (size_t i = 0; i < group->positions.count; i++) {
-        const Position *position = &group->positions.items[i];
-        first_ms = min64(first_ms, offsets_decide(rules, group, i).expiry_ms);
-        if (i + 1 < group->positions.count && position[1].topic == position->topic)
-            continue;
-        if (first_ms)
-            metrics_add(metrics, &TIME_TO_EXPIRY,
-                        (double)max64(first_ms - snapshot->now_ms, 0) / SECOND_MS, "group",
-                        group->name, "topic", snapshot->topics.items[position->topic].name);
-        first_ms = INT64_MAX;
-    }
-}
-
-void export_offsets(const Pass *pass, Metrics *metrics) {
-    const Counters *counters = &pass->reconciler->counters;
-    metrics_add(metrics, &EXTENSIONS, (double)counters->offsets_extended);
-    metrics_add(metrics, &FAILURES, (double)counters->offset_failures);
-    metrics_add(metrics, &RESTORES, (double)counters->offsets_restored);
-    if (!pass->plan || !pass->reconciler->options.lag_metrics)
-        return;
-    OffsetRules rules = offset_rules(pass->plan);
-    vec_foreach (group, &pass->snapshot->groups)
-        export_group(&rules, group, metrics);
 }

@@ -1,11 +1,11 @@
-/* For brokers on which extension does not work: a ledger for each idle group, as a sidecar would
- * keep one, and a restore after expiry. */
+#include "controller/reconcile/offsets_fallback.h"
+
 #include "controller/ledger/restore.h"
 #include "controller/ledger/store.h"
-#include "controller/reconcile/offsets.h"
+#include "controller/reconcile/offsets_retry.h"
 
 static LedgerStore store_of(const Pass *pass) {
-    return (LedgerStore){.client = pass->reconciler->k8s, .ns = pass->policy->namespace};
+    return (LedgerStore){.client = pass->session->k8s, .ns = pass->policy->namespace};
 }
 
 static LedgerKey key_of(const Pass *pass, const char *group) {
@@ -21,7 +21,7 @@ static bool lacks_ledger(const Plan *plan, const Group *group, size_t index) {
 
 static bool save_group(Pass *pass, Group *group, Error *error) {
     LedgerStore store = store_of(pass);
-    if (!ledger_update(pass->reconciler->kafka, &store, key_of(pass, group->name), pass->deadline,
+    if (!ledger_update(pass->session->kafka, &store, key_of(pass, group->name), pass->deadline,
                        error))
         return false;
     for (size_t i = 0; i < group->positions.count; i++)
@@ -54,7 +54,7 @@ static KafkaPosition position_of(const Extension *extension) {
 static bool restore_group(Pass *pass, const Extension *expired, size_t count, Ledger *wanted,
                           Restoration *restoration, Error *error) {
     LedgerStore store = store_of(pass);
-    Kafka *kafka = pass->reconciler->kafka;
+    Kafka *kafka = pass->session->kafka;
     AUTO(Ledger) *saved = ledger_load(&store, wanted->key, pass->deadline, error);
     if (!saved)
         return false;
@@ -87,7 +87,7 @@ void fallback_restore(Pass *pass, const OffsetRules *rules, const Extension *exp
             item.offset = finding_offset(finding);
             item.kept.extended = false;
             item.kept.due_ms = pass->snapshot->now_ms + rules->shortest_ms;
-            pass->reconciler->counters.offsets_restored++;
+            pass->session->counters.offsets_restored++;
         } else if (finding ? finding->fate != FATE_FAILED && finding->fate != FATE_OVERTAKEN
                            : complete) {
             continue;
@@ -96,7 +96,7 @@ void fallback_restore(Pass *pass, const OffsetRules *rules, const Extension *exp
     }
     if (complete || error.kind == ERROR_CANCELLED)
         return;
-    pass->reconciler->counters.offset_failures++;
+    pass->session->counters.offset_failures++;
     pass_event(pass, true, "OffsetsNotRestored", "%s: group \"%s\"", error.message, expired->group);
     text_replace(&pass->snapshot->offsets.restore_error,
                  text_format("the offsets of group \"%s\" have expired, and are not back yet: %s",

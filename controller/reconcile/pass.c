@@ -2,7 +2,6 @@
 
 #include "common/log.h"
 #include "controller/observe/originals.h"
-#include "controller/reconcile/status.h"
 
 #define LOSSES_SECTION "losses"
 
@@ -18,14 +17,14 @@ static bool refresh_state(State *state, K8sClient *client, Deadline deadline, Er
 }
 
 bool pass_load_state(Pass *pass, Error *error) {
-    Reconciler *reconciler = pass->reconciler;
+    Session *session = pass->session;
     const json_t *metadata = json_at(pass->object, "metadata");
-    if (!reconciler->state)
-        reconciler->state = state_load(reconciler->k8s, json_text_at(metadata, "namespace"),
-                                       json_text_at(metadata, "name"), pass->deadline, error);
-    else if (!refresh_state(reconciler->state, reconciler->k8s, pass->deadline, error))
+    if (!session->state)
+        session->state = state_load(session->k8s, json_text_at(metadata, "namespace"),
+                                    json_text_at(metadata, "name"), pass->deadline, error);
+    else if (!refresh_state(session->state, session->k8s, pass->deadline, error))
         return false;
-    State *state = reconciler->state;
+    State *state = session->state;
     if (!state)
         return false;
     originals_expect(state, status_current(pass));
@@ -33,7 +32,7 @@ bool pass_load_state(Pass *pass, Error *error) {
         return true;
     /* At once, since Kafka may be away. The save before the first write reports a failure. */
     AUTO_ERROR(cause);
-    if (state_save(state, reconciler->k8s, pass->deadline, &cause))
+    if (state_save(state, session->k8s, pass->deadline, &cause))
         log_info("wrote the state again from memory");
     else if (cause.kind != ERROR_CANCELLED)
         log_warn("could not write the state again", LOG_CAUSE(&cause));
@@ -41,7 +40,7 @@ bool pass_load_state(Pass *pass, Error *error) {
 }
 
 void pass_note_lost_originals(Pass *pass) {
-    State *state = pass->reconciler->state;
+    State *state = pass->session->state;
     if (!state_has_gaps(state))
         return;
     originals_note_lost(state, pass->policy, pass->snapshot);
@@ -54,8 +53,8 @@ void pass_note_lost_originals(Pass *pass) {
 }
 
 bool pass_save_state(Pass *pass, Error *error) {
-    Reconciler *reconciler = pass->reconciler;
-    pass->save_failed = !state_save(reconciler->state, reconciler->k8s, pass->deadline, error);
+    Session *session = pass->session;
+    pass->save_failed = !state_save(session->state, session->k8s, pass->deadline, error);
     return !pass->save_failed;
 }
 
@@ -64,6 +63,27 @@ void pass_event(const Pass *pass, bool warning, const char *reason, const char *
     va_start(arguments, format);
     AUTO_FREE char *note = text_vformat(format, arguments);
     va_end(arguments);
-    k8s_record(pass->reconciler->recorder, pass->object,
+    k8s_record(pass->session->recorder, pass->object,
                (K8sEvent){warning, reason, "Reconcile", note}, pass->deadline);
+}
+
+const json_t *status_current(const Pass *pass) {
+    return json_at(pass->session->reported ?: pass->object, "status");
+}
+
+const char *topic_state_name(TopicState state) {
+    static const char *const names[] = {"Failed", "Held", "Pending", "Applied", "LeftAlone"};
+    return names[state];
+}
+
+TopicState pass_topic_state(const Pass *pass, const TopicPlan *topic) {
+    const TopicResult *result = pass_result(pass, topic);
+    if (result->error.kind || (topic->topic->error && topic->rule) ||
+        topic->held.code == REASON_OWNER_UNKNOWN)
+        return TOPIC_FAILED;
+    if (topic->held.code)
+        return TOPIC_HELD;
+    if (result->unconfirmed || (topic->dry_run && (topic_plan_sets(topic) || topic->trims.count)))
+        return TOPIC_PENDING;
+    return topic->rule ? TOPIC_APPLIED : TOPIC_LEFT_ALONE;
 }

@@ -1,38 +1,10 @@
-/* What the steps of one pass share. Private to this folder. */
+/* What the steps of one pass share. */
 #pragma once
 
 #include "controller/observe/owners.h"
 #include "controller/observe/pauses.h"
 #include "controller/plan/plan.h"
-#include "controller/reconcile/reconciler.h"
-#include "controller/reconcile/writes.h"
-#include "k8s/events.h"
-
-typedef struct {
-    int64_t topics_written, write_failures, drifts_corrected, trims, records_lost;
-    int64_t offsets_extended, offsets_restored, offset_failures;
-} Counters;
-
-struct Reconciler {
-    ReconcilerOptions options;
-    K8sClient *k8s;
-    K8sRecorder *recorder;
-    Kafka *kafka;   /* NULL until a pass needs it */
-    State *state;   /* likewise */
-    Snapshot *last; /* NULL before the first */
-    Writes writes;
-    Holdings holdings;
-    int64_t first_look_ms; /* at this cluster, on the steady clock */
-    json_t *annotations;   /* the policy's, when the pass began */
-    bool measuring;        /* the last pass only observed, and the next is about to come */
-    Counters counters;
-    int64_t generation; /* of the last spec that was planned */
-    char *requested_at; /* the last request that was served */
-    json_t *reported;   /* the policy after our last status write, while the watch lags */
-    int64_t reported_ms;
-    char *report_request; /* the last that was served */
-    int64_t report_activity;
-};
+#include "controller/reconcile/session.h"
 
 typedef enum {
     TOPIC_FAILED,
@@ -55,11 +27,11 @@ typedef struct {
 } TopicResult;
 
 typedef struct {
-    Reconciler *reconciler;
+    Session *session;
     const json_t *object;
     const Policy *policy; /* NULL if it is invalid */
     Deadline deadline;
-    Snapshot *snapshot;   /* the reconciler's `last`, once observed */
+    Snapshot *snapshot;   /* the session's `last`, once observed */
     Plan *plan;           /* NULL until planned */
     TopicResult *results; /* in the plan's order */
     json_t *defaults;     /* for status: what became of each of the brokers' defaults */
@@ -68,6 +40,9 @@ typedef struct {
     bool carried_out;     /* the plan has been applied */
     bool save_failed;     /* the last attempt to write the state did */
 } Pass;
+
+/* The time for a status that tells of a failure, which may have used up the pass's own. */
+#define STATUS_LIMIT_MS (15 * SECOND_MS)
 
 /* Reads the state, or what has changed of it, and writes again what others have deleted. */
 bool pass_load_state(Pass *pass, Error *error);
@@ -84,25 +59,5 @@ static inline TopicResult *pass_result(const Pass *pass, const TopicPlan *topic)
     return &pass->results[topic - pass->plan->topics.items];
 }
 
-/* Writes the plan to Kafka, reads it back, and assesses the plan again by what is in force. */
-bool apply_plan(Pass *pass, Error *error);
-/* Keeps idle groups' positions, and assesses the plan again. Fails if the state cannot be saved. */
-bool offsets_keep(Pass *pass, Error *error);
-void export_offsets(const Pass *pass, Metrics *metrics);
-/* Adds new losses to the state, with an event and a log line. */
-void losses_record(Pass *pass);
-/* For status: the latest ones. The caller owns the array. */
-json_t *losses_latest(const State *state);
-/* Writes the figures of report.h if they are due. A failure is logged, and fails nothing. */
-void report_store(Pass *pass);
-void export_counters(const Reconciler *reconciler, Metrics *metrics);
-/* From the status, so that they are there also after a pass that failed. */
-void export_conditions(const Pass *pass, Metrics *metrics);
-void export_plan(const Pass *pass, Metrics *metrics);
-
-/* How a pass that made no plan ended. */
-typedef enum { STANDING_RECONCILING, STANDING_STALLED, STANDING_SUSPENDED } Standing;
-/* Each writes the status if it has changed. */
-bool status_report_plan(Pass *pass, Error *error);
-bool status_report_standing(Pass *pass, Standing standing, ReasonCode reason, const char *message,
-                            Error *error);
+/* The status as the API server has it, which the watch may not show yet. Borrowed; may be NULL. */
+const json_t *status_current(const Pass *pass);

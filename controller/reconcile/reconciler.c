@@ -1,9 +1,18 @@
+#include "controller/reconcile/reconciler.h"
+
 #include "common/log.h"
 #include "common/number.h"
 #include "controller/observe/connection.h"
 #include "controller/observe/memory.h"
 #include "controller/observe/rivals.h"
+#include "controller/reconcile/apply.h"
+#include "controller/reconcile/export.h"
+#include "controller/reconcile/losses.h"
+#include "controller/reconcile/offsets.h"
+#include "controller/reconcile/pass.h"
+#include "controller/reconcile/report_store.h"
 #include "controller/reconcile/status.h"
+#include "controller/reconcile/status_write.h"
 
 /* A pass takes seconds at most. One that takes this long is stuck, and its reads are stale. */
 #define PASS_LIMIT_MS (2 * MINUTE_MS)
@@ -13,102 +22,91 @@
 /* Long enough for a policy that was created with ours to connect, or to fail. */
 #define RIVALS_PATIENCE_MS (20 * SECOND_MS)
 
+struct Reconciler {
+    ReconcilerOptions options;
+    Session session;
+};
+
 Reconciler *reconciler_new(const ReconcilerOptions *options) {
     Reconciler *reconciler = NEW(Reconciler);
     reconciler->options = *options;
-    reconciler->k8s = k8s_client_new(options->config);
-    k8s_client_check_writes(reconciler->k8s, options->may_write, options->context);
-    reconciler->recorder = k8s_recorder_new(reconciler->k8s, "kafkaretention.io/controller");
+    reconciler->session = session_open(options->config);
+    reconciler->session.namespaces = options->namespaces;
+    reconciler->session.lag_metrics = options->lag_metrics;
+    k8s_client_check_writes(reconciler->session.k8s, options->may_write, options->context);
     return reconciler;
-}
-
-/* While a policy is suspended, people and `release` may change anything. */
-static void forget_cluster(Reconciler *reconciler) {
-    kafka_free(TAKE(reconciler->kafka));
-    snapshot_free(TAKE(reconciler->last));
-    writes_clear(&reconciler->writes);
-    holdings_clear(&reconciler->holdings);
 }
 
 void reconciler_free(Reconciler *reconciler) {
     if (!reconciler)
         return;
-    forget_cluster(reconciler);
-    state_free(reconciler->state);
-    k8s_recorder_free(reconciler->recorder);
-    k8s_client_free(reconciler->k8s);
-    json_decref(reconciler->annotations);
-    json_decref(reconciler->reported);
-    free(reconciler->requested_at);
-    free(reconciler->report_request);
+    session_clear(&reconciler->session);
     free(reconciler);
 }
 
 /* Secrets are read at each pass, so a rotated one is picked up. */
-static bool connect_to_kafka(Pass *pass, Error *error) {
-    Reconciler *reconciler = pass->reconciler;
+static bool connect_to_kafka(const ReconcilerOptions *options, Pass *pass, Error *error) {
+    Session *session = pass->session;
     SCOPED(kafka_settings_clear) KafkaSettings settings = {0};
-    if (!connection_settings(pass->policy, reconciler->k8s, pass->policy->namespace, pass->deadline,
+    if (!connection_settings(pass->policy, session->k8s, pass->policy->namespace, pass->deadline,
                              &settings, error))
         return false;
-    if (reconciler->kafka && kafka_settings_equal(&settings, kafka_settings(reconciler->kafka)))
+    if (session->kafka && kafka_settings_equal(&settings, kafka_settings(session->kafka)))
         return true;
-    kafka_free(reconciler->kafka);
-    reconciler->kafka = kafka_new(&settings, error);
-    if (!reconciler->kafka)
+    kafka_free(session->kafka);
+    session->kafka = kafka_new(&settings, error);
+    if (!session->kafka)
         return error_prefix(error, "spec.kafka");
-    kafka_set_write_hook(reconciler->kafka, reconciler->options.may_write,
-                         reconciler->options.context);
+    kafka_set_write_hook(session->kafka, options->may_write, options->context);
     return true;
 }
 
 static void heed_requests(Pass *pass) {
-    Reconciler *reconciler = pass->reconciler;
+    Session *session = pass->session;
     const json_t *metadata = json_at(pass->object, "metadata");
     int64_t generation = json_integer_or(json_at(metadata, "generation"), 0);
     const char *requested_at = json_text_at(metadata, "annotations", REQUESTED_AT_ANNOTATION);
-    bool edited = reconciler->generation && generation != reconciler->generation;
-    if (edited || !text_equal(requested_at, reconciler->requested_at))
-        writes_forgive(&reconciler->writes);
+    bool edited = session->generation && generation != session->generation;
+    if (edited || !text_equal(requested_at, session->requested_at))
+        writes_forgive(&session->writes);
     vec_foreach (topic, &pass->snapshot->topics)
         topic->size_edited = edited;
-    reconciler->generation = generation;
-    text_replace(&reconciler->requested_at, text_copy(requested_at));
+    session->generation = generation;
+    text_replace(&session->requested_at, text_copy(requested_at));
 }
 
 static Observer observer_of(const Pass *pass) {
-    return (Observer){pass->policy, pass->reconciler->kafka, pass->reconciler->k8s,
+    return (Observer){pass->policy, pass->session->kafka, pass->session->k8s,
                       pass->policy->namespace, pass->deadline};
 }
 
 static bool observe(Pass *pass, Error *error) {
-    Reconciler *reconciler = pass->reconciler;
+    Session *session = pass->session;
     Observer observer = observer_of(pass);
-    Snapshot *snapshot = observe_cluster(&observer, reconciler->last, error);
+    Snapshot *snapshot = observe_cluster(&observer, session->last, error);
     if (!snapshot)
         return false;
     if (snapshot->previous_ms == UNKNOWN) {
-        reconciler->first_look_ms = clock_steady_ms();
-        holdings_clear(&reconciler->holdings);
+        session->first_look_ms = clock_steady_ms();
+        holdings_clear(&session->holdings);
     }
-    snapshot_free(reconciler->last);
-    pass->snapshot = reconciler->last = snapshot;
+    snapshot_free(session->last);
+    pass->snapshot = session->last = snapshot;
     return true;
 }
 
-static bool find_owners(Pass *pass, Error *error) {
-    Reconciler *reconciler = pass->reconciler;
-    AUTO_JSON *policies = reconciler->options.list_policies(reconciler->options.context);
+static bool find_owners(const ReconcilerOptions *options, Pass *pass, Error *error) {
+    Session *session = pass->session;
+    AUTO_JSON *policies = options->list_policies(options->context);
     Observer observer = observer_of(pass);
-    Surroundings surroundings = {policies, reconciler->options.namespaces, reconciler->state,
-                                 &reconciler->holdings};
+    Surroundings surroundings = {policies, options->namespaces, session->state, &session->holdings};
     return owners_observe(&observer, &surroundings, pass->snapshot, error);
 }
 
 static bool plan(Pass *pass, Error *error) {
-    Reconciler *reconciler = pass->reconciler;
+    Session *session = pass->session;
     heed_requests(pass);
-    pass->settling = writes_review(&reconciler->writes, pass->snapshot);
+    pass->settling = writes_review(&session->writes, pass->snapshot);
     Observer observer = observer_of(pass);
     pass->plan = observe_and_plan(&observer, pass->snapshot, error);
     if (!pass->plan)
@@ -164,15 +162,15 @@ static bool is_declared(const Pass *pass) {
 
 /* Rivals know each other by status.clusterId. Ours must be there before we write, and so must that
  * of a policy that came with ours and would win. */
-static bool needs_another_look(const Pass *pass) {
-    const Reconciler *reconciler = pass->reconciler;
+static bool needs_another_look(const ReconcilerOptions *options, const Pass *pass) {
+    const Session *session = pass->session;
     if (pass->snapshot->previous_ms == UNKNOWN ||
         (pass->snapshot->cluster_id && !is_declared(pass)))
         return true;
-    if (clock_steady_ms() - reconciler->first_look_ms >= RIVALS_PATIENCE_MS ||
+    if (clock_steady_ms() - session->first_look_ms >= RIVALS_PATIENCE_MS ||
         json_at(status_current(pass), "counts"))
         return false;
-    AUTO_JSON *policies = reconciler->options.list_policies(reconciler->options.context);
+    AUTO_JSON *policies = options->list_policies(options->context);
     return rivals_undeclared(
         &(Contest){pass->object, pass->policy->namespace, pass->policy, policies});
 }
@@ -183,23 +181,24 @@ static Outcome await_second_look(Pass *pass, Error *error) {
     bool reported = is_declared(pass) ||
                     status_report_standing(pass, STANDING_RECONCILING, REASON_MEASURING,
                                            "measuring the traffic before any change", error);
-    pass->reconciler->measuring = reported;
+    pass->session->measuring = reported;
     return once_reported(reported, (Outcome){OUTCOME_LATER, SOON_MS});
 }
 
-static Outcome reconcile(Pass *pass, Metrics *metrics, Error *error) {
+static Outcome reconcile(const ReconcilerOptions *options, Pass *pass, Metrics *metrics,
+                         Error *error) {
     /* First, so that a deleted state is written again whatever else is wrong. */
     AUTO_ERROR(state_error);
     bool has_state = pass_load_state(pass, &state_error);
     if (!pass->policy)
         return fail(pass, REASON_INVALID_SPEC, error);
     if (pass->policy->suspend) {
-        forget_cluster(pass->reconciler);
+        session_forget_cluster(pass->session);
         return once_reported(status_report_standing(pass, STANDING_SUSPENDED, REASON_SUSPENDED,
                                                     "spec.suspend is true", error),
                              (Outcome){OUTCOME_DONE, 0});
     }
-    if (!connect_to_kafka(pass, error))
+    if (!connect_to_kafka(options, pass, error))
         return fail(pass,
                     error->kind == ERROR_INVALID ? REASON_INVALID_SPEC : REASON_SECRET_UNREADABLE,
                     error);
@@ -209,9 +208,9 @@ static Outcome reconcile(Pass *pass, Metrics *metrics, Error *error) {
     }
     if (!observe(pass, error))
         return fail(pass, why_unobserved(error), error);
-    if (needs_another_look(pass))
+    if (needs_another_look(options, pass))
         return await_second_look(pass, error);
-    if (!find_owners(pass, error))
+    if (!find_owners(options, pass, error))
         return fail(pass, REASON_STATE_UNREADABLE, error);
     if (!plan(pass, error))
         return fail(pass, why_unobserved(error), error);
@@ -229,18 +228,19 @@ static Outcome reconcile(Pass *pass, Metrics *metrics, Error *error) {
 
 Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag *cancel,
                         Metrics *metrics, Error *error) {
-    status_catch_up(reconciler, object);
-    json_decref(reconciler->annotations);
-    reconciler->annotations =
+    Session *session = &reconciler->session;
+    status_catch_up(session, object);
+    json_decref(session->annotations);
+    session->annotations =
         json_deep_copy(json_at(object, "metadata", "annotations")) ?: json_object();
-    reconciler->measuring = false;
+    session->measuring = false;
     AUTO(Policy) *policy = policy_parse(object, error);
-    Pass pass = {reconciler, object, policy, .deadline = deadline_after(PASS_LIMIT_MS, cancel)};
-    Outcome outcome = reconcile(&pass, metrics, error);
+    Pass pass = {session, object, policy, .deadline = deadline_after(PASS_LIMIT_MS, cancel)};
+    Outcome outcome = reconcile(&reconciler->options, &pass, metrics, error);
     /* Whoever waits for a report is better served by the plan that is about to come. */
-    if (!reconciler->measuring)
+    if (!session->measuring)
         report_store(&pass);
-    export_counters(reconciler, metrics);
+    export_counters(session, metrics);
     export_offsets(&pass, metrics);
     export_conditions(&pass, metrics);
     for (size_t i = 0; pass.plan && i < pass.plan->topics.count; i++)
@@ -266,18 +266,19 @@ static void copy_write_marks(const Snapshot *last, Snapshot *snapshot) {
 }
 
 void reconciler_look(Reconciler *reconciler, const json_t *object, const Flag *cancel) {
-    if (reconciler->measuring)
+    Session *session = &reconciler->session;
+    if (session->measuring)
         return;
     AUTO(Policy) *policy = policy_parse(object, NULL);
-    Pass pass = {reconciler, object, policy, .deadline = deadline_after(PASS_LIMIT_MS, cancel)};
+    Pass pass = {session, object, policy, .deadline = deadline_after(PASS_LIMIT_MS, cancel)};
     AUTO_ERROR(error);
     AUTO(Snapshot) *snapshot = NULL;
     AUTO(Plan) *plan = NULL;
-    if (policy && reconciler->kafka && reconciler->last) {
+    if (policy && session->kafka && session->last) {
         Observer observer = observer_of(&pass);
-        pass.snapshot = snapshot = observe_cluster(&observer, reconciler->last, &error);
-        if (snapshot && find_owners(&pass, &error)) {
-            copy_write_marks(reconciler->last, snapshot);
+        pass.snapshot = snapshot = observe_cluster(&observer, session->last, &error);
+        if (snapshot && find_owners(&reconciler->options, &pass, &error)) {
+            copy_write_marks(session->last, snapshot);
             pass.plan = plan = observe_and_plan(&observer, snapshot, &error);
         }
     }

@@ -4,6 +4,7 @@
 
 #include "common/number.h"
 #include "controller/observe/state.h"
+#include "controller/plan/changes.h"
 
 #define VOLUMES_LIMIT_BYTES ((size_t)64 << 10)
 #define LAGS_LIMIT_BYTES ((size_t)32 << 10)

@@ -1,15 +1,15 @@
-/* Stores the report when something else was written, or when someone has asked for it. */
+#include "controller/reconcile/report_store.h"
+
 #include "common/log.h"
-#include "controller/reconcile/pass.h"
+#include "controller/plan/planner.h"
 #include "controller/reconcile/report.h"
 #include "k8s/objects.h"
 
 #define STORE_LIMIT_MS (10 * SECOND_MS)
 
 /* Changes with each write to the status or to Kafka. */
-static int64_t activity(const Reconciler *reconciler) {
-    return reconciler->reported_ms + reconciler->counters.topics_written +
-           reconciler->counters.trims;
+static int64_t activity(const Session *session) {
+    return session->reported_ms + session->counters.topics_written + session->counters.trims;
 }
 
 /* The assessment counts on the controller to raise a size limit in time, and to trim. */
@@ -52,9 +52,9 @@ static bool store(const Pass *pass, K8sRef ref, const char *text, const char *re
         POLICY_API_VERSION, "kind", POLICY_KIND, "name", json_at(metadata, "name"), "uid",
         json_at(metadata, "uid"), "data", REPORT_DATA_KEY, text);
     ref.metadata_only = true;
-    AUTO_JSON *stored = k8s_update(pass->reconciler->k8s, ref, config_map, deadline, error);
+    AUTO_JSON *stored = k8s_update(pass->session->k8s, ref, config_map, deadline, error);
     if (!stored && error->kind == ERROR_NOT_FOUND)
-        stored = k8s_create(pass->reconciler->k8s, ref, config_map, deadline, error);
+        stored = k8s_create(pass->session->k8s, ref, config_map, deadline, error);
     return stored != NULL;
 }
 
@@ -65,7 +65,7 @@ static bool serve(Pass *pass, const char *request, bool has_news, Error *error) 
     Deadline deadline = deadline_after(STORE_LIMIT_MS, pass->deadline.cancel);
     AUTO_JSON *stored = NULL;
     if (!has_news) {
-        stored = k8s_get(pass->reconciler->k8s, ref, deadline, error);
+        stored = k8s_get(pass->session->k8s, ref, deadline, error);
         if (!stored && error->kind != ERROR_NOT_FOUND)
             return false;
         /* By the controller before this one. */
@@ -80,11 +80,11 @@ static bool serve(Pass *pass, const char *request, bool has_news, Error *error) 
 }
 
 void report_store(Pass *pass) {
-    Reconciler *reconciler = pass->reconciler;
+    Session *session = pass->session;
     const char *request =
         json_text_at(pass->object, "metadata", "annotations", REPORT_REQUEST_ANNOTATION);
-    bool asked = request && !text_equal(request, reconciler->report_request);
-    bool has_news = pass->plan && activity(reconciler) != reconciler->report_activity;
+    bool asked = request && !text_equal(request, session->report_request);
+    bool has_news = pass->plan && activity(session) != session->report_activity;
     if (!asked && !has_news)
         return;
     AUTO_ERROR(error);
@@ -93,7 +93,7 @@ void report_store(Pass *pass) {
             log_warn("could not store the report", LOG_CAUSE(&error));
         return;
     }
-    text_replace(&reconciler->report_request, text_copy(request));
+    text_replace(&session->report_request, text_copy(request));
     if (has_news)
-        reconciler->report_activity = activity(reconciler);
+        session->report_activity = activity(session);
 }

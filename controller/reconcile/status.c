@@ -1,30 +1,16 @@
-/* What a pass puts into the policy's status. */
 #include "controller/reconcile/status.h"
 
+#include "controller/plan/changes.h"
 #include "controller/plan/unmatched.h"
+#include "controller/reconcile/losses.h"
+#include "controller/reconcile/pass.h"
+#include "controller/reconcile/status_write.h"
 
 #define TOPICS_IN_STATUS 100
 #define VOLUMES_IN_STATUS 500
 #define LONGEST_MESSAGE_BYTES 1024
 
 static const char *const SAFETY_CONDITIONS[] = {"DiskSafe", "RecordsSafe", "OffsetsSafe"};
-
-const char *topic_state_name(TopicState state) {
-    static const char *const names[] = {"Failed", "Held", "Pending", "Applied", "LeftAlone"};
-    return names[state];
-}
-
-TopicState pass_topic_state(const Pass *pass, const TopicPlan *topic) {
-    const TopicResult *result = pass_result(pass, topic);
-    if (result->error.kind || (topic->topic->error && topic->rule) ||
-        topic->held.code == REASON_OWNER_UNKNOWN)
-        return TOPIC_FAILED;
-    if (topic->held.code)
-        return TOPIC_HELD;
-    if (result->unconfirmed || (topic->dry_run && (topic_plan_sets(topic) || topic->trims.count)))
-        return TOPIC_PENDING;
-    return topic->rule ? TOPIC_APPLIED : TOPIC_LEFT_ALONE;
-}
 
 static json_t *bounded_text(const char *text) {
     AUTO_FREE char *bounded = text_valid_utf8(text, LONGEST_MESSAGE_BYTES);
@@ -172,10 +158,10 @@ bool status_report_plan(Pass *pass, Error *error) {
     AUTO_JSON *status =
         json_pack("{s:[],s:o*,s:s*,s:{s:I,s:I,s:I,s:I,s:I},s:[],s:o,s:o}", "conditions",
                   "clusterId", json_text(plan->snapshot->cluster_id), "lastHandledReconcileAt",
-                  pass->reconciler->requested_at, "counts", "applied", counts[TOPIC_APPLIED],
-                  "held", counts[TOPIC_HELD], "pending", counts[TOPIC_PENDING], "failed",
+                  pass->session->requested_at, "counts", "applied", counts[TOPIC_APPLIED], "held",
+                  counts[TOPIC_HELD], "pending", counts[TOPIC_PENDING], "failed",
                   counts[TOPIC_FAILED], "leftAlone", counts[TOPIC_LEFT_ALONE], "volumes", "topics",
-                  list_topics(pass), "losses", losses_latest(pass->reconciler->state));
+                  list_topics(pass), "losses", losses_latest(pass->session->state));
     for (size_t i = 0; i < plan->volumes.count && i < VOLUMES_IN_STATUS; i++)
         json_array_append_new(json_at(status, "volumes"), volume_entry(&plan->volumes.items[i]));
     json_put_if_any(status, "warnings", unmatched_patterns(plan));

@@ -1,9 +1,11 @@
+#include "controller/reconcile/status_write.h"
+
 #include <ctype.h>
 
 #include "common/log.h"
 #include "common/number.h"
 #include "controller/observe/originals.h"
-#include "controller/reconcile/status.h"
+#include "controller/reconcile/pass.h"
 #include "k8s/objects.h"
 
 #define FIELD_MANAGER "kafka-retention"
@@ -15,13 +17,9 @@ static int64_t resource_version(const json_t *object) {
     return json_integer_or(json_at(object, "metadata", "resourceVersion"), 0);
 }
 
-void status_catch_up(Reconciler *reconciler, const json_t *object) {
-    if (resource_version(object) >= resource_version(reconciler->reported))
-        json_decref(TAKE(reconciler->reported));
-}
-
-const json_t *status_current(const Pass *pass) {
-    return json_at(pass->reconciler->reported ?: pass->object, "status");
+void status_catch_up(Session *session, const json_t *object) {
+    if (resource_version(object) >= resource_version(session->reported))
+        json_decref(TAKE(session->reported));
 }
 
 static const json_t *find_condition(const json_t *status, const char *type) {
@@ -74,7 +72,7 @@ static json_t *gist(const json_t *status) {
 static bool is_news(const Pass *pass, const json_t *status, const json_t *current) {
     if (json_equal(status, current))
         return false;
-    if (pass->wrote || clock_steady_ms() - pass->reconciler->reported_ms >= FIGURES_REFRESH_MS)
+    if (pass->wrote || clock_steady_ms() - pass->session->reported_ms >= FIGURES_REFRESH_MS)
         return true;
     AUTO_JSON *now = gist(status);
     AUTO_JSON *before = gist(current);
@@ -110,7 +108,7 @@ static void mark_originals(json_t *status, const json_t *current, const State *s
 
 /* With `patch`, it sends a merge patch and not a server-side apply. */
 static bool store(Pass *pass, const json_t *status, bool patch, Deadline deadline, Error *error) {
-    Reconciler *reconciler = pass->reconciler;
+    Session *session = pass->session;
     const json_t *metadata = json_at(pass->object, "metadata");
     AUTO_JSON *previous = json_incref((json_t *)status_current(pass));
     AUTO_JSON *fields =
@@ -118,14 +116,14 @@ static bool store(Pass *pass, const json_t *status, bool patch, Deadline deadlin
     K8sRef ref = K8S_REF(&POLICIES, json_text_at(metadata, "namespace"),
                          json_text_at(metadata, "name"), "status");
     json_t *stored =
-        patch ? k8s_merge_patch(reconciler->k8s, ref, fields, deadline, error)
-              : k8s_apply(reconciler->k8s, ref, fields, FIELD_MANAGER, true, deadline, error);
+        patch ? k8s_merge_patch(session->k8s, ref, fields, deadline, error)
+              : k8s_apply(session->k8s, ref, fields, FIELD_MANAGER, true, deadline, error);
     if (!stored)
         return error_prefix(error, "writing the status");
     json_object_del(json_at(stored, "metadata"), "managedFields");
-    json_decref(reconciler->reported);
-    reconciler->reported = stored;
-    reconciler->reported_ms = clock_steady_ms();
+    json_decref(session->reported);
+    session->reported = stored;
+    session->reported_ms = clock_steady_ms();
     announce_transitions(pass, status, previous);
     return true;
 }
@@ -176,7 +174,7 @@ static void write_failure(Pass *pass, const json_t *status, const Error *cause) 
 bool status_write(Pass *pass, json_t *status, Error *error) {
     const json_t *current = status_current(pass);
     stamp(status, current, json_at(pass->object, "metadata", "generation"));
-    mark_originals(status, current, pass->reconciler->state);
+    mark_originals(status, current, pass->session->state);
     AUTO_ERROR(cause);
     if (!is_news(pass, status, current) || store(pass, status, false, pass->deadline, &cause))
         return true;

@@ -1,7 +1,9 @@
 #include "controller/reconcile/way_back.h"
 
 #include "controller/observe/originals.h"
+#include "controller/plan/changes.h"
 #include "controller/plan/defaults.h"
+#include "controller/plan/plan_write.h"
 #include "controller/reconcile/deliver.h"
 #include "controller/reconcile/kafka_topics.h"
 

@@ -3,7 +3,11 @@
 #include <stdio.h>
 
 #include "controller/observe/originals.h"
+#include "controller/plan/planner.h"
+#include "controller/reconcile/losses.h"
 #include "controller/reconcile/pass.h"
+#include "controller/reconcile/report_store.h"
+#include "controller/reconcile/status.h"
 #include "k8s/objects.h"
 #include "tests/support/scene.h"
 
@@ -42,21 +46,21 @@ static void populate(Scene *scene) {
 }
 
 static bool store(Pass *pass, Error *error) {
-    Reconciler *reconciler = pass->reconciler;
+    Session *session = pass->session;
     const char *ns = pass->policy->namespace;
-    reconciler->state = state_load(reconciler->k8s, ns, "main", pass->deadline, error);
-    if (!reconciler->state)
+    session->state = state_load(session->k8s, ns, "main", pass->deadline, error);
+    if (!session->state)
         return false;
     for (int i = 0; i < PAST_LOSSES; i++) {
         AUTO_FREE char *key = text_format("%d", i);
-        state_put(reconciler->state, "losses", key, json_object());
+        state_put(session->state, "losses", key, json_object());
     }
     losses_record(pass);
-    originals_update(reconciler->state, pass->plan);
+    originals_update(session->state, pass->plan);
     if (!pass_save_state(pass, error) || !status_report_plan(pass, error))
         return false;
     report_store(pass);
-    AUTO(State) *stored = state_load(reconciler->k8s, ns, "main", pass->deadline, error);
+    AUTO(State) *stored = state_load(session->k8s, ns, "main", pass->deadline, error);
     return stored && printf("%zu originals, %zu losses\n",
                             json_object_size(state_section(stored, "originals/large")),
                             json_object_size(state_section(stored, "losses"))) > 0;
@@ -66,10 +70,10 @@ static bool run(Error *error) {
     AUTO(K8sConfig) *config = k8s_config_load(NULL, NULL, error);
     if (!config)
         return false;
-    AUTO(Reconciler) *reconciler = reconciler_new(&(ReconcilerOptions){.config = config});
+    SCOPED(session_clear) Session session = session_open(config);
     Deadline deadline = deadline_after(10 * MINUTE_MS, NULL);
     AUTO_JSON *object = k8s_get(
-        reconciler->k8s, K8S_REF(&POLICIES, k8s_config_namespace(config), "main"), deadline, error);
+        session.k8s, K8S_REF(&POLICIES, k8s_config_namespace(config), "main"), deadline, error);
     SCENE(scene, VOLUMES, 100 * GIB);
     scene.policy = object ? policy_parse(object, error) : NULL;
     if (!scene.policy)
@@ -77,7 +81,7 @@ static bool run(Error *error) {
     populate(&scene);
     scene.plan = plan_make(scene.policy, scene.snapshot);
     AUTO_FREE TopicResult *results = NEW_ARRAY(TopicResult, TOPICS);
-    Pass pass = {reconciler,
+    Pass pass = {&session,
                  object,
                  scene.policy,
                  deadline,

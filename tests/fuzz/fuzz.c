@@ -3,6 +3,7 @@
 #include "controller/cli/explain_screen.h"
 #include "controller/cli/plan_screen.h"
 #include "controller/observe/memory.h"
+#include "controller/plan/planner.h"
 #include "controller/plan/questions.h"
 #include "controller/reconcile/report.h"
 #include "tests/support/whole_json.h"

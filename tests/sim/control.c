@@ -4,6 +4,9 @@
 
 #include "common/number.h"
 #include "controller/observe/memory.h"
+#include "controller/plan/changes.h"
+#include "controller/plan/plan_write.h"
+#include "controller/plan/planner.h"
 #include "controller/plan/questions.h"
 #include "tests/sim/cluster.h"
 

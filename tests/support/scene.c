@@ -1,5 +1,6 @@
 #include "tests/support/scene.h"
 
+#include "controller/plan/planner.h"
 #include "tests/support/policy.h"
 
 #define PASS_MS (30 * SECOND_MS)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "controller/plan/plan.h"
+#include "controller/plan/plan_write.h"
+#include "controller/plan/snapshot_write.h"
 
 static inline json_t *plan_to_json(const Plan *plan) {
     json_t *json = plan_outline_to_json(plan);

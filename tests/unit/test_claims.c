@@ -1,5 +1,6 @@
 #include "controller/observe/claims.h"
 #include "controller/plan/plan.h"
+#include "controller/plan/volumes.h"
 #include "tests/support/unit.h"
 
 #define TIB (1024 * GIB)

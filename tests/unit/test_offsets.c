@@ -1,6 +1,7 @@
 #include "tests/support/plan_asserts.h"
 
 #include "controller/plan/offsets.h"
+#include "controller/plan/snapshot_read.h"
 #include "tests/support/whole_json.h"
 
 #define WEEK_MS (7 * DAY_MS)

@@ -1,6 +1,7 @@
 #include "controller/observe/pauses.h"
 #include "controller/observe/rivals.h"
 #include "controller/plan/defaults.h"
+#include "controller/plan/snapshot_read.h"
 #include "controller/reconcile/writes.h"
 #include "tests/support/plan_asserts.h"
 #include "tests/support/policy.h"

@@ -1,5 +1,6 @@
 #include "tests/support/unit.h"
 
+#include "controller/plan/planner.h"
 #include "controller/policy/file.h"
 #include "controller/reconcile/report.h"
 

@@ -1,4 +1,5 @@
 /* What a wildcard takes, and the settings that must be valid together. */
+#include "controller/plan/snapshot_read.h"
 #include "tests/support/plan_asserts.h"
 #include "tests/support/whole_json.h"
 

@@ -4,6 +4,8 @@
 
 #include "common/file.h"
 #include "common/yaml.h"
+#include "controller/plan/planner.h"
+#include "controller/plan/snapshot_read.h"
 #include "controller/policy/file.h"
 #include "tests/support/policy.h"
 #include "tests/support/whole_json.h"

@@ -1,7 +1,9 @@
 /* A snapshot, through the planner and on into the next pass. "fuzzPolicy" picks the policy, and
  * "fuzzAnswers" has an offset and a timestamp to answer each round of questions with. */
 #include "controller/observe/memory.h"
+#include "controller/plan/planner.h"
 #include "controller/plan/questions.h"
+#include "controller/plan/snapshot_read.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/policy.h"
 #include "tests/support/whole_json.h"

@@ -1,0 +1,7 @@
+/* How much a topic's changes delete. What the snapshot cannot tell is unknown, and never nothing.
+ */
+#pragma once
+
+#include "controller/plan/plan.h"
+
+int64_t deletions_estimate(const Plan *plan, const TopicPlan *topic);
