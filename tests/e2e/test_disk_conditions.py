@@ -123,7 +123,7 @@ def test_status_promises_no_time_to_a_volume_that_is_over_its_ceiling(
     assert "reaches its ceiling in" not in " ".join(screen.split())
 
 
-@pytest.mark.parametrize("match", ["*"])
+@pytest.mark.parametrize("match", ["*", "app-words-repartition"])
 def test_streams_trimming_its_own_repartition_topic_is_no_loss(
     kube, kafka, controller, traffic, match
 ):

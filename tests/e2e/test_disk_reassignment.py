@@ -19,7 +19,7 @@ def throttle(kafka, bytes_per_second):
         kafka.alter(broker.id, rates)
 
 
-@pytest.mark.parametrize("records", ["read", "without a reader"])
+@pytest.mark.parametrize("records", ["read", "without a reader", "unread"])
 def test_a_replica_that_will_not_fit_is_named_at_once_and_trimmed_where_it_may_be(
     kube, kafka, traffic, records
 ):
@@ -53,6 +53,10 @@ def test_a_replica_that_will_not_fit_is_named_at_once_and_trimmed_where_it_may_b
         eventually(lambda least=percent: copied_percent() > least)
         policy.reconcile()
 
+    if records == "unread":
+        assert policy.condition("DiskSafe")["status"] == "False"
+        assert traffic.read("billing", "moving") == 0
+        return
     # DiskSafe has warned of the ceiling. The trim is there to keep the broker alive.
     assert 10 < traffic.kept_percent("moving") < 100 - 60
     throttle(kafka, 1 << 30)
