@@ -50,6 +50,15 @@ static bool is_same_volume(const Volume *a, const Volume *b) {
     return a->broker == b->broker && text_equal(a->log_dir, b->log_dir);
 }
 
+/* A throttled follower fetches in bursts, and a short pass may fall between two. */
+static double copy_rate(const Looks *looks, const Replica *was, const Replica *replica) {
+    double pass_ms = (double)looks->span.pass_ms;
+    double sample = (double)(replica->bytes - was->bytes) * SECOND_MS / pass_ms;
+    if (was->copy_bytes_per_second >= 0)
+        return fmax(sample, was->copy_bytes_per_second * exp(-pass_ms / MINUTE_MS));
+    return sample ?: (double)replica->bytes * SECOND_MS / (double)looks->interval_ms;
+}
+
 static void measure_copies(const Looks *looks, const Partition *last, Partition *fresh) {
     vec_foreach (replica, &fresh->replicas) {
         for (size_t i = 0; replica->incoming && i < last->replicas.count; i++) {
@@ -57,11 +66,10 @@ static void measure_copies(const Looks *looks, const Partition *last, Partition 
             if (!was->incoming || !is_same_volume(&looks->last->volumes.items[was->volume],
                                                   &looks->fresh->volumes.items[replica->volume]))
                 continue;
-            int64_t copied = replica->bytes - was->bytes;
             replica->copy_bytes_per_second =
-                copied < 0 || !looks->span.is_sample || !looks->span.was_sample
+                replica->bytes < was->bytes || !looks->span.is_sample || !looks->span.was_sample
                     ? was->copy_bytes_per_second
-                    : (float)((double)copied * SECOND_MS / (double)looks->span.pass_ms);
+                    : (float)copy_rate(looks, was, replica);
         }
     }
 }
@@ -237,9 +245,7 @@ static void note_reader(Partition *partition, const PartitionPlan *plan, bool is
         return;
     int64_t arrived = partition->end - partition->previous_end;
     if (arrived > 0 && partition->notes.slowest != UNKNOWN) {
-        /* Where the log's start is what moves the reader on, it has read nothing. */
-        int64_t read =
-            plan->slowest > partition->start ? plan->slowest - partition->notes.slowest : 0;
+        int64_t read = plan->is_overrun ? 0 : plan->slowest - partition->notes.slowest;
         double growth = fmax(1 - (double)read / (double)arrived, -1);
         double before = partition->lag_growth < 0 ? growth : partition->lag_growth;
         growth = fmin(before + (growth - before) * LAG_WEIGHT, 1);

@@ -229,17 +229,23 @@ static void judge_backlog(Reason *unsafe, VolumePlan *volume, const Outlook *out
                 volume->volume->id, cause);
 }
 
+/* It comes first, since it is what an operator can stop at once. */
+static void judge_copies(Reason *unsafe, const VolumePlan *volume, const Culprit *arriving) {
+    if (!arriving->leader ||
+        arriving->most <= (double)(volume->ceiling_bytes - volume->threshold_bytes) * EVIDENCE)
+        return;
+    reason_give(
+        unsafe, REASON_OVER_CEILING,
+        "volume %s passes its ceiling of %s: a reassignment, or a replica that is catching up, "
+        "has yet to copy %s of topic %s onto it. Throttle or cancel that",
+        volume->volume->id, QUANTITY_TEXT(volume->ceiling_bytes),
+        QUANTITY_TEXT(number_from_double(arriving->most)), arriving->leader->topic->topic->name);
+}
+
 /* What takes most of the space that a volume lacks. The caller frees it. */
 static char *describe_shortage(const VolumePlan *volume, const Outlook *outlook) {
-    const Culprit *arriving = &outlook->arriving;
     const Culprit *lingering = &outlook->lingering;
     double gap = (double)(volume->ceiling_bytes - volume->threshold_bytes);
-    if (arriving->leader && arriving->most > gap * EVIDENCE)
-        return text_format(
-            "a reassignment, or a replica that is catching up, has yet to copy %s of "
-            "topic %s onto it. Throttle or cancel that",
-            QUANTITY_TEXT(number_from_double(arriving->most)),
-            arriving->leader->topic->topic->name);
     if (lingering->leader && lingering->most > gap)
         return text_format(
             "deleted segments of topic %s stay on it for %s. Lower its file.delete.delay.ms",
@@ -260,6 +266,10 @@ static void judge(Reason *unsafe, const Plan *plan, VolumePlan *volume, const Ou
     bool is_over = volume->used_bytes > volume->ceiling_bytes;
     volume->time_to_full_ms = is_over ? 0 : UNKNOWN;
     volume->alarm_backlog_bytes = 0;
+    bool overflows =
+        is_over || fmax(outlook->soon_bytes, volume_peak_bytes(plan, volume)) > ceiling * 1.001;
+    if (overflows)
+        judge_copies(unsafe, volume, &outlook->arriving);
     judge_growth(unsafe, volume, outlook);
     judge_backlog(unsafe, volume, outlook);
     AUTO_FREE char *shortage = describe_shortage(volume, outlook);
@@ -277,7 +287,7 @@ static void judge(Reason *unsafe, const Plan *plan, VolumePlan *volume, const Ou
                     "volume %s can pass its ceiling, since topic %s %s%s%s", id, topic->topic->name,
                     topic->keeps_unread ? "is not being trimmed" : "does not have its size limit",
                     cause ? ": " : "", cause ?: "");
-    if (is_over || fmax(outlook->soon_bytes, volume_peak_bytes(plan, volume)) > ceiling * 1.001)
+    if (overflows)
         reason_give(unsafe, REASON_OVER_CEILING,
                     "volume %s %s its ceiling of %s before enough can be deleted: %s", id,
                     is_over ? "has passed" : "passes", QUANTITY_TEXT(volume->ceiling_bytes),

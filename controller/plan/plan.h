@@ -18,6 +18,7 @@ typedef struct {
     /* Readers. */
     int64_t slowest;    /* the first offset that a protected group has not read, or the end */
     const Group *group; /* that group, or NULL */
+    bool is_overrun; /* its commit is missing or below the start, so `slowest` moves without it */
     /* `slowest`, or earlier: for minRetention, for groups that we cannot see, and for the shield.
      */
     int64_t keep_from;

@@ -24,6 +24,7 @@ static void note_position(Plan *plan, Lag *lag, PartitionPlan *partition, int64_
     if (next < partition->slowest) {
         partition->slowest = next;
         partition->group = lag->group;
+        partition->is_overrun = commit != next;
     }
 }
 

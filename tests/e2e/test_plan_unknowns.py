@@ -55,7 +55,7 @@ def test_check_does_not_pass_a_cut_that_the_snapshot_cannot_judge(product, workd
 
 @pytest.mark.parametrize("lack", ["volumes", "group", "minRetention"])
 def test_check_does_not_pass_a_snapshot_that_lacks_what_the_policy_needs(product, workdir, lack):
-    cluster = snapshot([topic("orders", 85 * GIB, 6 * DAY_MS)])
+    cluster = snapshot([topic("orders", (1 if lack == "group" else 85) * GIB, 6 * DAY_MS)])
     rule = {"match": ["*"]}
 
     def check():
@@ -67,6 +67,7 @@ def test_check_does_not_pass_a_snapshot_that_lacks_what_the_policy_needs(product
         cluster["volumes"], cluster["topics"][0]["partitions"][0]["replicas"] = [], {}
     elif lack == "group":
         cluster["groups"] = [{"name": "billing"}]
+        rule["retention"] = "1d"
     else:
         rule["minRetention"] = "1d"
     assert check() == 3
