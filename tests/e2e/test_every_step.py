@@ -1,13 +1,12 @@
 """Each call of the controller and of the sidecar fails in turn, in each way.
 
 A clean run of a scene lists the calls. Each fault then gets a fresh copy of the scene, several at a
-time on the same servers. STEPS=all runs every one, and STEPS=N a sample; STEPS_SEED picks it.
+time on the same servers. STEPS=all runs every one, and STEPS=N a sample; TEST_SEED picks it.
 """
 
 import concurrent.futures
 import itertools
 import os
-import random
 import time
 import traceback
 
@@ -16,12 +15,12 @@ import pytest
 from harness.offsets import saved
 from harness.owners import days, keep, originals
 from harness.policies import DAY_MS, KIND, Policy, create_claims, storage
+from harness.seed import seeded_random
 from harness.steps import Step, Tripwire
 from labkit.wait import eventually
 
 KAFKA = {"properties": {"offsets.retention.minutes": 60}}
 STEPS = os.environ.get("STEPS", "8")
-SEED = int(os.environ.get("STEPS_SEED", "1"))
 AT_ONCE = 8
 PATIENCE = 150  # seconds; a silent API server is given 60
 ANSWER_TIMEOUT = {"socket.timeout.ms": "3000"}
@@ -168,7 +167,7 @@ class SidecarScene(Scene):
 def choose(steps):
     """Half of a sample are writes. It has no silent API server, which takes a minute."""
     steps = sorted(steps, key=str)
-    random.Random(SEED).shuffle(steps)
+    seeded_random().shuffle(steps)
     if STEPS == "all":
         return sorted(steps, key=lambda step: not step.writes)
     quick = [step for step in steps if step.fault != "silence" or " " not in step.call]

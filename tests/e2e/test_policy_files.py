@@ -5,13 +5,13 @@ The first line of each file in data/policies/bad/ is the start of the error that
 
 import copy
 import json
-import random
 import subprocess
 
 import pytest
 import yaml
 
 from harness.policies import KIND
+from harness.seed import seeded_random
 from labkit.kube_client import ApiError
 from labkit.lab import ROOT
 
@@ -150,7 +150,7 @@ def test_bad_files_are_refused_by_both_with_line_and_fix(kube, plan):
 
 
 def test_they_agree_on_edge_values_in_every_field(kube, load, workdir):
-    rule, paths, chance = ("topics", 0), list(paths_in(FULL["spec"])), random.Random(1)
+    rule, paths, chance = ("topics", 0), list(paths_in(FULL["spec"])), seeded_random()
     cases = [((*rule, "retention"), value) for value in DURATIONS + WORDS + NUMBERS]
     cases += [(("topics", 1, "retention"), value) for value in DURATIONS + WORDS + NUMBERS]
     cases += [((*rule, key), v) for key in ("minRetention", "maxRetention") for v in DURATIONS]

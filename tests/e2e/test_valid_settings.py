@@ -1,12 +1,10 @@
-"""For random settings that a broker takes, it takes every plan too. SETTINGS_SEED repeats a run."""
-
-import os
-import random
+"""For random settings that a broker takes, it takes every plan too."""
 
 import pytest
 from confluent_kafka import KafkaException
 
 from harness.policies import DAY_MS, GIB, HOUR_MS, MIB, Policy, metric, storage
+from harness.seed import seeded_random
 from labkit.kafka import kafka_version
 from labkit.kafka_wire import BrokerError
 from labkit.wait import eventually
@@ -68,9 +66,7 @@ def random_rule(rng, name):
 
 
 def test_the_broker_accepts_every_plan_and_the_way_back(kube, kafka, controller, product):
-    seed = int(os.environ.get("SETTINGS_SEED") or random.randrange(1 << 32))
-    print(f"SETTINGS_SEED={seed}")
-    rng = random.Random(seed)
+    rng = seeded_random()
     set_random_defaults(kafka, rng)
     names = [create_random_topic(kafka, rng, f"topic-{index}") for index in range(TOPICS)]
     found = {name: kafka.overrides(name) for name in names}

@@ -60,7 +60,7 @@ static void without_the_right_to_read_a_trim_falls_short_and_not_long(UNUSED_STA
 }
 
 static void any_measurements_give_a_map_of_the_whole_log(UNUSED_STATE) {
-    for (uint64_t seed = 0; seed < 300; seed++) {
+    for (uint64_t base = random_seed(), seed = base; seed < base + 300; seed++) {
         Random random = {seed};
         SCENE(scene, 1, GIB);
         Topic *topic =

@@ -44,7 +44,7 @@ static void a_map_agrees_with_an_array(UNUSED_STATE) {
     enum { KEYS = 200 };
     void *expected[KEYS] = {0};
     SCOPED(map_clear) Map map = {0};
-    Random random = {1};
+    Random random = {random_seed()};
     for (int step = 0; step < 20000; step++) {
         int index = (int)random_between(&random, 0, KEYS - 1);
         AUTO_FREE char *key = text_format("key-%d", index);
@@ -82,7 +82,7 @@ static void an_outline_reads_and_refuses_what_a_whole_parse_does(UNUSED_STATE) {
     static const char sample[] = "{\"a\":\"l\",\"b\":[{\"l\":[1]}],\n\"l\" : [{\"x\":[1,2]},\n"
                                  "\"],\\\"\\\\\",[ ], 7],\"c\":[3,4]}";
     static const char noise[] = "[]{},:\"\\ \nl1";
-    Random random = {1};
+    Random random = {random_seed()};
     size_t items = 0;
     for (int round = 0; round < 20000; round++) {
         AUTO_FREE char *text = text_copy(sample);

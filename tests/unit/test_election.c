@@ -60,7 +60,7 @@ static void two_candidates_never_hold_the_lease_at_once(UNUSED_STATE) {
     } candidates[COUNT] = {0};
     for (int i = 0; i < COUNT; i++)
         candidates[i].election = (Election){.identity = names[i], .timing = LEASE_TIMING_DEFAULT};
-    Random random = {7};
+    Random random = {random_seed()};
     AUTO_JSON *stored = NULL;
     int64_t version = 0;
     for (int64_t now_ms = 0; now_ms < 3 * HOUR_MS; now_ms += 100) {

@@ -30,7 +30,7 @@ static bool feed_in_pieces(Random *random, const char *bytes, size_t length, Buf
 }
 
 static void events_are_whole_however_the_stream_is_cut(UNUSED_STATE) {
-    Random random = {1};
+    Random random = {random_seed()};
     for (int round = 0; round < 500; round++) {
         SCOPED(buffer_clear) Buffer seen = {0};
         assert_true(feed_in_pieces(&random, STREAM, strlen(STREAM), &seen));
@@ -40,7 +40,7 @@ static void events_are_whole_however_the_stream_is_cut(UNUSED_STATE) {
 }
 
 static void a_damaged_stream_reads_the_same_however_it_is_cut(UNUSED_STATE) {
-    Random random = {2};
+    Random random = {random_seed()};
     for (int round = 0; round < 3000; round++) {
         char damaged[sizeof(STREAM)];
         memcpy(damaged, STREAM, sizeof(STREAM));

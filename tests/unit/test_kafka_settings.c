@@ -187,7 +187,7 @@ static void java_properties_are_translated(UNUSED_STATE) {
 
 static void a_damaged_file_changes_nothing_or_is_read(UNUSED_STATE) {
     static const char junk[] = "\\\"';= \r\nu-\0x";
-    Random random = {1};
+    Random random = {random_seed()};
     for (int round = 0; round < 5000; round++) {
         size_t length = (size_t)random_between(&random, 1, sizeof(java_file) - 1);
         AUTO_FREE char *text = memcpy(memory_alloc(length, 1), java_file, length);

@@ -91,7 +91,7 @@ static void an_answer_is_taken_whole_or_not_at_all(UNUSED_STATE) {
 
 static void damaged_answers_are_survived(UNUSED_STATE) {
     static const uint8_t edges[] = {0, 1, 2, 0x7f, 0x80, 0xff};
-    Random random = {1};
+    Random random = {random_seed()};
     for (int round = 0; round < 100000; round++) {
         Sample sample = samples[round % COUNT_OF(samples)];
         SCOPED(writer_clear) Writer writer = assemble(sample);

@@ -31,7 +31,7 @@ static Ledger *random_ledger(Random *random, bool bare) {
 }
 
 static void any_ledger_survives_json_and_csv(UNUSED_STATE) {
-    Random random = {1};
+    Random random = {random_seed()};
     for (int round = 0; round < 500; round++) {
         AUTO(Ledger) *ledger = random_ledger(&random, false);
         AUTO_JSON *json = ledger_to_json(ledger);
@@ -184,7 +184,7 @@ enum { INTERVAL = 10, WARM_UP = 3000 * INTERVAL, MEASURED = 1000 * INTERVAL };
 
 /* Positions that always move. Returns the requests per interval, once the pods have settled. */
 static double simulate_pods(int32_t count) {
-    Random random = {7};
+    Random random = {random_seed()};
     AUTO_FREE Pace *pods = NEW_ARRAY(Pace, (size_t)count);
     AUTO_FREE int64_t *known = NEW_ARRAY(int64_t, (size_t)count);
     int64_t saved_ms = 1, requests = 0;

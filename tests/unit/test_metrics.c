@@ -38,7 +38,7 @@ static void merged_collections_write_each_family_once(UNUSED_STATE) {
 
 static void values_are_written_as_printf_would(UNUSED_STATE) {
     static const double divisors[] = {1, 10, 1000, 7};
-    Random random = {1};
+    Random random = {random_seed()};
     for (int round = 0; round < 4000; round++) {
         int64_t most = INT64_C(1) << random_between(&random, 0, 46);
         double value = (double)random_between(&random, -most, most) / divisors[round % 4];

@@ -131,7 +131,7 @@ static char *random_spec(Random *random) {
 static void no_two_policies_ever_write_the_same_key(UNUSED_STATE) {
     enum { RIVALS = 4 };
     static const char *const names[RIVALS] = {"p", "q", "r", "s"};
-    Random random = {7};
+    Random random = {random_seed()};
     int written = 0;
     for (int round = 0; round < 150; round++) {
         char *specs[RIVALS];

@@ -14,14 +14,15 @@ static void keeps_the_promises(void **state) {
                     trouble == TROUBLE_QUIET_BURST;
     int64_t seeds = is_large ? 2 : SEEDS_IN_CI;
     number_parse(getenv("SIM_SEEDS"), &seeds);
+    uint64_t base = random_seed() * 100000;
     int broken = 0;
     int64_t first = 0;
     if (number_parse(getenv("SIM_TRACE"), &first))
         seeds = first + 1;
     for (int64_t i = first; i < seeds; i++) {
         /* No single snapshot can tell how much compaction takes back. */
-        Scenario scenario = {trouble, (uint64_t)(trouble * INT64_C(1000) + i), .keep_unread = i % 2,
-                             .even = i % 6 == 4 || i % 12 == 11,
+        Scenario scenario = {trouble, base + (uint64_t)(trouble * INT64_C(1000) + i),
+                             .keep_unread = i % 2, .even = i % 6 == 4 || i % 12 == 11,
                              .forgetful =
                                  (i % 6 == 2 || i % 12 == 9) && trouble != TROUBLE_CHANGELOG};
         Account account = scenario_run(scenario);

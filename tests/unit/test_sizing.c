@@ -229,7 +229,7 @@ static Scene random_idle_cluster(Random *random) {
 }
 
 static void on_any_idle_cluster_the_strategies_agree_and_then_rest(UNUSED_STATE) {
-    for (uint64_t seed = 0; seed < 200; seed++) {
+    for (uint64_t first = random_seed(), seed = first; seed < first + 200; seed++) {
         SCOPED(scene_clear) Scene scene = random_idle_cluster(&(Random){seed});
         AUTO_FREE int64_t *even = NEW_ARRAY(int64_t, scene.snapshot->topics.count);
         const Plan *plan =

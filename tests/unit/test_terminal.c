@@ -58,7 +58,7 @@ static void a_wide_table_wraps_except_in_a_pipe(UNUSED_STATE) {
 
 static void any_table_fits_and_loses_nothing(UNUSED_STATE) {
     static const char *const parts[] = {"x", "x", "x", " ", "注", "é", "\n", "\xff"};
-    Random random = {1};
+    Random random = {random_seed()};
     for (int round = 0; round < 200; round++) {
         AUTO(Table) *table = TABLE("A", ">B", "C", "D");
         int64_t letters = 0;

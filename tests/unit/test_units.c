@@ -44,7 +44,7 @@ static void fill(Random *random, char *text, const char *alphabet) {
 }
 
 static void globs_agree_with_fnmatch(UNUSED_STATE) {
-    Random random = {2};
+    Random random = {random_seed()};
     for (int i = 0; i < 50000; i++) {
         char glob[8] = {0};
         char name[8] = {0};

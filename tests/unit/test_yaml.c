@@ -212,7 +212,7 @@ static json_t *random_value(Random *random, int depth) {
 }
 
 static void what_is_printed_reads_back(UNUSED_STATE) {
-    Random random = {1};
+    Random random = {random_seed()};
     for (int round = 0; round < 3000; round++) {
         AUTO_JSON *value = json_pack("{s:o}", "value", random_value(&random, 3));
         AUTO_FREE char *yaml = yaml_print(value);
@@ -226,7 +226,7 @@ static void what_is_printed_reads_back(UNUSED_STATE) {
 }
 
 static void noise_gives_a_value_or_an_error(UNUSED_STATE) {
-    Random random = {2};
+    Random random = {random_seed()};
     for (int round = 0; round < 10000; round++) {
         AUTO_FREE char *first = random_text(&random);
         AUTO_FREE char *second = random_text(&random);
