@@ -73,6 +73,7 @@ typedef struct {
     double least_unread_at_loss;  /* as a part of the fullest volume's capacity; or 0 */
     int64_t unwarned_losses;      /* sweeps that lost records with RecordsSafe True */
     int64_t unreported_losses;    /* passes that did not list a loss, or said True after one */
+    int64_t alarms;               /* passes with DiskSafe or RecordsSafe False */
     int64_t config_writes, trims, questions;
     double writes_per_topic_hour; /* in steady state */
     bool needed_controller, never_shortened;

@@ -144,6 +144,7 @@ static void take_note(Cluster *cluster, const Plan *plan) {
     cluster->account.unreported_losses +=
         plan->losses.count < stuck ||
         (cluster->lost_since_pass && (cluster->records_safe || !plan->losses.count));
+    cluster->account.alarms += cluster->disk_unsafe_since_ms || !cluster->records_safe;
     cluster->lost_since_pass = false;
     cluster->urgent = plan->urgent;
 }

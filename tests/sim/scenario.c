@@ -283,7 +283,7 @@ static void rest(Cluster *cluster) {
     /* While a quiet partition still fills up to its topic's limit, the shares keep moving. */
     for (int fills = 0; fills < 4 && (!fills || still_fills(cluster)); fills++)
         cluster_run(cluster, FILL_MS);
-    cluster->account.config_writes = cluster->account.trims = 0;
+    cluster->account.config_writes = cluster->account.trims = cluster->account.alarms = 0;
     cluster_run(cluster, 2 * HOUR_MS);
     cluster->account.writes_per_topic_hour =
         (double)cluster->account.config_writes / 2 / (double)cluster->topics.count;
@@ -385,6 +385,8 @@ const char *scenario_judge(Scenario scenario, const Account *account) {
         return "a loss was not reported";
     if (account->never_shortened)
         return "a time limit was held for good";
+    if (scenario.trouble == TROUBLE_NONE && !scenario.forgetful && account->alarms)
+        return "a steady cluster raised an alarm";
     /* An even share can be less than a reader's usual lag, and then that is a backlog. */
     bool may_trim = scenario.keep_unread || scenario.even;
     if (scenario.trouble == TROUBLE_NONE && !scenario.forgetful &&
