@@ -104,7 +104,7 @@ static bool send_request(K8sClient *client, Attempt attempt, Buffer *collected, 
 static bool collect(void *context, const char *bytes, size_t length, Error *error) {
     Buffer *body = context;
     if (body->length + length > K8S_RESPONSE_LIMIT_BYTES)
-        return error_set(error, ERROR_FAILED, "the response is larger than the limit of %zu bytes",
+        return error_set(error, ERROR_INVALID, "the response is larger than the limit of %zu bytes",
                          K8S_RESPONSE_LIMIT_BYTES);
     buffer_append(body, bytes, length);
     return true;

@@ -4,6 +4,8 @@
 #include "k8s/response.h"
 
 #define PAGE_ITEMS "250"
+/* So many of the largest objects that etcd takes fit one response, even if escapes double them. */
+#define SMALL_PAGE_ITEMS "16"
 /* A list starts again when the server has compacted away the version that its pages came from. */
 #define LIST_ATTEMPTS 3
 
@@ -80,11 +82,11 @@ json_t *k8s_apply(K8sClient *client, K8sRef ref, const json_t *fields, const cha
 }
 
 static json_t *read_page(K8sClient *client, K8sRef ref, K8sFilter filter, const char *position,
-                         Deadline deadline, Error *error) {
+                         bool small, Deadline deadline, Error *error) {
     SCOPED(buffer_clear) Buffer path = {0};
     if (!k8s_path(K8S_REF(ref.resource, ref.ns, NULL), &path, error))
         return NULL;
-    k8s_path_add_query(&path, "limit", PAGE_ITEMS);
+    k8s_path_add_query(&path, "limit", small ? SMALL_PAGE_ITEMS : PAGE_ITEMS);
     k8s_path_add_query(&path, "labelSelector", filter.labels);
     k8s_path_add_query(&path, "fieldSelector", filter.fields);
     k8s_path_add_query(&path, "continue", position);
@@ -100,10 +102,18 @@ static json_t *read_pages(K8sClient *client, K8sRef ref, K8sFilter filter, Deadl
                           Error *error) {
     AUTO_JSON *items = json_array();
     AUTO_FREE char *position = NULL;
+    bool small = false;
     for (int pages = 1;; pages++) {
-        AUTO_JSON *page = read_page(client, ref, filter, position, deadline, error);
-        if (!page)
+        AUTO_ERROR(failure);
+        AUTO_JSON *page = read_page(client, ref, filter, position, small, deadline, &failure);
+        if (!page && !small && failure.kind == ERROR_INVALID) {
+            small = true; /* it may have been too large */
+            continue;
+        }
+        if (!page) {
+            error_store(error, failure.kind, "%s", failure.message);
             return NULL;
+        }
         json_foreach (item, json_at(page, "items")) {
             set_type(item, ref.resource);
             response_trim(item);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/number.h"
 #include "controller/plan/offsets_json.h"
 #include "controller/plan/topic_config.h"
 #include "controller/plan/topic_config_json.h"
@@ -139,7 +140,7 @@ json_t *snapshot_group_to_json(const Snapshot *snapshot, const Group *group) {
     vec_foreach (position, &group->positions) {
         AUTO_FREE char *index = text_format("%d", position->partition);
         json_put_known(json_ensure_object(offsets, snapshot->topics.items[position->topic].name),
-                       index, position->offset);
+                       index, min64(position->offset, SNAPSHOT_LARGEST_NUMBER));
     }
     json_put_if_any(json, "idle", group_watch_to_json(snapshot, group));
     return json;

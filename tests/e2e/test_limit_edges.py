@@ -182,3 +182,17 @@ def test_a_snapshot_is_written_only_if_it_can_be_read(product, workdir, partitio
         done = round_trip(product, workdir, broker, "-o", "yaml")
     assert bool(done.stdout) == written, done.stderr
     assert written or "use -o json" in refusal(done)
+
+
+def test_a_snapshot_with_the_highest_commit_can_be_read(kafka, product, workdir):
+    kafka.create_topic("orders")
+    kafka.commit("billing", "orders", 2**63 - 1)
+    assert "billing" in round_trip(product, workdir, kafka).stdout
+
+
+def test_a_state_whose_list_is_too_large_for_a_response_is_loaded(kube, proxy, product):
+    product.run(13, driver="full_state")
+    kube.kubectl("delete", "configmap", "kafka-retention-main-state-0")
+    too_large = proxy.intercept(lambda e: e.answer(200, bytes(64 * MIB + 1)), path="configmaps$")
+    assert product.run(0, driver="full_state", env=proxy.env).stdout == "7\n"
+    assert (too_large.hits, proxy.seen(path="configmaps$")[-1].query["limit"]) == (1, "16")
