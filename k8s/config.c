@@ -5,7 +5,6 @@
 
 #include "common/base64.h"
 #include "common/file.h"
-#include "k8s/credentials.h"
 #include "k8s/exec_plugin.h"
 #include "k8s/kubeconfig.h"
 #include "k8s/locate.h"
@@ -84,14 +83,6 @@ const json_t *k8s_config_cluster(const K8sConfig *config) {
 
 const json_t *k8s_config_user(const K8sConfig *config) {
     return json_at(config->first, "user");
-}
-
-void k8s_credentials_clear(K8sCredentials *credentials) {
-    free(credentials->token);
-    free(credentials->authority);
-    free(credentials->certificate);
-    free(credentials->key);
-    *credentials = (K8sCredentials){0};
 }
 
 /* A file can be missing or empty for a moment while it is replaced. Its last content then holds. */

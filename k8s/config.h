@@ -2,7 +2,9 @@
  * One config serves every thread, and must outlive the clients made from it. */
 #pragma once
 
-#include "common/error.h"
+#include "common/deadline.h"
+#include "common/json.h"
+#include "k8s/credentials.h"
 
 typedef struct K8sConfig K8sConfig;
 
@@ -17,3 +19,17 @@ DEFINE_AUTO(K8sConfig, k8s_config_free)
 /* The context's or the pod's namespace, or "default". The config owns both strings. */
 const char *k8s_config_namespace(const K8sConfig *config);
 const char *k8s_config_server(const K8sConfig *config);
+
+/* The rest is for the client, and private to k8s/. */
+
+/* The credentials of this moment. Files are read each time, which costs far less than the request
+ * does, so a rotation takes effect at once. */
+bool k8s_config_credentials(K8sConfig *config, Deadline deadline, K8sCredentials *credentials,
+                            Error *error);
+/* For when the server or TLS refused these: reads the kubeconfig again, and forgets them if a
+ * plugin gave them. */
+void k8s_config_refused(K8sConfig *config, const K8sCredentials *credentials);
+
+/* The kubeconfig's entries as first loaded, for the settings that do not rotate. Borrowed. */
+const json_t *k8s_config_cluster(const K8sConfig *config);
+const json_t *k8s_config_user(const K8sConfig *config);

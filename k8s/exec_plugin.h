@@ -2,6 +2,8 @@
  * may use a plugin, and only one runs it at a time. Private to k8s/. */
 #pragma once
 
+#include "common/deadline.h"
+#include "common/json.h"
 #include "k8s/credentials.h"
 
 /* Long enough to log in through a browser. */

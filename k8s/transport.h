@@ -3,7 +3,6 @@
 
 #include "common/text.h"
 #include "k8s/config.h"
-#include "k8s/credentials.h"
 #include "k8s/request.h"
 
 typedef struct {

@@ -1,10 +1,11 @@
+#include "controller/ledger/store.h"
+
 #include <limits.h>
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "controller/ledger/backend.h"
 
-static const Backend *backend_of(const LedgerStore *store) {
+static const LedgerBackend *backend_of(const LedgerStore *store) {
     return store->path ? &file_backend : &resource_backend;
 }
 

@@ -3,22 +3,7 @@
  * cannot be loaded, and so cannot be saved over. The caller owns the ledgers returned. */
 #pragma once
 
-#include "controller/ledger/ledger.h"
-#include "k8s/client.h"
-#include "k8s/resource.h"
-
-/* etcd takes 1.5 MiB, and the object has metadata too. */
-#define LEDGER_RESOURCE_LIMIT_BYTES ((size_t)1400 << 10)
-#define LEDGER_FILE_LIMIT_BYTES ((size_t)64 << 20)
-
-extern const K8sResource LEDGERS;
-
-/* Either `path`, or the other two. All are borrowed. */
-typedef struct {
-    const char *path;
-    K8sClient *client;
-    const char *ns;
-} LedgerStore;
+#include "controller/ledger/backend.h"
 
 /* A ledger that was never saved is empty, and has no revision. */
 Ledger *ledger_load(const LedgerStore *store, LedgerKey key, Deadline deadline, Error *error);

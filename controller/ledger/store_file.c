@@ -153,4 +153,4 @@ static bool list(const LedgerStore *store, const char *group, Ledgers *ledgers, 
     return true;
 }
 
-const Backend file_backend = {load, save, remove_one, list};
+const LedgerBackend file_backend = {load, save, remove_one, list};

@@ -112,4 +112,4 @@ static bool list(const LedgerStore *store, const char *group, Ledgers *ledgers, 
     return true;
 }
 
-const Backend resource_backend = {load, save, remove_one, list};
+const LedgerBackend resource_backend = {load, save, remove_one, list};

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "k8s/credentials.h"
+#include "k8s/config.h"
 #include "tests/support/unit.h"
 
 #define CONTEXTS \
