@@ -1,7 +1,8 @@
 """What each folder's C code may depend on. hack/lint checks every file against this."""
 
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 # A file may include from its own folder and from the rows below it.
@@ -43,6 +44,19 @@ IMPURE_CALL = re.compile(
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
+# Names are found by the layout that clang-format gives: only what is at file scope starts a line.
+NOT_CODE = re.compile(
+    r"""/\*.*?\*/|//[^\n]*|"(\\.|[^"\\\n])*"|'(\\.[0-9a-f]*|[^'\\])'""", re.DOTALL
+)
+DEFINITION = re.compile(
+    r"^(?!typedef|extern)(static )?[\w\[][\w *\[\]]*?[ *](\w+)"
+    r"(?:\([^;{]*\) \{|(?:\[[^;={]*\])?(?: =|;))",
+    re.MULTILINE,
+)
+DECLARATION = re.compile(r"^(?!DEFINE_AUTO)[\w\[][^;{]*;", re.MULTILINE)
+VARIABLE = re.compile(r"^extern .*|\b(?!return|else)\w+ \**(\w+)(?= =|[;,)])", re.MULTILINE)
+NAME = re.compile(r"(?<![\w.])(?<!->)\w+")
+
 
 def folder_of(path: Path) -> str:
     nested = path.parts[0] == "controller" and len(path.parts) > 2
@@ -74,3 +88,53 @@ def faults(source: Path, text: str) -> Iterator[str]:
                 yield f"{source}:{number}: {include[2]}: {fault}"
         elif folder_of(source) == PURE and (call := IMPURE_CALL.search(line)):
             yield f"{source}:{number}: {call[1]}: {PURE} has no I/O and no clock"
+
+
+def dependencies(texts: Mapping[Path, str]) -> dict[Path, dict[Path, str]]:
+    """For each module, which is a .c file with its header, the modules that it needs, and why."""
+    code = {path: NOT_CODE.sub("", text) for path, text in texts.items()}
+    needs: dict[Path, dict[Path, str]] = {path.with_suffix(""): {} for path in sorted(texts)}
+    own: dict[Path, set[str]] = {module: set() for module in needs}
+    homes: dict[str, Path] = {}
+    for path, text in code.items():
+        for static, name in DEFINITION.findall(text):
+            own[path.with_suffix("")].add(name)
+            if path.suffix == ".c" and not static:
+                homes[name] = path.with_suffix("")
+    for path in sorted(texts):
+        module = path.with_suffix("")
+        for header in (Path(name) for _, name in INCLUDE.findall(texts[path])):
+            if header in texts:
+                needs[module].setdefault(header.with_suffix(""), f"{path} includes {header}")
+        # A header that only declares a name does not use it.
+        text = DECLARATION.sub("", code[path]) if path.suffix == ".h" else code[path]
+        foreign = homes.keys() - own[module] - set(VARIABLE.findall(text))
+        for name in sorted(foreign.intersection(NAME.findall(text))):
+            needs[module].setdefault(homes[name], f"{path} uses {name} of {homes[name]}.c")
+        needs[module].pop(module, None)
+    return needs
+
+
+def ways_from(start: Path, needs: Mapping[Path, Mapping[Path, str]]) -> dict[Path, list[str]]:
+    """The shortest chain of reasons to each module that `start` depends on."""
+    ways: dict[Path, list[str]] = {}
+    queue: deque[tuple[Path, list[str]]] = deque([(start, [])])
+    while queue:
+        module, way = queue.popleft()
+        for other, reason in needs[module].items():
+            if other not in ways:
+                ways[other] = [*way, reason]
+                queue.append((other, ways[other]))
+    return ways
+
+
+def circles(texts: Mapping[Path, str]) -> Iterator[str]:
+    """Names each set of modules that depend on each other, with its shortest circle."""
+    needs = dependencies(texts)
+    ways = {module: ways_from(module, needs) for module in needs}
+    for module in needs:
+        members = sorted(other for other in ways[module] if module in ways[other])
+        if members and module == members[0]:
+            shortest = min((ways[member][member] for member in members), key=len)
+            heading = f"a circle between the modules {', '.join(map(str, members))}:"
+            yield "\n    ".join([heading, *shortest])

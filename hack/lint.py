@@ -84,6 +84,11 @@ def main() -> int:
             passes(fix)
 
     faults = [fault for path in c_files for fault in layers.faults(path, path.read_text())]
+    if c_files:  # a circle through one file may pass through any other
+        product = [path for path in all_files() if path.parts[0] not in ("tests", "hack")]
+        faults += layers.circles(
+            {path: path.read_text() for path in product if path.suffix in (".c", ".h")}
+        )
     for fault in faults:
         print(fault)
     checks = (

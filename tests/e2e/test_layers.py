@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from layers import faults
+from layers import circles, faults
 
 
 @pytest.mark.parametrize(
@@ -30,3 +30,66 @@ from layers import faults
 def test_a_breach_is_named(source, line, words):
     (fault,) = faults(Path(source), line)
     assert fault.startswith(source) and words in fault
+
+
+def circles_in(files):
+    return list(circles({Path("k8s", name): text for name, text in files.items()}))
+
+
+def test_a_circle_by_way_of_others_is_named_with_each_step():
+    files = {
+        "a.h": '#include "k8s/b.h"',
+        "b.h": "",
+        "b.c": "void b_run(void) {\n    c_run();\n}",
+        "c.c": '#include "k8s/a.h"\nvoid c_run(void) {\n}',
+        "outside.c": '#include "k8s/a.h"',
+    }
+    (circle,) = circles_in(files)
+    assert circle.splitlines() == [
+        "a circle between the modules k8s/a, k8s/b, k8s/c:",
+        "    k8s/a.h includes k8s/b.h",
+        "    k8s/b.c uses c_run of k8s/c.c",
+        "    k8s/c.c includes k8s/a.h",
+    ]
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "const char *upper(int first,\n                  int second) {\n}",
+        "[[nodiscard]] bool upper(void (*visit)(int)) {\n}",
+        "const Route upper = {find};",
+        "const char *const upper[] = {0};",
+        "int upper;",
+    ],
+)
+@pytest.mark.parametrize(
+    ("name", "use"),
+    [
+        ("low.c", "void low(void) {\n    upper();\n}"),
+        ("low.c", "const Table table = {&upper};"),
+        ("low.c", "extern int upper;\nint low(void) {\n    return upper;\n}"),
+        ("low.h", "static inline void low(void) {\n    upper();\n}"),
+        ("low.h", "DEFINE_AUTO(Low, upper)\nvoid low(void);"),
+        ("low.h", "#define LOW() upper()"),
+    ],
+)
+def test_a_use_of_a_function_or_a_global_closes_a_circle(definition, name, use):
+    (circle,) = circles_in({"low.h": "", name: use, "up.c": f'#include "k8s/low.h"\n{definition}'})
+    assert f"k8s/{name} uses upper of k8s/up.c" in circle
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("low.h", "void upper(int first,\n           int second);"),
+        ("low.c", '#include "k8s/low.h"'),
+        ("low.c", '/* upper() */\nconst char quote = \'"\', *word = "\\" upper()";'),
+        ("low.c", "void low(void) {\n    a.upper(b->upper);\n}"),
+        ("low.c", "int low(int upper) {\n    return upper;\n}"),
+        ("low.c", "static void upper(void) {\n}\nvoid low(void) {\n    upper();\n}"),
+    ],
+)
+def test_a_mention_that_is_no_use_closes_no_circle(name, text):
+    upper = '#include "k8s/low.h"\nvoid upper(void) {\n}'
+    assert circles_in({"low.h": "", name: text, "up.c": upper}) == []
