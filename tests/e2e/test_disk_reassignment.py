@@ -10,7 +10,6 @@ from labkit.wait import eventually
 DEFAULT_CHECK = {"log.retention.check.interval.ms": 300_000}
 KAFKA = {"brokers": 2, "disk": "200Mi", "properties": LASTING_OFFSETS | DEFAULT_CHECK}
 SIDES = ("leader", "follower")
-pytestmark = pytest.mark.usefixtures("controller")
 
 
 def throttle(kafka, bytes_per_second):
@@ -21,7 +20,7 @@ def throttle(kafka, bytes_per_second):
 
 @pytest.mark.parametrize("records", ["read", "without a reader", "unread"])
 def test_a_replica_that_will_not_fit_is_named_at_once_and_trimmed_where_it_may_be(
-    kube, kafka, traffic, records
+    kube, kafka, traffic, controller, records
 ):
     throttled = {f"{side}.replication.throttled.replicas": "*" for side in SIDES}
     kafka.create_topic("moving", assignment=[[0]], config=SMALL_SEGMENTS | throttled)
@@ -62,3 +61,5 @@ def test_a_replica_that_will_not_fit_is_named_at_once_and_trimmed_where_it_may_b
     throttle(kafka, 1 << 30)
     eventually(lambda: len(kafka.describe_topic("moving").partitions[0].isr) == 2)
     assert kafka.disks[1].peak_percent() < 100
+    # Kafka answers a trim with a timeout while the copy is behind, though the leader has made it.
+    assert not controller.logs(msg="could not change a topic")

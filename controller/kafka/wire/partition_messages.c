@@ -213,7 +213,9 @@ static void encode_delete_records(Writer *writer, const Batch *batch) {
 
 static void read_trim(Reader *reader, const Batch *batch, Task *task) {
     int64_t start = read_i64(reader);
-    if (batch_finish(batch, task, read_i16(reader), NULL))
+    int code = read_i16(reader);
+    /* The leader has trimmed by then. It waits only for followers, such as a copy in progress. */
+    if (batch_finish(batch, task, code == CODE_REQUEST_TIMED_OUT ? CODE_NONE : code, NULL))
         ((KafkaTrim *)task->item)->start = start;
 }
 

@@ -51,7 +51,7 @@ typedef struct {
     const char *topic;
     int32_t partition;
     int64_t before; /* records below this offset go; a negative one is refused */
-    int64_t start;  /* answer: the log's new start */
+    int64_t start;  /* answer: the lowest start among the log's replicas */
     Error error;
 } KafkaTrim;
 typedef VEC(KafkaTrim) KafkaTrims;
