@@ -66,7 +66,7 @@ class ControllerScene(Scene):
         # The second topic's limit is an override, and so an original with a value of its own.
         kafka.create_topics(self.topics, config={"retention.ms": 9 * DAY_MS, "flush.ms": 12345})
         kafka.produce(self.main, 10, timestamp_ms=int(time.time() * 1000) - 3 * DAY_MS)
-        kafka.produce(self.third, 40, size=100_000)
+        kafka.produce(self.third, 50, size=100_000)  # over a segment more than maxBytes
         kafka.commit(self.group, self.main, 1, "note", leader_epoch=0)
         kafka.commit(self.group, self.third, 5, "note", leader_epoch=0)
         rules = [{"match": [f"{self.name}-*"], "retention": "1d", "maxBytes": "2Mi"}]
@@ -107,7 +107,7 @@ class ControllerScene(Scene):
         found = {"retention.ms": str(9 * DAY_MS), "flush.ms": "12345"}
         self.until(lambda: all(kafka.overrides(topic) == found for topic in self.topics))
         self.until(lambda: self.is_ready() and not originals(self.kube, self.name))
-        assert (kafka.watermarks(self.main), kafka.watermarks(self.third)) == ((0, 10), (5, 40))
+        assert (kafka.watermarks(self.main), kafka.watermarks(self.third)) == ((0, 10), (5, 50))
         assert self.positions() == [(1, None, "note"), (5, None, "note")]
         self.policy.delete()
 

@@ -111,14 +111,15 @@ def test_at_equal_priority_the_older_wins_and_other_clusters_do_not_count(kube, 
     assert days(kafka, "orders") == 2
 
 
-def test_alone_and_without_strimzi_a_pass_costs_one_request(kube, kafka, product, proxy):
+def test_alone_a_pass_asks_only_about_strimzi_and_its_own_state(kube, kafka, product, proxy):
     kafka.create_topic("orders")
     controller = product.start("controller", "-n", kube.namespace, env=proxy.env, listen=True)
     Policy(kube, kafka, topics=keep("2d")).wait()
     wait_passes(controller, 1)
     before = len(proxy.seen())
     wait_passes(controller, 2)
-    assert {seen.path for seen in proxy.seen()[before:]} == {"/apis/kafka.strimzi.io"}
+    state = f"/api/v1/namespaces/{kube.namespace}/configmaps/kafka-retention-main-state-0"
+    assert {seen.path for seen in proxy.seen()[before:]} == {"/apis/kafka.strimzi.io", state}
 
 
 def test_g1_a_tool_that_keeps_reverting_wins_after_three_rounds(kube, kafka, controller):

@@ -304,19 +304,23 @@ def test_without_the_brokers_settings_the_disk_is_not_vouched_for(kafka, as_alic
     assert default["state"] == "Failed" and "DescribeConfigs" in default["message"]
 
 
-BITNAMI = {"app.kubernetes.io/instance": "kafka"}
-COMPONENT = "app.kubernetes.io/component"
+STRIMZI = {"strimzi.io/cluster": "my-cluster", "strimzi.io/name": "my-cluster-kafka"}
+BITNAMI = {
+    "app.kubernetes.io/instance": "kafka",
+    "app.kubernetes.io/component": "controller-eligible",
+}
+REDPANDA = {"app.kubernetes.io/name": "redpanda", "app.kubernetes.io/instance": "redpanda"}
 # The listener, broker 0's claim, and a smaller one that must not be taken for it.
 EXAMPLES = {
     "strimzi": (
         "MTLS",
-        ("data-0-my-cluster-brokers-0", {"strimzi.io/cluster": "my-cluster"}),
-        ("data-my-cluster-controllers-3", {"strimzi.io/cluster": "my-cluster"}),
+        ("data-0-my-cluster-brokers-0", STRIMZI),
+        ("data-my-cluster-controllers-3", STRIMZI),
     ),
     "bitnami": (
         "SASL_PLAINTEXT",
-        ("data-kafka-controller-0", BITNAMI | {COMPONENT: "controller-eligible"}),
-        ("data-kafka-broker-0", BITNAMI | {COMPONENT: "broker"}),
+        ("data-kafka-controller-0", BITNAMI),
+        ("logs-kafka-controller-0", BITNAMI),
     ),
     "confluent": (
         None,
@@ -330,8 +334,8 @@ EXAMPLES = {
     ),
     "redpanda": (
         "SSL",
-        ("datadir-redpanda-0", {"app.kubernetes.io/instance": "redpanda"}),
-        ("datadir-redpanda-10", {"app.kubernetes.io/instance": "redpanda"}),
+        ("datadir-redpanda-0", REDPANDA),
+        ("datadir-redpanda-10", REDPANDA),
     ),
     "managed": ("SASL_SSL",),
 }
