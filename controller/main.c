@@ -1,7 +1,7 @@
 #include <malloc.h>
 #include <signal.h>
 
-#include "controller/cli/cli.h"
+#include "controller/cli/commands/cli.h"
 
 int main(int count, char **words) {
     (void)count;

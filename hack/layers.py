@@ -10,11 +10,14 @@ LAYERS = [
     ["tests", "hack"],
     ["controller"],
     ["controller/cli"],
-    ["controller/reconcile", "controller/sidecar"],
-    ["controller/observe", "controller/ledger"],
+    ["controller/runtime", "controller/sidecar"],
+    ["controller/report"],
+    ["controller/apply"],
+    ["controller/observe"],
+    ["controller/state"],
     ["controller/kafka"],
     ["controller/plan"],
-    ["controller/policy"],
+    ["controller/model"],
     ["k8s"],
     ["common"],
 ]
@@ -22,18 +25,20 @@ LEVELS = {folder: level for level, row in enumerate(LAYERS) for folder in row}
 
 # Headers, by the start of their paths, that only these parts of the product may include.
 PRIVATE = {
-    "controller/kafka/wire/": ("controller/kafka/",),
-    "controller/kafka/client.h": ("controller/kafka/",),
-    "librdkafka/": ("controller/kafka/", "controller/cli/version.c"),
+    "controller/kafka/protocol/": ("controller/kafka/",),
+    "controller/kafka/auth/": ("controller/kafka/",),
+    "controller/kafka/client/routes.h": ("controller/kafka/",),
+    "controller/kafka/client/client.h": ("controller/kafka/",),
+    "librdkafka/": ("controller/kafka/", "controller/cli/commands/version.c"),
     "curl/": ("controller/kafka/", "k8s/", "common/tls."),
     "event2/": ("common/",),
 }
 
-# The planner is a pure function. Its headers bring in stdio.h and the clock's units, so the calls
-# that those offer are refused by name.
-PURE = "controller/plan"
+# The planner is a pure function, and so is what it uses of the model. Their headers bring in
+# stdio.h and the clock's units, so the calls that those offer are refused by name.
+PURE = re.compile(r"controller/(plan/|model/(?!policy/)).*")
 PURE_HEADERS = re.compile(
-    r"controller/plan/.*|controller/policy/(policy|units)\.h"
+    r"controller/plan/.*|controller/model/(\w+|policy/policy|policy/units)\.h"
     r"|common/(base64|clock|error|json|json_outline|map|memory|number|suggest|text|vec)\.h"
     r"|(ctype|float|inttypes|limits|math|std(arg|bool|def|int|lib)|strings?)\.h"
 )
@@ -72,8 +77,8 @@ def include_fault(source: Path, header: Path, quoted: bool) -> str | None:
             return f"{start} is private to {' and '.join(users)}"
     if quoted and other != own and LEVELS[other] <= LEVELS[own]:
         return "includes point down the layers in hack/layers.py"
-    if own == PURE and not PURE_HEADERS.fullmatch(str(header)):
-        return f"{PURE} has no I/O and no clock"
+    if PURE.fullmatch(str(source)) and not PURE_HEADERS.fullmatch(str(header)):
+        return "the planner has no I/O and no clock"
     return None
 
 
@@ -86,8 +91,8 @@ def faults(source: Path, text: str) -> Iterator[str]:
         if include := INCLUDE.match(line):
             if fault := include_fault(source, Path(include[2]), quoted=include[1] == '"'):
                 yield f"{source}:{number}: {include[2]}: {fault}"
-        elif folder_of(source) == PURE and (call := IMPURE_CALL.search(line)):
-            yield f"{source}:{number}: {call[1]}: {PURE} has no I/O and no clock"
+        elif PURE.fullmatch(str(source)) and (call := IMPURE_CALL.search(line)):
+            yield f"{source}:{number}: {call[1]}: the planner has no I/O and no clock"
 
 
 def dependencies(texts: Mapping[Path, str]) -> dict[Path, dict[Path, str]]:

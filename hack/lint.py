@@ -92,7 +92,7 @@ def main() -> int:
     for fault in faults:
         print(fault)
     checks = (
-        command("mypy", [path for path in python_files if path.parts[0] != "tests"])
+        command("mypy", [path for path in python_files if not path.is_relative_to("tests/e2e")])
         + command("clang-format --dry-run --Werror", c_files)
         + command("shellcheck --external-sources", list(filter(is_shell, files)))
         + command("ruff check --output-format=concise", python_files)

@@ -5,7 +5,7 @@ file(GLOB SUPPORT CONFIGURE_DEPENDS support/*.c sim/*.c)
 add_library(test_support STATIC ${SUPPORT})
 target_link_libraries(test_support PUBLIC core)
 
-file(GLOB UNIT_TESTS CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB_RECURSE UNIT_TESTS CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${UNIT_TESTS})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})

@@ -1,6 +1,6 @@
 /* Puts the planner's questions to the brokers. */
 #include "common/number.h"
-#include "controller/kafka/partitions.h"
+#include "controller/kafka/client/partitions.h"
 #include "controller/observe/observe.h"
 #include "controller/plan/planner.h"
 #include "controller/plan/questions.h"

@@ -1,9 +1,9 @@
 /* The PersistentVolumeClaims that a policy selects, and the broker that each belongs to. */
 #pragma once
 
-#include "controller/kafka/metadata.h"
-#include "controller/plan/snapshot.h"
-#include "controller/policy/policy.h"
+#include "controller/kafka/client/metadata.h"
+#include "controller/model/policy/policy.h"
+#include "controller/model/snapshot.h"
 #include "k8s/client.h"
 
 typedef enum {

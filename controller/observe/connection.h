@@ -1,8 +1,8 @@
 /* A policy's `spec.kafka` as client settings. */
 #pragma once
 
-#include "controller/kafka/settings.h"
-#include "controller/policy/policy.h"
+#include "controller/kafka/settings/settings.h"
+#include "controller/model/policy/policy.h"
 #include "k8s/client.h"
 
 /* Adds to `settings`, reading Secrets from the namespace `ns` and no other. `client` may be NULL if

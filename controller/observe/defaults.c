@@ -1,8 +1,8 @@
 #include "controller/observe/defaults.h"
 
 #include "common/number.h"
-#include "controller/kafka/configs.h"
-#include "controller/plan/defaults.h"
+#include "controller/kafka/client/configs.h"
+#include "controller/plan/defaults/defaults.h"
 
 /* Where brokers differ, the lowest number counts, since that is the one that deletes most. */
 static void merge(json_t *found, const char *field, const char *value) {

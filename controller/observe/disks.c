@@ -1,8 +1,8 @@
 #include "controller/observe/disks.h"
 
 #include "common/number.h"
-#include "controller/plan/plan.h"
-#include "controller/plan/volumes.h"
+#include "controller/model/plan.h"
+#include "controller/plan/sizing/volumes.h"
 
 /* A broker's volumes are adjacent in the snapshot. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* A snapshot's volumes, and the replicas on them. */
 #pragma once
 
-#include "controller/kafka/log_dirs.h"
-#include "controller/kafka/metadata.h"
+#include "controller/kafka/client/log_dirs.h"
+#include "controller/kafka/client/metadata.h"
 #include "controller/observe/claims.h"
 
 typedef struct {

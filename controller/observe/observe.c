@@ -3,12 +3,12 @@
 #include <stdatomic.h>
 
 #include "common/thread.h"
-#include "controller/kafka/partitions.h"
+#include "controller/kafka/client/partitions.h"
 #include "controller/observe/disks.h"
-#include "controller/observe/extensions.h"
-#include "controller/observe/groups.h"
-#include "controller/observe/memory.h"
+#include "controller/observe/history.h"
+#include "controller/observe/readers/groups.h"
 #include "controller/observe/settings.h"
+#include "controller/state/extensions.h"
 
 #define MOST_HIDDEN_TOPICS_ASKED 100
 
@@ -94,7 +94,7 @@ typedef struct {
     Flag *listing_ended; /* the next two may be read once it is raised */
     atomic_bool has_groups;
     KafkaGroupList groups;
-    KafkaRollCall roll;
+    KafkaCoordinatorCheck roll;
     KafkaLogDirs log_dirs;
 } Look;
 
@@ -104,7 +104,7 @@ static void look_clear(Look *look) {
     kafka_metadata_clear(&look->metadata);
     flag_free(look->listing_ended);
     kafka_group_list_clear(&look->groups);
-    kafka_roll_call_clear(&look->roll);
+    kafka_coordinator_check_clear(&look->roll);
     kafka_log_dirs_clear(&look->log_dirs);
 }
 
@@ -130,14 +130,15 @@ static bool read_metadata(void *context, Error *error) {
 static bool read_groups_and_settings(void *context, Error *error) {
     Look *look = context;
     const Observer *observer = look->observer;
-    kafka_roll_call_start(observer->kafka, &look->metadata, &look->roll, observer->deadline);
+    kafka_coordinator_check_start(observer->kafka, &look->metadata, &look->roll,
+                                  observer->deadline);
     look->has_groups =
         kafka_list_groups(observer->kafka, &look->groups, observer->deadline, error) &&
         snapshot_check_count(look->groups.groups.count, SNAPSHOT_LIMIT_GROUPS, "groups", error);
     flag_raise(look->listing_ended);
     if (!look->has_groups)
         return false;
-    kafka_roll_call_finish(observer->kafka, &look->roll, observer->deadline);
+    kafka_coordinator_check_finish(observer->kafka, &look->roll, observer->deadline);
     return settings_add(observer, look->snapshot, error);
 }
 
@@ -186,7 +187,7 @@ static Snapshot *look_at_cluster(const Observer *observer, Snapshot *last, bool 
             return NULL;
     }
     extensions_carry(last, snapshot);
-    memory_carry(policy, last, snapshot);
+    history_carry(policy, last, snapshot);
     return TAKE(look.snapshot);
 }
 

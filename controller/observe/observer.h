@@ -1,8 +1,8 @@
 /* What every reader of a cluster is given. All of it is borrowed. */
 #pragma once
 
-#include "controller/kafka/kafka.h"
-#include "controller/plan/plan.h"
+#include "controller/kafka/client/kafka.h"
+#include "controller/model/plan.h"
 #include "k8s/client.h"
 
 typedef struct {

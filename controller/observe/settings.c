@@ -1,7 +1,7 @@
 #include "controller/observe/settings.h"
 
 #include "common/number.h"
-#include "controller/kafka/configs.h"
+#include "controller/kafka/client/configs.h"
 
 static const char *const BROKER_KEYS[] = {"log.retention.check.interval.ms",
                                           "log.segment.delete.delay.ms",

@@ -4,7 +4,7 @@
 
 #include "common/clock.h"
 #include "common/number.h"
-#include "controller/plan/byte_map.h"
+#include "controller/model/byte_map.h"
 
 /* How much traffic may rise unseen, in a pass during which Kafka deleted. */
 #define UNSEEN_RISE 1.25

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "controller/plan/snapshot.h"
+#include "controller/model/snapshot.h"
 
 typedef struct {
     int64_t pass_ms;   /* since the last snapshot */

@@ -1,7 +1,7 @@
 /* A topic's changes to its settings, and the way back to what they were. */
 #pragma once
 
-#include "controller/plan/plan.h"
+#include "controller/model/plan.h"
 
 /* The caller frees it. */
 char *topic_plan_changes_text(const TopicPlan *topic);

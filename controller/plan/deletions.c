@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "common/number.h"
-#include "controller/plan/byte_map.h"
-#include "controller/plan/timeline.h"
+#include "controller/model/byte_map.h"
+#include "controller/model/timeline.h"
 
 /* The offset below which the topic's new time limit deletes a partition's records, or UNKNOWN. */
 static int64_t cut_offset(const Plan *plan, const TopicPlan *topic, const Partition *partition) {

@@ -2,6 +2,6 @@
  */
 #pragma once
 
-#include "controller/plan/plan.h"
+#include "controller/model/plan.h"
 
 int64_t deletions_estimate(const Plan *plan, const TopicPlan *topic);

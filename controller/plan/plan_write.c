@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "common/number.h"
-#include "controller/plan/defaults.h"
+#include "controller/plan/defaults/defaults.h"
 #include "controller/plan/unmatched.h"
 
 static void say(Buffer *why, char *sentence) {

@@ -1,7 +1,7 @@
 /* A plan in words and as JSON. The caller owns each result. */
 #pragma once
 
-#include "controller/plan/plan.h"
+#include "controller/model/plan.h"
 
 /* "nothing", "about 2Gi" or "an unknown amount". */
 char *describe_deleted_bytes(int64_t bytes);

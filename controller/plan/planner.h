@@ -2,7 +2,7 @@
  * docs/sizing.md explains the arithmetic. */
 #pragma once
 
-#include "controller/plan/plan.h"
+#include "controller/model/plan.h"
 
 Plan *plan_make(const Policy *policy, const Snapshot *snapshot);
 /* Works out the volumes' worst cases and the conditions again, after `applied` has changed. */

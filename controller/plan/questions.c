@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "common/number.h"
-#include "controller/plan/byte_map.h"
+#include "controller/model/byte_map.h"
+#include "controller/model/timeline.h"
 #include "controller/plan/changes.h"
 #include "controller/plan/planner.h"
-#include "controller/plan/timeline.h"
 
 /* Each producer with an open transaction leaves one marker; a longer tail is taken for records. */
 #define MOST_TRAILING_MARKERS 64

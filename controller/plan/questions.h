@@ -2,7 +2,7 @@
  * a disk read each, so they are asked only where the answer matters, and answers are kept. */
 #pragma once
 
-#include "controller/plan/plan.h"
+#include "controller/model/plan.h"
 
 typedef enum {
     QUESTION_OLDEST, /* the first record's timestamp */

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "common/number.h"
-#include "controller/plan/snapshot.h"
-#include "controller/plan/timeline.h"
+#include "controller/model/snapshot.h"
+#include "controller/model/timeline.h"
 
 static void note_position(Plan *plan, Lag *lag, PartitionPlan *partition, int64_t commit) {
     const Partition *log = partition->partition;

@@ -79,7 +79,7 @@ static const Rule *choose_rule(const Policy *policy, const Topic *topic, Reason 
 
 const Rule *scope_rule(const Policy *policy, const Topic *topic) {
     SCOPED(reason_clear) Reason left_alone = {0};
-    /* Most of a rival's topics have none, and nobody asks for the words. */
+    /* Most of another policy's topics have none, and nobody asks for the words. */
     return policy_rule_for(policy, topic->name) ? choose_rule(policy, topic, &left_alone) : NULL;
 }
 

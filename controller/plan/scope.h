@@ -1,7 +1,7 @@
 /* Which topics a policy manages. */
 #pragma once
 
-#include "controller/plan/plan.h"
+#include "controller/model/plan.h"
 
 /* The rule that manages the topic, or NULL if the policy leaves it alone. */
 const Rule *scope_rule(const Policy *policy, const Topic *topic);

@@ -19,9 +19,9 @@ static const Metric SAVED_AT = SIDECAR_METRIC("last_save_timestamp_seconds", GAU
 
 void keeper_export(const Keeper *keeper, Metrics *metrics) {
     const char *group = keeper->group;
-    for (int fate = 0; fate < FATE_COUNT; fate++)
-        metrics_add(metrics, &POSITIONS, (double)keeper->outcomes[fate], "group", group, "outcome",
-                    fate_name(fate));
+    for (int result = 0; result < RESTORE_COUNT; result++)
+        metrics_add(metrics, &POSITIONS, (double)keeper->outcomes[result], "group", group,
+                    "outcome", restore_result_name(result));
     metrics_add(metrics, &RECORDS_LOST, (double)keeper->records_lost, "group", group);
     metrics_add(metrics, &SAVES, (double)keeper->saves, "group", group);
     metrics_add(metrics, &FAILURES, (double)keeper->failures, "group", group);

@@ -89,13 +89,13 @@ static void hear(void *keeper, bool warning, const char *reason, const char *tex
 
 static void report(Keeper *keeper, Restoration *restoration) {
     /* These stay in the ledger, in case the topic only seems to be gone, and come up each time. */
-    size_t missing = restoration_count(restoration, FATE_TOPIC_MISSING);
+    size_t missing = restoration_count(restoration, RESTORE_TOPIC_MISSING);
     size_t kept = 0;
     vec_foreach (finding, &restoration->findings) {
-        if (finding->fate == FATE_TOPIC_MISSING && missing == keeper->told_missing)
+        if (finding->result == RESTORE_TOPIC_MISSING && missing == keeper->told_missing)
             continue;
-        keeper->outcomes[finding->fate]++;
-        if (finding->fate == FATE_LIFTED)
+        keeper->outcomes[finding->result]++;
+        if (finding->result == RESTORE_LIFTED)
             keeper->records_lost += finding->bound - finding->position.offset;
         restoration->findings.items[kept++] = *finding;
     }

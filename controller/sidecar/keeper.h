@@ -2,10 +2,10 @@
 #pragma once
 
 #include "common/metrics.h"
-#include "controller/ledger/restore.h"
-#include "controller/ledger/store.h"
 #include "controller/sidecar/latest.h"
 #include "controller/sidecar/pace.h"
+#include "controller/state/ledger/restore.h"
+#include "controller/state/ledger/store.h"
 
 /* Something for an event. They wait until the gate has been seen to. */
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
     bool introduced;                 /* a group with no ledger has been reported */
     size_t told_missing;             /* positions on missing topics that have been reported */
     Error restore_error, save_error; /* as last reported */
-    int64_t outcomes[FATE_COUNT], records_lost, saves, failures;
+    int64_t outcomes[RESTORE_COUNT], records_lost, saves, failures;
     VEC(Notice) notices;
 } Keeper;
 

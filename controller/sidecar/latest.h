@@ -4,7 +4,7 @@
  * pods' saves are compared with them. */
 #pragma once
 
-#include "controller/ledger/capture.h"
+#include "controller/state/ledger/capture.h"
 
 typedef struct {
     Ledger *ledger;

@@ -2,8 +2,8 @@
  * restored. It never joins a group. */
 #pragma once
 
-#include "controller/kafka/settings.h"
-#include "controller/ledger/store.h"
+#include "controller/kafka/settings/settings.h"
+#include "controller/state/ledger/store.h"
 
 #define SIDECAR_LIMIT_GROUPS 100
 #define SIDECAR_LIMIT_GROUP_BYTES 4096

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "common/log.h"
-#include "controller/cli/cli.h"
-#include "controller/reconcile/reconciler.h"
+#include "controller/cli/commands/cli.h"
+#include "controller/runtime/reconciler.h"
 #include "k8s/objects.h"
 
 #define PAUSE_MS 50

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/number.h"
-#include "controller/observe/state.h"
+#include "controller/state/state.h"
 
 #define VALUE_BYTES 99000
 #define SECTION "values"

@@ -7,12 +7,12 @@
 #include "common/json.h"
 #include "common/log.h"
 #include "common/thread.h"
-#include "controller/kafka/configs.h"
-#include "controller/kafka/groups.h"
-#include "controller/kafka/log_dirs.h"
-#include "controller/kafka/metadata.h"
-#include "controller/kafka/partitions.h"
-#include "controller/kafka/positions.h"
+#include "controller/kafka/client/configs.h"
+#include "controller/kafka/client/groups.h"
+#include "controller/kafka/client/log_dirs.h"
+#include "controller/kafka/client/metadata.h"
+#include "controller/kafka/client/partitions.h"
+#include "controller/kafka/client/positions.h"
 
 #define KEY_LIMIT 16
 

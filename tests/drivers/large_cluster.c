@@ -2,12 +2,12 @@
  * as Kafka allows. Then prints what a new controller reads back. */
 #include <stdio.h>
 
-#include "controller/observe/originals.h"
+#include "controller/apply/pass.h"
 #include "controller/plan/planner.h"
-#include "controller/reconcile/losses.h"
-#include "controller/reconcile/pass.h"
-#include "controller/reconcile/report_store.h"
-#include "controller/reconcile/status.h"
+#include "controller/report/losses.h"
+#include "controller/report/report_store.h"
+#include "controller/report/status.h"
+#include "controller/state/originals.h"
 #include "k8s/objects.h"
 #include "tests/support/scene.h"
 

@@ -1,7 +1,7 @@
 /* Loads each file named, and prints a line of JSON for it: its policies, or the error. */
 #include <stdio.h>
 
-#include "controller/policy/file.h"
+#include "controller/model/policy/file.h"
 
 int main(int count, char **words) {
     for (int i = 1; i < count; i++) {

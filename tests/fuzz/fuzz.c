@@ -1,11 +1,11 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "controller/cli/explain_screen.h"
-#include "controller/cli/plan_screen.h"
-#include "controller/observe/memory.h"
+#include "controller/cli/screens/explain.h"
+#include "controller/cli/screens/plan.h"
+#include "controller/observe/history.h"
 #include "controller/plan/planner.h"
 #include "controller/plan/questions.h"
-#include "controller/reconcile/report.h"
+#include "controller/report/report.h"
 #include "tests/support/whole_json.h"
 
 bool fuzz_refused(const Error *error) {
@@ -61,5 +61,5 @@ void fuzz_plan(const Policy *policy, Snapshot *snapshot) {
     vec_foreach (topic, &plan->topics)
         check_topic(topic);
     print_plan(plan);
-    memory_note_plan(snapshot, plan);
+    history_note_plan(snapshot, plan);
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "controller/plan/plan.h"
+#include "controller/model/plan.h"
 
 /* Each target defines this. There is a NUL after the input, and there may be more inside. Returns
  * whether the parser took it. */

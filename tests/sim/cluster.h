@@ -3,7 +3,7 @@
  * figures. */
 #pragma once
 
-#include "controller/plan/plan.h"
+#include "controller/model/plan.h"
 #include "tests/sim/log.h"
 #include "tests/support/random.h"
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/number.h"
-#include "controller/observe/memory.h"
+#include "controller/observe/history.h"
 #include "controller/plan/changes.h"
 #include "controller/plan/plan_write.h"
 #include "controller/plan/planner.h"
@@ -115,14 +115,14 @@ static void apply(Cluster *cluster, const TopicPlan *plan, Topic *topic, SimTopi
         model->settings[key].value = topic_plan_value(plan, key);
     model->dropping = plan->share.dropping;
     cluster->account.config_writes += topic_plan_sets(plan);
-    memory_note_changes(topic, plan, cluster->now_ms);
+    history_note_changes(topic, plan, cluster->now_ms);
     vec_foreach (trim, &plan->trims) {
         SimPartition *partition = &model->partitions.items[trim->partition];
         if (model->has_reader)
             cluster->account.lost_records +=
                 max64(trim->before - max64(partition->commit, partition->log.start), 0);
         sim_log_trim(&partition->log, trim->before);
-        memory_note_trim(topic, trim->partition, cluster->now_ms);
+        history_note_trim(topic, trim->partition, cluster->now_ms);
         cluster->account.trims++;
     }
 }
@@ -166,7 +166,7 @@ static void trace(const Cluster *cluster, const Plan *plan) {
 
 void cluster_control(Cluster *cluster) {
     Snapshot *snapshot = observe(cluster);
-    memory_carry(cluster->policy, cluster->last, snapshot);
+    history_carry(cluster->policy, cluster->last, snapshot);
     snapshot_free(cluster->last);
     cluster->last = snapshot;
     if (snapshot->previous_ms == UNKNOWN)
@@ -175,7 +175,7 @@ void cluster_control(Cluster *cluster) {
         forget(snapshot);
     answer_questions(cluster, snapshot);
     AUTO(Plan) *plan = plan_with_samples(cluster, snapshot);
-    memory_note_plan(snapshot, plan);
+    history_note_plan(snapshot, plan);
     take_note(cluster, plan);
     if (getenv("SIM_TRACE"))
         trace(cluster, plan);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/vec.h"
-#include "controller/plan/keys.h"
+#include "controller/model/keys.h"
 
 /* Records of one size and one timestamp. */
 typedef struct {

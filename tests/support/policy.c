@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "controller/policy/file.h"
+#include "controller/model/policy/file.h"
 
 Policy *policy_from_spec(const char *spec) {
     SCOPED(buffer_clear) Buffer text = {0};

@@ -1,7 +1,7 @@
 /* Policies for tests. */
 #pragma once
 
-#include "controller/policy/policy.h"
+#include "controller/model/policy/policy.h"
 
 /* From the top-level fields of a spec in YAML, without `kafka`. Aborts if they are not valid. */
 Policy *policy_from_spec(const char *spec);

@@ -1,7 +1,7 @@
 /* Builds small snapshots by hand, for the planner's tests. */
 #pragma once
 
-#include "controller/plan/plan.h"
+#include "controller/model/plan.h"
 
 #define SCENE_NOW_MS INT64_C(1800000000000)
 /* Each partition's log is this many records, whatever its size. */

@@ -1,9 +1,9 @@
 /* A whole plan or snapshot as one tree, which the product never needs. */
 #pragma once
 
-#include "controller/plan/plan.h"
+#include "controller/model/plan.h"
+#include "controller/model/snapshot_write.h"
 #include "controller/plan/plan_write.h"
-#include "controller/plan/snapshot_write.h"
 
 static inline json_t *plan_to_json(const Plan *plan) {
     json_t *json = plan_outline_to_json(plan);

@@ -2,13 +2,13 @@
  * partition 0 of topic "x", or about group "x". */
 #pragma once
 
-#include "controller/kafka/configs.h"
-#include "controller/kafka/groups.h"
-#include "controller/kafka/log_dirs.h"
-#include "controller/kafka/metadata.h"
-#include "controller/kafka/partitions.h"
-#include "controller/kafka/positions.h"
-#include "controller/kafka/wire/messages.h"
+#include "controller/kafka/client/configs.h"
+#include "controller/kafka/client/groups.h"
+#include "controller/kafka/client/log_dirs.h"
+#include "controller/kafka/client/metadata.h"
+#include "controller/kafka/client/partitions.h"
+#include "controller/kafka/client/positions.h"
+#include "controller/kafka/protocol/messages.h"
 
 typedef struct {
     bool well_formed;

@@ -1,5 +1,5 @@
 /* A broker's answer. The first byte picks the request, and the second its version. */
-#include "controller/kafka/wire/scram.h"
+#include "controller/kafka/auth/scram.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/wire_answer.h"
 

@@ -1,15 +1,15 @@
 /* What we store and read back: a ledger file, the offsets CSV, or the data of a ConfigMap of the
  * controller's state.
  */
-#include "controller/ledger/ledger.h"
+#include "controller/state/ledger/ledger.h"
 
-#include "controller/ledger/csv.h"
-#include "controller/observe/extensions.h"
-#include "controller/observe/originals.h"
+#include "controller/apply/pass.h"
+#include "controller/model/snapshot_read.h"
 #include "controller/plan/planner.h"
-#include "controller/plan/snapshot_read.h"
-#include "controller/reconcile/losses.h"
-#include "controller/reconcile/pass.h"
+#include "controller/report/losses.h"
+#include "controller/state/extensions.h"
+#include "controller/state/ledger/csv.h"
+#include "controller/state/originals.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/policy.h"
 

@@ -1,7 +1,7 @@
 /* A policy file: YAML, the schema and the typed spec. What is accepted is then planned with. */
 #include "common/yaml.h"
-#include "controller/plan/snapshot_read.h"
-#include "controller/policy/file.h"
+#include "controller/model/policy/file.h"
+#include "controller/model/snapshot_read.h"
 #include "k8s/selector.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,5 +1,5 @@
 /* A properties file of librdkafka or of the Java client, with its JAAS line. */
-#include "controller/kafka/properties.h"
+#include "controller/kafka/settings/properties.h"
 
 #include "tests/fuzz/fuzz.h"
 

@@ -1,9 +1,9 @@
 /* A snapshot, through the planner and on into the next pass. "fuzzPolicy" picks the policy, and
  * "fuzzAnswers" has an offset and a timestamp to answer each round of questions with. */
-#include "controller/observe/memory.h"
+#include "controller/model/snapshot_read.h"
+#include "controller/observe/history.h"
 #include "controller/plan/planner.h"
 #include "controller/plan/questions.h"
-#include "controller/plan/snapshot_read.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/policy.h"
 #include "tests/support/whole_json.h"
@@ -58,7 +58,7 @@ bool fuzz_one(const char *input, size_t length) {
     vec_foreach (topic, &next->topics)
         vec_foreach (partition, &topic->partitions)
             partition->end += partition->end - partition->previous_end;
-    memory_carry(policy, snapshot, next);
+    history_carry(policy, snapshot, next);
     plan_free(plan_make(policy, next));
     return true;
 }

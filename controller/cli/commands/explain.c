@@ -1,0 +1,132 @@
+#include "controller/cli/screens/explain.h"
+#include "common/suggest.h"
+#include "controller/cli/commands/report_request.h"
+#include "controller/cli/commands/target.h"
+#include "controller/cli/screens/output.h"
+#include "controller/plan/planner.h"
+#include "controller/report/report.h"
+
+#define LONGEST_TOPIC_NAME 249
+
+static const json_t *topic_in(const json_t *report, const char *name) {
+    return view_find(json_at(report, "topics"), "name", name);
+}
+
+static bool no_such_topic(const json_t *report, const char *name, Error *error) {
+    SCOPED(strings_clear) Strings names = {0};
+    json_foreach (topic, json_at(report, "topics"))
+        strings_add(&names, WORDS(topic, "name"));
+    const char *nearest = suggest_nearest(name, &names);
+    return error_set(error, ERROR_NOT_FOUND, "there is no topic %s%s%s%s", name,
+                     nearest ? ": did you mean " : "", nearest ?: "", nearest ? "?" : "");
+}
+
+/* `json` is taken, and says where the report is from. */
+static void print_structured(const Call *call, json_t *json, const json_t *report) {
+    const json_t *topic = topic_in(report, call_operand(call, 0));
+    const json_t *volume =
+        view_find(json_at(report, "volumes"), "id", WORDS(topic, "share", "volume"));
+    json_object_update_new(json, json_pack("{s:O*,s:O,s:O*}", "timeMs", json_at(report, "timeMs"),
+                                           "topic", topic, "volume", volume));
+    output_print(call, json);
+    json_decref(json);
+}
+
+static bool explain_file(const Call *call, Error *error) {
+    const char *name = call_operand(call, 0);
+    SCOPED(target_clear) Target target = {0};
+    AUTO(Snapshot) *snapshot = target_snapshot(&target, call, error);
+    if (!snapshot)
+        return false;
+    AUTO(Plan) *plan = plan_make(target.policy, snapshot);
+    AUTO_JSON *report = report_figures(plan, name, false);
+    if (!topic_in(report, name))
+        return no_such_topic(report, name, error);
+    Terminal terminal = terminal_open(stdout);
+    if (output_is_structured(call))
+        print_structured(call, json_pack("{s:s}", "name", target.policy->name), report);
+    else
+        explain_screen_print(&terminal, call->program, target.policy->object, report,
+                             topic_in(report, name));
+    return true;
+}
+
+/* A policy that sizes the topic knows most about it, and then one that has a rule for it. */
+static int interest(const ReportRequest *request, const char *name) {
+    const json_t *topic = topic_in(request->report, name);
+    return !!request->report + !!topic + !!json_at(topic, "rule") + !!json_at(topic, "share");
+}
+
+static bool explain_absence(const ReportRequest *request, const char *name, Error *error) {
+    size_t listed = json_array_size(json_at(request->report, "topics"));
+    if (request->answer == ANSWER_FRESH)
+        return no_such_topic(request->report, name, error);
+    Terminal terminal = terminal_open(stderr);
+    report_request_print_header(request, &terminal);
+    if (!request->report)
+        return error_set(error, ERROR_FAILED, "there are no figures to explain %s from", name);
+    if ((int64_t)listed == AMOUNT(request->report, "counts", "topics"))
+        return no_such_topic(request->report, name, error);
+    return error_set(error, ERROR_NOT_FOUND,
+                     "the stored figures cover %zu topics, and %s is not among them", listed, name);
+}
+
+static bool explain_running(const Call *call, Error *error) {
+    const char *name = call_operand(call, 0);
+    AUTO(K8sConfig) *config = call_k8s_config(call, error);
+    if (!config)
+        return false;
+    AUTO(K8sClient) *client = k8s_client_new(config);
+    SCOPED(report_requests_clear) ReportRequests requests = {0};
+    if (!report_requests_find(&requests, client, call_namespace(call, config),
+                              call_text(call, "policy"), deadline_never(NULL), error) ||
+        !report_requests_ask(&requests, call, client, name, NULL, error))
+        return false;
+    const ReportRequest *best = requests.items;
+    vec_foreach (request, &requests)
+        if (interest(request, name) > interest(best, name))
+            best = request;
+    if (!topic_in(best->report, name))
+        return explain_absence(best, name, error);
+    if (output_is_structured(call)) {
+        print_structured(call, report_request_to_json(best), best->report);
+        return true;
+    }
+    Terminal terminal = terminal_open(stdout);
+    report_request_print_header(best, &terminal);
+    explain_screen_print(&terminal, call->program, best->policy, best->report,
+                         topic_in(best->report, name));
+    vec_foreach (other, &requests)
+        if (other != best && json_at(topic_in(other->report, name), "rule"))
+            terminal_paragraph(&terminal, STYLE_PLAIN, "",
+                               "Another policy has a rule for a topic of this name: --policy %s",
+                               WORDS(other->policy, "metadata", "name"));
+    return true;
+}
+
+static bool run(Call *call, Error *error) {
+    if (strlen(call_operand(call, 0)) > LONGEST_TOPIC_NAME)
+        return error_set(error, ERROR_INVALID, "a topic's name has %d characters at most",
+                         LONGEST_TOPIC_NAME);
+    if (call_given(call, "filename"))
+        return explain_file(call, error);
+    if (call_given(call, "snapshot"))
+        return error_set(error, ERROR_INVALID, "--snapshot needs a policy: add -f");
+    return explain_running(call, error);
+}
+
+const Command explain_command = {
+    .name = "explain",
+    .summary = "Show each step from the claim to one topic's limits",
+    .description = "It needs only a kubeconfig, as status does. With -f it explains what that "
+                   "policy would do, and reads the cluster or a snapshot as plan does.",
+    .operands = "TOPIC",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .examples = EXAMPLES(
+        {"See why a topic has its limit", "explain orders -n kafka"},
+        {"The same, for a policy that is not applied yet", "explain orders -f policy.yaml"}),
+    .options = OPTIONS(TARGET_OPTIONS, TARGET_SNAPSHOT_OPTION, TARGET_SAMPLE_OPTION),
+    .shared = {&report_request_options, &output_options, &kubernetes_options, &kafka_options},
+    .run = run,
+};

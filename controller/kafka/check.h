@@ -1,9 +1,0 @@
-/* Which properties we take, and which combinations of them. Private to this folder. */
-#pragma once
-
-#include "controller/kafka/settings.h"
-
-/* Checks one property by itself. With `from_policy`, it must be on the allowlist. */
-bool property_check(const char *name, const char *value, bool from_policy, Error *error);
-/* Takes host:port and [IPv6]:port. */
-bool address_check(const char *address, Error *error);

@@ -1,9 +1,0 @@
-/* What each broker has on its disks, including topics that we may not describe. */
-#pragma once
-
-#include "controller/kafka/kafka.h"
-#include "controller/kafka/wire/cluster_messages.h"
-
-/* Fills an empty list with an item for each live broker, by id. */
-bool kafka_log_dirs(Kafka *kafka, KafkaLogDirs *brokers, Deadline deadline, Error *error);
-void kafka_log_dirs_clear(KafkaLogDirs *brokers);

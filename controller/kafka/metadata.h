@@ -1,9 +1,0 @@
-/* The cluster's brokers and topics. Asking never creates a topic. */
-#pragma once
-
-#include "controller/kafka/kafka.h"
-#include "controller/kafka/wire/cluster_messages.h"
-
-/* `topics` is NULL for all that we may describe, and an empty list for none. */
-bool kafka_metadata(Kafka *kafka, const Strings *topics, KafkaMetadata *metadata, Deadline deadline,
-                    Error *error);

@@ -1,0 +1,165 @@
+#include "controller/model/topic_config.h"
+
+#include "common/clock.h"
+#include "common/number.h"
+#include "controller/model/policy/units.h"
+
+/* Kafka's default for replica.fetch.max.bytes. */
+#define FOLLOWER_FETCH_BYTES MIB
+/* And for fetch.max.bytes, by which a leader bounds every fetch, whatever the follower asks for. */
+#define ANY_FETCH_BYTES (55 * MIB)
+
+const char *const *snapshot_topic_keys(void) {
+    static const char *const keys[] = {"retention.ms",
+                                       "local.retention.ms",
+                                       "remote.copy.lag.ms",
+                                       "segment.ms",
+                                       "retention.bytes",
+                                       "local.retention.bytes",
+                                       "retention.local.target.bytes",
+                                       "confluent.tier.local.hotset.bytes",
+                                       "remote.copy.lag.bytes",
+                                       "segment.bytes",
+                                       "max.message.bytes",
+                                       "file.delete.delay.ms",
+                                       "cleanup.policy",
+                                       "remote.storage.enable",
+                                       "remote.log.copy.disable",
+                                       "redpanda.remote.write",
+                                       "redpanda.remote.read",
+                                       "redpanda.storage.mode",
+                                       "confluent.tier.enable",
+                                       NULL};
+    return keys;
+}
+
+const char *tiering_switch(Tiering tiering) {
+    static const char *const names[] = {[TIERING_KAFKA] = "remote.storage.enable",
+                                        [TIERING_REDPANDA] = "redpanda.remote.write",
+                                        [TIERING_CONFLUENT] = "confluent.tier.enable"};
+    return names[tiering];
+}
+
+/* The settings come in any order, and a vendor's broker may show Kafka's switch too. */
+static void set_tiering(TopicTraits *traits, const char *key, const char *value) {
+    bool on = strcasecmp(value, "true") == 0;
+    if (traits->has_storage_mode)
+        return;
+    if (text_equal(key, "redpanda.storage.mode") && !text_equal(value, "unset")) {
+        traits->has_storage_mode = true;
+        traits->tiering = TIERING_REDPANDA;
+        traits->tiered = !text_equal(value, "local");
+        traits->remote_read_disabled = false;
+    } else if (text_equal(key, "redpanda.remote.read")) {
+        traits->remote_read_disabled = !on;
+    } else if (text_equal(key, "remote.log.copy.disable")) {
+        traits->remote_copy_disabled = on;
+    }
+    for (int tiering = TIERING_KAFKA; on && tiering <= TIERING_CONFLUENT; tiering++) {
+        if (text_equal(key, tiering_switch(tiering)) && tiering >= traits->tiering) {
+            traits->tiered = true;
+            traits->tiering = tiering;
+        }
+    }
+}
+
+bool topic_set_config(Topic *topic, const char *key, const char *value, bool overridden) {
+    for (int known = 0; known < KEY_COUNT; known++) {
+        if (text_equal(key, key_name(known))) {
+            topic->settings[known].overridden = overridden;
+            return key_parse(value, &topic->settings[known].value);
+        }
+    }
+    if (text_equal(key, "cleanup.policy")) {
+        topic->traits.compacted = strstr(value, "compact") != NULL;
+        topic->traits.deletes = strstr(value, "delete") != NULL;
+        topic->traits.cleanup_overridden = overridden;
+    } else {
+        set_tiering(&topic->traits, key, value);
+    }
+    return true;
+}
+
+const char *topic_tiering_obstacle(const Topic *topic) {
+    const TopicTraits *traits = &topic->traits;
+    if (traits->tiered && traits->tiering == TIERING_KAFKA && traits->remote_copy_disabled)
+        return "remote.log.copy.disable is true, so only retention.bytes bounds its disk, and that "
+               "would delete from remote storage";
+    if (traits->tiered && traits->tiering == TIERING_REDPANDA && traits->remote_read_disabled)
+        return "redpanda.remote.read is false, so consumers could not read what a local limit "
+               "leaves in remote storage";
+    return NULL;
+}
+
+Key topic_size_key(const Topic *topic) {
+    const TopicTraits *traits = &topic->traits;
+    if (!traits->tiered)
+        return KEY_RETENTION_BYTES;
+    if (traits->tiering == TIERING_KAFKA)
+        return traits->remote_copy_disabled ? KEY_RETENTION_BYTES : KEY_LOCAL_RETENTION_BYTES;
+    return traits->tiering == TIERING_REDPANDA ? KEY_REDPANDA_LOCAL_BYTES
+                                               : KEY_CONFLUENT_LOCAL_BYTES;
+}
+
+int64_t topic_size_limit(const Topic *topic) {
+    return limit_lower(topic->settings[topic_size_key(topic)].value,
+                       topic->settings[KEY_RETENTION_BYTES].value);
+}
+
+int64_t snapshot_broker_number(const Snapshot *snapshot, const char *key, int64_t fallback) {
+    const json_t *value = json_at(snapshot->broker_config, key);
+    int64_t number = 0;
+    return key_parse(json_string_value(value), &number) ? number : json_integer_or(value, fallback);
+}
+
+int64_t snapshot_follower_fetch_bytes(const Snapshot *snapshot) {
+    int64_t assumed = snapshot->broker_config_error ? ANY_FETCH_BYTES : FOLLOWER_FETCH_BYTES;
+    return min64(snapshot_broker_number(snapshot, "replica.fetch.max.bytes", assumed), INT32_MAX);
+}
+
+bool snapshot_inherited(const Snapshot *snapshot, Key key, int64_t *value) {
+    /* In the order in which a broker looks at them. */
+    static const struct {
+        Key key;
+        const char *name;
+        int64_t unit;
+    } sources[] = {
+        {KEY_RETENTION_MS, "log.retention.ms", 1},
+        {KEY_RETENTION_MS, "log.retention.minutes", MINUTE_MS},
+        {KEY_RETENTION_MS, "log.retention.hours", HOUR_MS},
+        {KEY_LOCAL_RETENTION_MS, "log.local.retention.ms", 1},
+        {KEY_REMOTE_COPY_LAG_MS, "log.remote.copy.lag.ms", 1},
+        {KEY_SEGMENT_MS, "log.roll.ms", 1},
+        {KEY_SEGMENT_MS, "log.roll.hours", HOUR_MS},
+        {KEY_RETENTION_BYTES, "log.retention.bytes", 1},
+        {KEY_LOCAL_RETENTION_BYTES, "log.local.retention.bytes", 1},
+        {KEY_CONFLUENT_LOCAL_BYTES, "confluent.tier.local.hotset.bytes", 1},
+        {KEY_REMOTE_COPY_LAG_BYTES, "log.remote.copy.lag.bytes", 1},
+        {KEY_SEGMENT_BYTES, "log.segment.bytes", 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        int64_t number = snapshot_broker_number(snapshot, sources[i].name, INT64_MIN);
+        if (sources[i].key != key || number == INT64_MIN)
+            continue;
+        *value = number < 0 ? number : min64(number, INT64_MAX / sources[i].unit) * sources[i].unit;
+        return true;
+    }
+    return false;
+}
+
+static int64_t broker_period_ms(const Snapshot *snapshot, const char *key, int64_t default_ms) {
+    return min64(max64(snapshot_broker_number(snapshot, key, default_ms), 0), 365 * DAY_MS);
+}
+
+int64_t snapshot_sweep_ms(const Snapshot *snapshot) {
+    return broker_period_ms(snapshot, "log.retention.check.interval.ms", 5 * MINUTE_MS);
+}
+
+int64_t snapshot_delete_delay_ms(const Snapshot *snapshot) {
+    return broker_period_ms(snapshot, "log.segment.delete.delay.ms", MINUTE_MS);
+}
+
+int64_t topic_delete_delay_ms(const Snapshot *snapshot, const Topic *topic) {
+    int64_t own_ms = topic->settings[KEY_FILE_DELETE_DELAY_MS].value;
+    return own_ms < 0 ? snapshot_delete_delay_ms(snapshot) : min64(own_ms, 365 * DAY_MS);
+}

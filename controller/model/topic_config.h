@@ -1,0 +1,28 @@
+/* What a topic's and the brokers' settings mean, and their JSON form. */
+#pragma once
+
+#include "controller/model/snapshot.h"
+
+/* The names of the topic settings that `topic_set_config` reads, ending with NULL. */
+const char *const *snapshot_topic_keys(void);
+/* Takes a setting as Kafka spells it. Ignores unknown keys, and fails if a number is not one. */
+bool topic_set_config(Topic *topic, const char *key, const char *value, bool overridden);
+
+/* The topic setting that turns this kind of tiering on. */
+const char *tiering_switch(Tiering tiering);
+/* Why a tiered topic has no limit that frees the disk and keeps its records readable, or NULL. */
+const char *topic_tiering_obstacle(const Topic *topic);
+
+/* The key that bounds what the topic keeps on the brokers' disks, and its value or UNLIMITED. */
+Key topic_size_key(const Topic *topic);
+int64_t topic_size_limit(const Topic *topic);
+
+int64_t snapshot_broker_number(const Snapshot *snapshot, const char *key, int64_t fallback);
+/* The most of one partition that a follower appends at once. A segment must hold it. */
+int64_t snapshot_follower_fetch_bytes(const Snapshot *snapshot);
+/* What a topic with no override has. False if the brokers did not say. */
+bool snapshot_inherited(const Snapshot *snapshot, Key key, int64_t *value);
+/* The time between Kafka's retention sweeps, and until a deleted segment leaves the disk. */
+int64_t snapshot_sweep_ms(const Snapshot *snapshot);
+int64_t snapshot_delete_delay_ms(const Snapshot *snapshot);
+int64_t topic_delete_delay_ms(const Snapshot *snapshot, const Topic *topic);

@@ -1,6 +1,0 @@
-/* DiskSafe: whether each volume stays under its ceiling, with the limits that are in force. */
-#pragma once
-
-#include "controller/plan/plan.h"
-
-void assess_disk(Plan *plan);

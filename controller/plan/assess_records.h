@@ -1,6 +1,0 @@
-/* RecordsSafe: whether a limit has reached unread records, or is about to. */
-#pragma once
-
-#include "controller/plan/plan.h"
-
-void assess_records(Plan *plan);

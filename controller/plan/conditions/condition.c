@@ -1,0 +1,19 @@
+#include "controller/plan/conditions/condition.h"
+
+#include "common/number.h"
+
+char *describe_wait(double wait_ms) {
+    return wait_ms < SECOND_MS ? text_copy("now")
+                               : text_format("in %s", DURATION_TEXT(number_from_double(wait_ms)));
+}
+
+void conclude(Plan *plan, const char *type, const Reason *unsafe, const Reason *unknown,
+              const Reason *safe) {
+    ConditionStatus status = STATUS_TRUE;
+    const Reason *reason = safe;
+    if (unsafe->code || unknown->code) {
+        status = unsafe->code ? STATUS_FALSE : STATUS_UNKNOWN;
+        reason = unsafe->code ? unsafe : unknown;
+    }
+    vec_push(&plan->conditions, {type, status, reason->code, text_copy(reason->text)});
+}

@@ -1,0 +1,134 @@
+#include "controller/plan/conditions/offsets_safe.h"
+
+#include <inttypes.h>
+
+#include "controller/plan/conditions/condition.h"
+#include "controller/plan/offsets/offsets.h"
+
+/* The wait after a stop, and the looks that show a position to be steady, must fit in. */
+#define LEAST_PASSES_PER_RETENTION 6
+
+typedef struct {
+    Reason unsafe, unknown, safe;
+} Findings;
+
+static void findings_clear(Findings *findings) {
+    reason_clear(&findings->unsafe);
+    reason_clear(&findings->unknown);
+    reason_clear(&findings->safe);
+}
+
+static bool counts(const Lag *lag) {
+    return topic_keeps_offsets(lag->topic) && !text_equal(lag->group->type, "share");
+}
+
+static char *describe_gap(const OffsetRules *rules, const TopicPlan *topic) {
+    int64_t life_ms = topic_record_life_ms(topic);
+    return text_format("the brokers keep an idle group's offsets for %s, and records of topic %s "
+                       "can live %s, which would take offsets.retention.minutes=%" PRId64,
+                       DURATION_TEXT(rules->shortest_ms), topic->topic->name,
+                       DURATION_TEXT(life_ms), (life_ms + MINUTE_MS - 1) / MINUTE_MS);
+}
+
+/* Returns the longest-lived topic that a protected group reads, or NULL. */
+static const TopicPlan *judge_topics(const OffsetRules *rules, Findings *findings) {
+    const Plan *plan = rules->plan;
+    const TopicPlan *longest = NULL, *exposed = NULL;
+    vec_foreach (lag, &plan->lags) {
+        const TopicPlan *topic = lag->topic;
+        if (!counts(lag))
+            continue;
+        if (topic->topic->error) {
+            reason_give(&findings->unknown, REASON_CONFIG_UNREADABLE, "topic %s: %s",
+                        topic->topic->name, topic->topic->error);
+            continue;
+        }
+        int64_t life_ms = topic_record_life_ms(topic);
+        if (!longest || life_ms > topic_record_life_ms(longest))
+            longest = topic;
+        if (life_ms > rules->shortest_ms && !offsets_may_write(plan, lag->group->name, topic) &&
+            (!exposed || life_ms > topic_record_life_ms(exposed)))
+            exposed = topic;
+    }
+    if (exposed && rules->shortest_ms) {
+        AUTO_FREE char *gap = describe_gap(rules, exposed);
+        bool is_off = !plan->policy->keep_offsets;
+        reason_give(&findings->unsafe, is_off ? REASON_OFFSETS_EXPIRE_FIRST : REASON_DRY_RUN,
+                    "%s; %s", gap,
+                    is_off ? "set that, or consumers.keepOffsets" : "a dry run extends nothing");
+    }
+    return longest;
+}
+
+static void judge_group(const OffsetRules *rules, const Group *group, Findings *findings) {
+    Support support = rules->plan->snapshot->offsets.support;
+    if (group->error)
+        reason_give(&findings->unknown, REASON_GROUP_UNREADABLE, "group \"%s\" cannot be read: %s",
+                    group->name, group->error);
+    else if (group->members == UNKNOWN && group->positions.count)
+        reason_give(&findings->unknown, REASON_GROUP_UNREADABLE,
+                    "the broker does not say whether group \"%s\" has members", group->name);
+    for (size_t i = 0; i < group->positions.count; i++) {
+        Keeping keeping = offsets_decide(rules, group, i);
+        bool done = keeping.action == KEEP_DONE;
+        bool awaited =
+            keeping.action == KEEP_NOW || keeping.action == KEEP_LATER ||
+            (done && support_needs_ledger(support) && !group->watch.positions[i].kept.in_ledger);
+        if (awaited && group->watch.error)
+            reason_give(&findings->unsafe, REASON_NOT_KEPT,
+                        "the offsets of group \"%s\" will expire: %s", group->name,
+                        group->watch.error);
+        else if (awaited && !keeping.expiry_ms)
+            reason_give(&findings->unknown, REASON_NOT_KEPT_YET,
+                        "group \"%s\" has been idle for an unknown time; its offsets are extended "
+                        "once they have stood still for a few passes",
+                        group->name);
+        else if (done && support != SUPPORT_HOLDS && !support_needs_ledger(support))
+            reason_give(&findings->unknown, REASON_VERIFYING,
+                        "offsets are extended, but the brokers have yet to show that they honour "
+                        "that: %s",
+                        rules->plan->snapshot->offsets.test_error
+                            ?: "it takes one of their sweeps");
+    }
+}
+
+static void explain_safety(const OffsetRules *rules, const TopicPlan *longest, Findings *findings) {
+    const Plan *plan = rules->plan;
+    if (topic_record_life_ms(longest) <= rules->shortest_ms) {
+        reason_give(&findings->safe, REASON_BROKER_KEEPS_THEM,
+                    "the brokers keep an idle group's offsets for %s, which outlasts the records",
+                    DURATION_TEXT(rules->shortest_ms));
+        return;
+    }
+    AUTO_FREE char *gap = describe_gap(rules, longest);
+    if (plan->policy->interval_ms * LEAST_PASSES_PER_RETENTION > rules->shortest_ms)
+        reason_give(&findings->unsafe, REASON_INTERVAL_TOO_LONG,
+                    "%s; to extend them in time, set spec.interval to %s or less", gap,
+                    DURATION_TEXT(rules->shortest_ms / LEAST_PASSES_PER_RETENTION));
+    if (support_needs_ledger(plan->snapshot->offsets.support))
+        reason_give(&findings->safe, REASON_KEPT_IN_LEDGERS,
+                    "%s; the brokers cannot extend them, so the controller restores them", gap);
+    reason_give(&findings->safe, REASON_EXTENDED, "%s; the controller extends them instead", gap);
+}
+
+void assess_offsets(Plan *plan) {
+    SCOPED(findings_clear) Findings findings = {0};
+    OffsetRules rules = offset_rules(plan);
+    if (plan->snapshot->groups_error)
+        reason_give(&findings.unknown, REASON_GROUPS_UNKNOWN, "%s", plan->snapshot->groups_error);
+    if (plan->snapshot->offsets.restore_error)
+        reason_give(&findings.unsafe, REASON_NOT_RESTORED, "%s",
+                    plan->snapshot->offsets.restore_error);
+    const TopicPlan *longest = judge_topics(&rules, &findings);
+    if (longest && !rules.shortest_ms)
+        reason_give(&findings.unknown, REASON_OFFSET_RETENTION_UNKNOWN,
+                    "the brokers do not show offsets.retention.minutes, so nothing is extended: "
+                    "grant DescribeConfigs on the Cluster, or set consumers.brokerOffsetRetention");
+    vec_foreach (group, &plan->snapshot->groups)
+        if (policy_protects_group(plan->policy, group->name))
+            judge_group(&rules, group, &findings);
+    if (longest && rules.shortest_ms)
+        explain_safety(&rules, longest, &findings);
+    reason_give(&findings.safe, REASON_NO_READERS, "no protected group commits on these topics");
+    conclude(plan, "OffsetsSafe", &findings.unsafe, &findings.unknown, &findings.safe);
+}

@@ -1,6 +1,0 @@
-/* What each partition wants and needs, from its size, its traffic and its readers. */
-#pragma once
-
-#include "controller/plan/plan.h"
-
-void demand_estimate(Plan *plan);

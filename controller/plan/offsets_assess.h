@@ -1,6 +1,0 @@
-/* OffsetsSafe: whether a group that stops finds its positions for as long as its records live. */
-#pragma once
-
-#include "controller/plan/plan.h"
-
-void assess_offsets(Plan *plan);

@@ -1,6 +1,0 @@
-/* The bounds within which a topic's segment size follows its share. */
-#pragma once
-
-#include "controller/plan/plan.h"
-
-void segments_bound(Plan *plan);

@@ -1,6 +1,0 @@
-/* Turns shares into size limits, keeping those that are near enough already. */
-#pragma once
-
-#include "controller/plan/plan.h"
-
-void settle_limits(Plan *plan);

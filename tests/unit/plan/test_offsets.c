@@ -1,0 +1,155 @@
+#include "tests/support/plan_asserts.h"
+
+#include "controller/model/snapshot_read.h"
+#include "controller/plan/offsets/offsets.h"
+#include "tests/support/whole_json.h"
+
+#define WEEK_MS (7 * DAY_MS)
+#define PLAIN "topics: [{match: ['*']}]\n"
+
+/* Kafka's defaults: offsets last a week, and records two. The group stood still for an hour. */
+static Group *add_idle_group(Scene *scene, const char *type) {
+    json_object_set_new(scene->snapshot->broker_config, "offsets.retention.minutes",
+                        json_string("10080"));
+    scene_add_topic(scene, "orders", (TopicShape){.bytes = MIB});
+    Group *group = scene_add_group(scene, "billing", "orders", 1);
+    group->type = text_copy(type);
+    group->watch.positions = NEW(PositionWatch);
+    *group->watch.positions =
+        (PositionWatch){.has_epoch = true, .looks = 9, .steady_ms = SCENE_NOW_MS - HOUR_MS};
+    return group;
+}
+
+static Keeping decide(Scene *scene, const char *spec) {
+    OffsetRules rules = offset_rules(scene_plan(scene, spec));
+    return offsets_decide(&rules, scene->snapshot->groups.items, 0);
+}
+
+static void only_a_classic_group_that_we_saw_stop_waits(UNUSED_STATE) {
+    static const struct {
+        const char *type;
+        int64_t stopped_ago_ms;
+        bool has_epoch;
+        KeepAction action;
+    } cases[] = {
+        {"classic", HOUR_MS, true, KEEP_LATER},  {"classic", WEEK_MS / 4, true, KEEP_NOW},
+        {"classic", HOUR_MS, false, KEEP_NOW},   {"classic", SCENE_NOW_MS, true, KEEP_NOW},
+        {"consumer", HOUR_MS, true, KEEP_NOW},   {"streams", HOUR_MS, true, KEEP_NOW},
+        {"share", HOUR_MS, true, KEEP_NOT_OURS},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SCENE(scene, 1, GIB);
+        Group *group = add_idle_group(&scene, cases[i].type);
+        group->watch.stopped_ms = SCENE_NOW_MS - cases[i].stopped_ago_ms;
+        group->watch.positions->has_epoch = cases[i].has_epoch;
+        assert_int_equal(decide(&scene, PLAIN).action, cases[i].action);
+    }
+}
+
+static void a_position_that_may_be_moving_is_left_alone(UNUSED_STATE) {
+    SCENE(scene, 1, GIB);
+    Group *group = add_idle_group(&scene, "classic");
+    group->watch.never_joined = true;
+    group->watch.positions->looks = 2;
+    assert_int_equal(decide(&scene, PLAIN).action, KEEP_LATER);
+    assert_condition(&scene, "OffsetsSafe", STATUS_UNKNOWN, "NotKeptYet");
+    group->watch.positions->looks = 3;
+    group->watch.positions->committed_ms = SCENE_NOW_MS - HOUR_MS;
+    assert_int_equal(decide(&scene, PLAIN).action, KEEP_LATER);
+    assert_condition(&scene, "OffsetsSafe", STATUS_TRUE, "Extended");
+    group->members = 1;
+    assert_int_equal(decide(&scene, PLAIN).action, KEEP_NOT_OURS);
+}
+
+static void an_extension_covers_the_records_and_shortens_nothing(UNUSED_STATE) {
+    SCENE(scene, 1, GIB);
+    Group *group = add_idle_group(&scene, "consumer");
+    Topic *topic = scene.snapshot->topics.items;
+    assert_exactly(decide(&scene, PLAIN).retention_ms, 2 * WEEK_MS);
+    assert_exactly(decide(&scene, RULE("retention: 30d")).retention_ms, 37 * DAY_MS);
+    assert_exactly(decide(&scene, RULE("retention: 1h")).retention_ms, 2 * WEEK_MS);
+    scene.snapshot->offsets.longest_retention_ms = 3 * WEEK_MS;
+    assert_exactly(decide(&scene, PLAIN).retention_ms, 3 * WEEK_MS);
+    group->watch.positions->kept = (Kept){DAY_MS, SCENE_NOW_MS + 4 * WEEK_MS, .extended = true};
+    assert_exactly(decide(&scene, PLAIN).retention_ms, 4 * WEEK_MS);
+    topic->settings[KEY_RETENTION_MS].value = INT64_MAX; /* spared from the wildcard */
+    assert_exactly(decide(&scene, PLAIN).retention_ms, LONGEST_DURATION_MS);
+    assert_int_equal(decide(&scene, PLAIN "excludeTopics: [orders]").action, KEEP_NOT_OURS);
+}
+
+static void true_needs_something_that_protects(UNUSED_STATE) {
+    SCENE(scene, 1, GIB);
+    Kept *kept = &add_idle_group(&scene, "consumer")->watch.positions->kept;
+    OffsetFacts *facts = &scene.snapshot->offsets;
+    *kept = (Kept){2 * WEEK_MS, SCENE_NOW_MS + WEEK_MS, .extended = true};
+    assert_int_equal(decide(&scene, PLAIN).action, KEEP_DONE);
+    assert_condition(&scene, "OffsetsSafe", STATUS_UNKNOWN, "Verifying");
+    facts->support = SUPPORT_IGNORED;
+    decide(&scene, PLAIN);
+    assert_condition(&scene, "OffsetsSafe", STATUS_UNKNOWN, "NotKeptYet");
+    kept->in_ledger = true;
+    decide(&scene, PLAIN);
+    assert_condition(&scene, "OffsetsSafe", STATUS_TRUE, "KeptInLedgers");
+    json_object_set_new(scene.snapshot->broker_config, "offsets.retention.minutes",
+                        json_string("120"));
+    decide(&scene, PLAIN "interval: 1h");
+    assert_condition(&scene, "OffsetsSafe", STATUS_FALSE, "IntervalTooLong");
+}
+
+static void only_what_the_broker_could_have_dropped_goes_back(UNUSED_STATE) {
+    SCENE(scene, 1, GIB);
+    add_idle_group(&scene, "classic");
+    scene.snapshot->offsets.support = SUPPORT_IGNORED;
+    OffsetRules rules = offset_rules(scene_plan(&scene, PLAIN));
+    Kept kept = {WEEK_MS, SCENE_NOW_MS + DAY_MS, SCENE_NOW_MS - HOUR_MS, true, true};
+    assert_true(offsets_should_restore(&rules, &kept));
+    scene.snapshot->offsets.support = SUPPORT_HOLDS;
+    assert_false(offsets_should_restore(&rules, &kept));
+    scene.snapshot->offsets.support = SUPPORT_IGNORED;
+    kept.due_ms = SCENE_NOW_MS + DAY_MS;
+    assert_false(offsets_should_restore(&rules, &kept));
+    kept.due_ms = 0;
+    kept.until_ms = SCENE_NOW_MS;
+    assert_false(offsets_should_restore(&rules, &kept));
+}
+
+static void a_probe_proves_nothing_once_it_would_have_expired_anyway(UNUSED_STATE) {
+    SCENE(scene, 1, GIB);
+    add_idle_group(&scene, "classic");
+    OffsetRules rules = offset_rules(scene_plan(&scene, PLAIN));
+    OffsetFacts *facts = &scene.snapshot->offsets;
+    *facts = (OffsetFacts){SUPPORT_TESTING, .tested_ms = SCENE_NOW_MS - 11 * MINUTE_MS};
+    assert_int_equal(offsets_judge_probe(&rules, true), SUPPORT_TESTING);
+    assert_int_equal(offsets_judge_probe(&rules, false), SUPPORT_HOLDS);
+    facts->tested_ms = SCENE_NOW_MS - HOUR_MS;
+    assert_int_equal(offsets_judge_probe(&rules, true), SUPPORT_IGNORED);
+    facts->tested_ms = SCENE_NOW_MS - WEEK_MS;
+    assert_int_equal(offsets_judge_probe(&rules, false), SUPPORT_UNTESTED);
+}
+
+static void a_snapshot_file_keeps_what_is_remembered(UNUSED_STATE) {
+    SCENE(scene, 1, GIB);
+    Group *group = add_idle_group(&scene, "classic");
+    group->watch.stopped_ms = 5;
+    group->watch.positions->kept = (Kept){1, 2, 3, true, true};
+    scene.snapshot->offsets.support = SUPPORT_HOLDS;
+    AUTO_JSON *json = snapshot_to_json(scene.snapshot);
+    AUTO(Snapshot) *back = memory_check(snapshot_from_json(json, NULL));
+    AUTO_JSON *again = snapshot_to_json(back);
+    assert_true(json_equal(json, again));
+    assert_int_equal(back->offsets.support, SUPPORT_HOLDS);
+    assert_int_equal(back->groups.items->watch.positions->kept.due_ms, 3);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_classic_group_that_we_saw_stop_waits),
+        cmocka_unit_test(a_position_that_may_be_moving_is_left_alone),
+        cmocka_unit_test(an_extension_covers_the_records_and_shortens_nothing),
+        cmocka_unit_test(true_needs_something_that_protects),
+        cmocka_unit_test(only_what_the_broker_could_have_dropped_goes_back),
+        cmocka_unit_test(a_probe_proves_nothing_once_it_would_have_expired_anyway),
+        cmocka_unit_test(a_snapshot_file_keeps_what_is_remembered),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
