@@ -96,7 +96,7 @@ def stored_grants(kafka):
 def test_the_printed_acls_are_enough_for_the_controller(kube, kafka, controller, spec, doctor):
     create_claims(kube, "40Mi")
     kafka.create_topics(["orders.eu", "payments", "other"])
-    count = kafka.produce_bytes("orders.eu", 36 * MIB)  # over the ceiling, so a trim is due
+    count = kafka.produce_bytes("orders.eu", 38 * MIB)  # more than a segment over its share
     kafka.commit("billing", "orders.eu", count - 10)
     assert "no Describe on the cluster" in doctor(spec, check=False).stdout
 
