@@ -3,7 +3,6 @@
 #include "common/http_server.h"
 #include "common/log.h"
 #include "common/map.h"
-#include "common/resident.h"
 #include "common/thread.h"
 #include "controller/model/policy/policy.h"
 #include "controller/report/report.h"
@@ -125,8 +124,6 @@ static void on_listed(void *context) {
     map_foreach (slot, &manager->watches)
         if (!k8s_watch_listed(slot->value))
             return;
-    if (!manager->listed)
-        resident_release_files();
     manager->listed = true;
     start_or_retire_all(manager);
 }

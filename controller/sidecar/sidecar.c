@@ -5,7 +5,6 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/number.h"
-#include "common/resident.h"
 #include "controller/sidecar/gate.h"
 #include "controller/sidecar/keeper.h"
 #include "k8s/events.h"
@@ -239,17 +238,13 @@ bool sidecar_run(const SidecarOptions *options, const Flag *stop, Error *error) 
         return false;
     if (options->store.client)
         sidecar.recorder = k8s_recorder_new(options->store.client, "kafkaretention.io/sidecar");
-    resident_release_files();
     for (int failures = 0; !flag_raised(stop);) {
-        bool starting = !gate_is_open(sidecar.gate);
         bool fine = restore_all(&sidecar);
         fine &= save_all(&sidecar);
         failures = fine ? 0 : failures + 1;
         publish(&sidecar);
         send_notices(&sidecar, deadline_after(EVENTS_LIMIT_MS, NULL));
         malloc_trim(0); /* it idles beside every consumer, so it gives back what a round took */
-        if (starting && gate_is_open(sidecar.gate))
-            resident_release_files();
         deadline_sleep(deadline_never(stop), pause_ms(&sidecar, failures));
     }
     save_at_exit(&sidecar);

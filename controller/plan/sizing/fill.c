@@ -86,7 +86,6 @@ static double highest_level(Run *run, const VolumePlan *volume, Usage allowed) {
     double top = 0;
     double steepest = 0;
     vec_foreach (load, &volume->loads) {
-        __builtin_prefetch(climber_of(run, load_prefetch(volume, load)->topic));
         const Climber *climber = climber_of(run, load->topic);
         if (climber->rising) {
             const Share *share = &load->topic->share;
@@ -108,7 +107,6 @@ static double highest_level(Run *run, const VolumePlan *volume, Usage allowed) {
 /* A topic whose replicas here would take no more under a higher limit goes on rising. */
 static void freeze(const Run *run, const VolumePlan *volume, double level) {
     vec_foreach (load, &volume->loads) {
-        __builtin_prefetch(climber_of(run, load_prefetch(volume, load)->topic));
         Climber *climber = climber_of(run, load->topic);
         if (!climber->rising)
             continue;

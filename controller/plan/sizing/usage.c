@@ -58,11 +58,9 @@ void usage_add(Usage *usage, const Plan *plan, const Load *load, Counting counti
 
 Usage usage_of_volume(const Plan *plan, const VolumePlan *volume, Counting counting) {
     Usage usage = {0};
-    vec_foreach (load, &volume->loads) {
-        load_prefetch(volume, load);
+    vec_foreach (load, &volume->loads)
         if (load->topic->counted)
             usage_add(&usage, plan, load, counting);
-    }
     return usage;
 }
 

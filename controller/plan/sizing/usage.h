@@ -35,20 +35,6 @@ typedef struct {
     double backlog_bytes, pinned_bytes;
 } Footprint;
 
-/* A volume's replicas lie all over a large plan, and waiting for memory would be most of the time
- * spent on each. So a walk over them asks for a later one's early, which this returns. */
-static inline const Load *load_prefetch(const VolumePlan *volume, const Load *load) {
-    enum { AHEAD = 16 };
-    const Load *later =
-        volume->loads.items + volume->loads.count - load > AHEAD ? load + AHEAD : load;
-    __builtin_prefetch(&later->partition->bytes_per_ms);
-    __builtin_prefetch(&later->partition->old_segment_bytes);
-    __builtin_prefetch(&later->topic->counted);
-    __builtin_prefetch(&later->topic->share.limit_bytes);
-    __builtin_prefetch(&later->topic->share.most_segment_bytes);
-    return later;
-}
-
 Footprint footprint_of(const Plan *plan, const Load *load, Counting counting);
 
 /* These are on the planner's hottest path, where fmin, fmax and floor would be calls. */
