@@ -8,8 +8,8 @@
 #include "common/thread.h"
 
 /* Ample for a cleanup that does not block, and little beside any deadline. */
-#define PATIENCE_NS 50'000'000L
-#define SECOND_NS 1'000'000'000L
+constexpr long PATIENCE_NS = 50'000'000;
+constexpr long SECOND_NS = 1'000'000'000;
 
 typedef struct {
     void (*cleanup)(void *);
@@ -23,19 +23,19 @@ static void *run_job(void *argument) {
     free(argument);
     job.cleanup(job.argument);
     unfinished--;
-    return NULL;
+    return nullptr;
 }
 
 /* The libraries' own exit handlers, which come after this one, free what a job may yet use. */
 static void exit_early(int status, void *) {
     if (!unfinished)
         return;
-    fflush(NULL);
+    fflush(nullptr);
     _exit(status);
 }
 
 static void guard_exit(void) {
-    on_exit(exit_early, NULL);
+    on_exit(exit_early, nullptr);
 }
 
 void background_finish(void (*cleanup)(void *), void *argument) {
@@ -47,7 +47,7 @@ void background_finish(void (*cleanup)(void *), void *argument) {
     clock_gettime(CLOCK_REALTIME, &until);
     until.tv_sec += (until.tv_nsec + PATIENCE_NS) / SECOND_NS;
     until.tv_nsec = (until.tv_nsec + PATIENCE_NS) % SECOND_NS;
-    if (!pthread_timedjoin_np(thread, NULL, &until))
+    if (!pthread_timedjoin_np(thread, nullptr, &until))
         return;
     pthread_detach(thread);
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -5,5 +5,5 @@
 
 /* The caller frees it. */
 char *base64_encode(const void *bytes, size_t length);
-/* Appends to `bytes`, whose data is then not NULL. Line breaks are skipped. */
+/* Appends to `bytes`, whose data is then not null. Line breaks are skipped. */
 bool base64_decode(const char *text, Buffer *bytes);

@@ -7,7 +7,7 @@
 #include "common/text.h"
 
 /* The end of the year 9999, the last that RFC 3339 can spell. */
-#define LAST_WALL_MS INT64_C(253402300799999)
+constexpr int64_t LAST_WALL_MS = 253402300799999;
 
 static int64_t read_clock_ms(clockid_t id) {
     struct timespec now = {0};
@@ -36,7 +36,7 @@ char *clock_format(int64_t wall_ms, int decimals) {
 
 bool clock_parse(const char *text, int64_t *wall_ms) {
     struct tm fields = {0};
-    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &fields) : NULL;
+    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &fields) : nullptr;
     if (!rest)
         return false;
     int64_t fraction_ms = 0;

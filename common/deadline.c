@@ -84,8 +84,8 @@ void deadline_wait(Deadline deadline, const Flag *wake) {
 }
 
 bool deadline_sleep(Deadline deadline, int64_t duration_ms) {
-    deadline_wait(deadline_within(deadline, duration_ms), NULL);
-    return deadline_check(deadline, NULL);
+    deadline_wait(deadline_within(deadline, duration_ms), nullptr);
+    return deadline_check(deadline, nullptr);
 }
 
 int64_t jitter_ms(int64_t limit_ms) {

@@ -13,14 +13,14 @@ DEFINE_AUTO(Flag, flag_free)
 void flag_raise(Flag *flag);
 /* Only the thread that waits for a flag lowers it. */
 void flag_lower(Flag *flag);
-/* NULL is never raised. */
+/* Null is never raised. */
 bool flag_raised(const Flag *flag);
-/* Readable while the flag is raised. -1, which poll ignores, for NULL. */
+/* Readable while the flag is raised. -1, which poll ignores, for null. */
 int flag_fd(const Flag *flag);
 
 typedef struct {
     int64_t at_ms;      /* on the steady clock */
-    const Flag *cancel; /* may be NULL */
+    const Flag *cancel; /* may be null */
 } Deadline;
 
 Deadline deadline_after(int64_t timeout_ms, const Flag *cancel);
@@ -30,8 +30,8 @@ Deadline deadline_within(Deadline deadline, int64_t timeout_ms);
 /* 0 once it has passed or was cancelled. Fits the timeout of poll(2). */
 int deadline_left_ms(Deadline deadline);
 /* Fails with ERROR_CANCELLED or ERROR_TIMEOUT once the deadline is over. */
-bool deadline_check(Deadline deadline, Error *error);
-/* Blocks until the deadline is over or `wake`, which may be NULL, is raised. */
+[[nodiscard]] bool deadline_check(Deadline deadline, Error *error);
+/* Blocks until the deadline is over or `wake`, which may be null, is raised. */
 void deadline_wait(Deadline deadline, const Flag *wake);
 /* Returns false if the deadline ended the sleep early. */
 bool deadline_sleep(Deadline deadline, int64_t duration_ms);

@@ -1,8 +1,6 @@
-/* A function that can fail returns false or NULL, and describes the failure in its last argument.
+/* A function that can fail returns false or null, and describes the failure in its last argument.
  * It writes its other outputs only on success, and never also logs the error. */
 #pragma once
-
-#include <stdbool.h>
 
 #include "common/memory.h"
 
@@ -26,7 +24,7 @@ typedef struct {
 
 #define AUTO_ERROR(name) SCOPED(error_clear) Error name = {0}
 
-/* These take NULL for `error`, and their arguments may point into its old message. */
+/* These take null for `error`, and their arguments may point into its old message. */
 void error_store(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 void error_add_context(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_clear(Error *error);

@@ -36,5 +36,5 @@ bool file_read(const char *path, size_t limit_bytes, Buffer *content, Error *err
 
 char *file_read_text(const char *path, size_t limit_bytes, Error *error) {
     SCOPED(buffer_clear) Buffer content = {0};
-    return file_read(path, limit_bytes, &content, error) ? buffer_take(&content) : NULL;
+    return file_read(path, limit_bytes, &content, error) ? buffer_take(&content) : nullptr;
 }

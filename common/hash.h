@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#define HASH_START UINT64_C(0xcbf29ce484222325)
+constexpr uint64_t HASH_START = 0xcbf29ce484222325;
 
 static inline uint64_t hash_byte(uint64_t hash, unsigned char byte) {
     return (hash ^ byte) * UINT64_C(0x100000001b3);

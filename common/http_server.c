@@ -56,12 +56,11 @@ static struct bufferevent *on_accept(struct event_base *base, void *context) {
     return socket;
 }
 
-static void on_arrivals(int fd __attribute__((unused)), short what __attribute__((unused)),
-                        void *context) {
+static void on_arrivals(int, short, void *context) {
     HttpServer *server = context;
     vec_foreach (socket, &server->arrivals) {
-        void *connection = NULL;
-        bufferevent_getcb(*socket, NULL, NULL, NULL, &connection);
+        void *connection = nullptr;
+        bufferevent_getcb(*socket, nullptr, nullptr, nullptr, &connection);
         bufferevent_decref(*socket);
         if (!connection)
             continue;
@@ -97,8 +96,7 @@ static void route(const HttpServer *server, const struct evhttp_uri *uri, HttpRe
     }
 }
 
-static void free_sent(const void *data __attribute__((unused)),
-                      size_t length __attribute__((unused)), void *body) {
+static void free_sent(const void *, size_t, void *body) {
     free(body);
 }
 
@@ -115,16 +113,15 @@ static void on_request(struct evhttp_request *request, void *context) {
                                response.body.length, free_sent, response.body.data);
     else
         buffer_clear(&response.body);
-    evhttp_send_reply(request, response.status, NULL, NULL);
+    evhttp_send_reply(request, response.status, nullptr, nullptr);
 }
 
-static void on_stop(int fd __attribute__((unused)), short what __attribute__((unused)),
-                    void *base) {
+static void on_stop(int, short, void *base) {
     event_base_loopbreak(base);
 }
 
 static int listen_on(const char *host, const char *port, Error *error) {
-    AUTO(AddressList) *found = NULL;
+    AUTO(AddressList) *found = nullptr;
     AddressList hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     int code = getaddrinfo(host, port, &hints, &found);
     if (code) {
@@ -159,7 +156,7 @@ static int open_listener(const char *address, Error *error) {
     if (*host)
         return listen_on(host, colon + 1, error);
     /* One socket serves both families, unless the kernel has no IPv6. */
-    int fd = listen_on("::", colon + 1, NULL);
+    int fd = listen_on("::", colon + 1, nullptr);
     return fd >= 0 ? fd : listen_on("0.0.0.0", colon + 1, error);
 }
 
@@ -177,7 +174,7 @@ static void announce(int fd) {
 
 static void *serve(void *base) {
     event_base_dispatch(base);
-    return NULL;
+    return nullptr;
 }
 
 HttpServer *http_server_start(const char *address, const HttpRoute *routes, void *context,
@@ -185,7 +182,7 @@ HttpServer *http_server_start(const char *address, const HttpRoute *routes, void
     int fd = open_listener(address, error);
     if (fd < 0) {
         error_add_context(error, "cannot listen on \"%s\"", address);
-        return NULL;
+        return nullptr;
     }
     HttpServer *server = NEW(HttpServer);
     server->routes = routes;
@@ -195,7 +192,7 @@ HttpServer *http_server_start(const char *address, const HttpRoute *routes, void
     server->arrival_event = memory_check(event_new(server->base, -1, 0, on_arrivals, server));
     server->stop_event = memory_check(
         event_new(server->base, flag_fd(server->stop), EV_READ, on_stop, server->base));
-    event_add(server->stop_event, NULL);
+    event_add(server->stop_event, nullptr);
     server->http = memory_check(evhttp_new(server->base));
     evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
     evhttp_set_max_headers_size(server->http, HTTP_HEADERS_LIMIT_BYTES);
@@ -213,7 +210,7 @@ void http_server_stop(HttpServer *server) {
     if (!server)
         return;
     flag_raise(server->stop);
-    pthread_join(server->thread, NULL);
+    pthread_join(server->thread, nullptr);
     on_arrivals(-1, 0, server);
     evhttp_free(server->http);
     event_free(server->stop_event);

@@ -4,13 +4,13 @@
 #include "common/error.h"
 #include "common/text.h"
 
-#define HTTP_HEADERS_LIMIT_BYTES 16384
-#define HTTP_BODY_LIMIT_BYTES 1024
+constexpr int HTTP_HEADERS_LIMIT_BYTES = 16384;
+constexpr int HTTP_BODY_LIMIT_BYTES = 1024;
 /* One more connection closes the oldest, so that stuck clients cannot keep a probe out. */
-#define HTTP_CONNECTIONS_LIMIT 64
-#define HTTP_IDLE_LIMIT_MS 10000
+constexpr int HTTP_CONNECTIONS_LIMIT = 64;
+constexpr int HTTP_IDLE_LIMIT_MS = 10000;
 /* Responses that clients have not taken yet. Past this, the oldest of those clients are closed. */
-#define HTTP_UNSENT_LIMIT_BYTES ((size_t)32 << 20)
+constexpr size_t HTTP_UNSENT_LIMIT_BYTES = (size_t)32 << 20;
 
 typedef struct {
     int status;               /* starts as 200 */
@@ -31,8 +31,8 @@ typedef struct HttpServer HttpServer;
 /* `address` is ":8080" for every interface, "127.0.0.1:8080" or "[::1]:8080". Port 0 takes a free
  * one. It logs "listening" with the bound `address`. `routes` ends with a zeroed one; it and
  * `context` are borrowed. */
-HttpServer *http_server_start(const char *address, const HttpRoute *routes, void *context,
-                              Error *error);
+[[nodiscard]] HttpServer *http_server_start(const char *address, const HttpRoute *routes,
+                                            void *context, Error *error);
 /* Ends the thread, closes every connection and frees the server. */
 void http_server_stop(HttpServer *server);
 DEFINE_AUTO(HttpServer, http_server_stop)

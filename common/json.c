@@ -4,13 +4,13 @@
 #include "common/text.h"
 
 /* Enough for any measured figure, and few enough that 0.1 prints as 0.1. */
-#define PRINT_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
+constexpr size_t PRINT_FLAGS = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
 
 static void *allocate(size_t size) {
     return memory_check(malloc(size));
 }
 
-/* With this, Jansson returns NULL only for bad input, so no caller checks for a lack of memory. */
+/* With this, Jansson returns null only for bad input, so no caller checks for a lack of memory. */
 __attribute__((constructor)) static void abort_when_memory_runs_out(void) {
     json_set_alloc_funcs(allocate, free);
     json_object_seed(0);
@@ -88,7 +88,7 @@ bool json_check_values(const char *text, size_t length, Error *error) {
 
 json_t *json_parse(const char *text, size_t length, Error *error) {
     if (!json_check_values(text, length, error))
-        return NULL;
+        return nullptr;
     size_t skip = length >= 3 ? (size_t)(text_skip_mark(text) - text) : 0;
     json_error_t failure;
     json_t *value = json_loadb(length ? text + skip : "", length - skip,

@@ -1,4 +1,4 @@
-/* Conveniences over Jansson. Lookups take NULL and return borrowed values. */
+/* Conveniences over Jansson. Lookups take null and return borrowed values. */
 #pragma once
 
 #include <jansson.h>
@@ -9,24 +9,24 @@
 #define AUTO_JSON json_auto_t
 
 /* Three bytes of JSON can take 200 once parsed, so a limit on a text's size is not enough. */
-#define JSON_LIMIT_VALUES ((size_t)10000000)
+constexpr size_t JSON_LIMIT_VALUES = (size_t)10000000;
 
-/* The value at a path of keys, or NULL: `json_at(pod, "metadata", "name")`. */
-#define json_at(root, ...) json_at_path((root), (const char *const[]){__VA_ARGS__, NULL})
-/* The string at a path of keys, or NULL. */
+/* The value at a path of keys, or null: `json_at(pod, "metadata", "name")`. */
+#define json_at(root, ...) json_at_path((root), (const char *const[]){__VA_ARGS__, nullptr})
+/* The string at a path of keys, or null. */
 #define json_text_at(root, ...) json_string_value(json_at((root), __VA_ARGS__))
 json_t *json_at_path(const json_t *root, const char *const *keys);
 
 /* Declares `item` and points it to each element. Anything but an array has none. */
 #define json_foreach(item, array) \
     for (size_t item##_index = 0, item##_go = 1; item##_go; item##_go = 0) \
-        for (json_t *item##_array = (json_t *)(array), *item = NULL; \
+        for (json_t *item##_array = (json_t *)(array), *item = nullptr; \
              (item = json_array_get(item##_array, item##_index)); item##_index++)
 
 /* Declares `key` and `value` and points them to each member, in order of insertion. */
 #define json_foreach_member(key, value, object) \
-    for (json_t *value##_object = (json_t *)(object), *value = NULL; value##_object; \
-         value##_object = NULL) \
+    for (json_t *value##_object = (json_t *)(object), *value = nullptr; value##_object; \
+         value##_object = nullptr) \
         for (const char *key = json_object_iter_key(json_object_iter(value##_object)); \
              key && (value = json_object_iter_value(json_object_key_to_iter(key))); \
              key = json_object_iter_key( \
@@ -42,14 +42,14 @@ json_t *json_ensure_object(json_t *parent, const char *key);
 void json_put_flag(json_t *object, const char *key, bool flag);
 void json_put_if_any(json_t *object, const char *key, json_t *collection);
 
-/* New strings. Unlike json_string they survive bad UTF-8. NULL gives NULL. */
+/* New strings. Unlike json_string they survive bad UTF-8. Null gives null. */
 json_t *json_text(const char *text);
 json_t *json_textf(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Counts without parsing. Too many is ERROR_INVALID. */
-bool json_check_values(const char *text, size_t length, Error *error);
+[[nodiscard]] bool json_check_values(const char *text, size_t length, Error *error);
 /* Skips a byte order mark, and refuses duplicate keys and trailing junk with ERROR_INVALID. */
-json_t *json_parse(const char *text, size_t length, Error *error);
+[[nodiscard]] json_t *json_parse(const char *text, size_t length, Error *error);
 /* For a file that may be JSON or something else. */
 bool json_starts_object(const char *text);
 /* The caller frees the text. */

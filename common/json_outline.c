@@ -53,23 +53,23 @@ static void explain(const JsonOutline *outline, Error *error) {
 
 bool json_outline_parse(const char *text, size_t length, const char *key, JsonOutline *outline,
                         Error *error) {
-    *outline = (JsonOutline){text, length, .rest = NULL};
+    *outline = (JsonOutline){text, length, .rest = nullptr};
     if (!json_check_values(text, length, error))
         return false;
     find_bounds(outline, key);
     if (!outline->bounds.count || is_empty_list(outline)) {
         outline->bounds.count = 0;
         outline->rest = json_parse(text, length, error);
-        return outline->rest != NULL;
+        return outline->rest != nullptr;
     }
     size_t close = outline->bounds.items[outline->bounds.count - 1];
     SCOPED(buffer_clear) Buffer rest = {0};
     buffer_append(&rest, text, outline->bounds.items[0] + 1);
     buffer_append(&rest, &text[close], length - close);
-    outline->rest = json_parse(rest.data, rest.length, NULL);
+    outline->rest = json_parse(rest.data, rest.length, nullptr);
     if (!outline->rest)
         explain(outline, error);
-    return outline->rest != NULL;
+    return outline->rest != nullptr;
 }
 
 void json_outline_clear(JsonOutline *outline) {
@@ -84,7 +84,7 @@ size_t json_outline_count(const JsonOutline *outline) {
 json_t *json_outline_item(const JsonOutline *outline, size_t index, Error *error) {
     size_t first = outline->bounds.items[index] + 1;
     json_t *item = json_loadb(&outline->text[first], outline->bounds.items[index + 1] - first,
-                              JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, NULL);
+                              JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, nullptr);
     if (!item)
         explain(outline, error);
     return item;

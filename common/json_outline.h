@@ -14,10 +14,10 @@ typedef struct {
 
 /* Leaves out the items of the top-level member `key`, if that is a list and is spelled plainly. The
  * text is borrowed. Here and below, errors are those that json_parse gives for the whole text. */
-bool json_outline_parse(const char *text, size_t length, const char *key, JsonOutline *outline,
-                        Error *error);
+[[nodiscard]] bool json_outline_parse(const char *text, size_t length, const char *key,
+                                      JsonOutline *outline, Error *error);
 void json_outline_clear(JsonOutline *outline);
 
 size_t json_outline_count(const JsonOutline *outline);
 /* The caller owns it. */
-json_t *json_outline_item(const JsonOutline *outline, size_t index, Error *error);
+[[nodiscard]] json_t *json_outline_item(const JsonOutline *outline, size_t index, Error *error);

@@ -5,14 +5,13 @@
  * The message is a constant, and whatever varies is a field. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum { LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_WARN, LOG_LEVEL_ERROR } LogLevel;
 
 typedef struct {
     const char *key;
-    const char *text; /* a NULL text leaves the field out */
+    const char *text; /* a null text leaves the field out */
     int64_t number;
     bool is_number;
 } LogField;

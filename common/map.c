@@ -26,7 +26,7 @@ static void grow(Map *map) {
 }
 
 void *map_get(const Map *map, const char *key) {
-    return map->count ? find(map, key)->value : NULL;
+    return map->count ? find(map, key)->value : nullptr;
 }
 
 void *map_put(Map *map, const char *key, void *value) {
@@ -43,9 +43,9 @@ void *map_put(Map *map, const char *key, void *value) {
 }
 
 void *map_remove(Map *map, const char *key) {
-    MapSlot *slot = map->count ? find(map, key) : NULL;
+    MapSlot *slot = map->count ? find(map, key) : nullptr;
     if (!slot || !slot->key)
-        return NULL;
+        return nullptr;
     void *removed = slot->value;
     free(slot->key);
     *slot = (MapSlot){0};
@@ -72,5 +72,5 @@ MapSlot *map_next(const Map *map, const MapSlot *after) {
     for (size_t at = after ? (size_t)(after - map->slots) + 1 : 0; at < map->capacity; at++)
         if (map->slots[at].key)
             return &map->slots[at];
-    return NULL;
+    return nullptr;
 }

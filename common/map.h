@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 typedef struct {
-    char *key; /* NULL in an unused slot */
+    char *key; /* null in an unused slot */
     void *value;
 } MapSlot;
 
@@ -14,15 +14,15 @@ typedef struct {
     size_t count, capacity;
 } Map;
 
-/* NULL if absent. */
+/* Null if absent. */
 void *map_get(const Map *map, const char *key);
-/* Returns the value that it replaced, or NULL. */
+/* Returns the value that it replaced, or null. */
 void *map_put(Map *map, const char *key, void *value);
-/* Returns the value that it removed, or NULL. */
+/* Returns the value that it removed, or null. */
 void *map_remove(Map *map, const char *key);
 void map_clear(Map *map);
 
 /* Visits each used slot, in no order. The map must not change meanwhile. */
 #define map_foreach(slot, map) \
-    for (MapSlot *slot = map_next((map), NULL); slot; slot = map_next((map), slot))
+    for (MapSlot *slot = map_next((map), nullptr); slot; slot = map_next((map), slot))
 MapSlot *map_next(const Map *map, const MapSlot *after);

@@ -11,12 +11,12 @@
 /* Gives a pointer away, so that the variable's cleanup leaves it alone. */
 #define TAKE(pointer) \
     ({ \
-        __auto_type taken_ = (pointer); \
-        (pointer) = NULL; \
+        auto taken_ = (pointer); \
+        (pointer) = nullptr; \
         taken_; \
     })
 
-/* `DEFINE_AUTO(Thing, thing_free)` allows `AUTO(Thing) *thing = ...`. Destructors take NULL. */
+/* `DEFINE_AUTO(Thing, thing_free)` allows `AUTO(Thing) *thing = ...`. Destructors take null. */
 #define DEFINE_AUTO(Type, destructor) \
     static inline __attribute__((unused)) void auto_free_##Type(Type **pointer) { \
         if (*pointer) \
@@ -33,7 +33,7 @@ static inline void auto_free(void *pointer) {
 }
 #define AUTO_FREE __attribute__((cleanup(auto_free)))
 
-/* Returns its argument, or aborts if an allocation gave NULL. */
+/* Returns its argument, or aborts if an allocation gave null. */
 void *memory_check(void *allocated) __attribute__((returns_nonnull));
 /* Zeroed. */
 void *memory_alloc(size_t count, size_t size) __attribute__((returns_nonnull));

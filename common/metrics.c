@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 /* Doubles hold every integer below this. */
-#define EXACT_INTEGER_LIMIT 0x1p53
+constexpr double EXACT_INTEGER_LIMIT = 0x1p53;
 
 typedef struct {
     const Metric *metric;
@@ -43,7 +43,7 @@ static void append_escaped(Buffer *text, const char *value, const char *special)
         plain++;
     buffer_append(text, value, plain);
     value += plain;
-    AUTO_FREE char *valid = *value ? text_valid_utf8(value, SIZE_MAX) : NULL;
+    AUTO_FREE char *valid = *value ? text_valid_utf8(value, SIZE_MAX) : nullptr;
     for (size_t i = 0; value[i]; i++) {
         if (valid[i] != value[i] || text_starts_with(&value[i], "\\x"))
             buffer_printf(text, "\\\\x%02x", (unsigned char)value[i]);

@@ -28,15 +28,15 @@ DEFINE_AUTO(Metrics, metrics_free)
 /* Puts a label on every sample added from now on. */
 void metrics_label_all(Metrics *metrics, const char *name, const char *value);
 
-/* Adds a sample, with labels as pairs of a name and a value. A NULL value leaves the label out. The
+/* Adds a sample, with labels as pairs of a name and a value. A null value leaves the label out. The
  * caller adds each set of labels once. */
 #define metrics_add(metrics, metric, value, ...) \
     metrics_add_labelled((metrics), (metric), (value), \
-                         (const char *const[]){NULL, ##__VA_ARGS__, NULL} + 1)
+                         (const char *const[]){nullptr, ##__VA_ARGS__, nullptr} + 1)
 void metrics_add_labelled(Metrics *metrics, const Metric *metric, double value,
                           const char *const *labels);
 
-/* Copies the samples of `from`, which may be NULL, with the labels that they have. */
+/* Copies the samples of `from`, which may be null, with the labels that they have. */
 void metrics_merge(Metrics *into, const Metrics *from);
 /* Appends the text. Each family is written once, in order of its first sample. */
 void metrics_write(const Metrics *metrics, Buffer *text);

@@ -16,7 +16,7 @@ int64_t number_from_double(double value) {
 bool number_parse(const char *text, int64_t *number) {
     if (!text || !isdigit((unsigned char)text[text[0] == '-']))
         return false;
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     long long parsed = strtoll(text, &end, 10);
     if (errno || *end)

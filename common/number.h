@@ -1,7 +1,7 @@
 /* Integer arithmetic that cannot overflow: Kafka's settings go up to 2^63-1. */
 #pragma once
 
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stdint.h>
 
 static inline int64_t min64(int64_t a, int64_t b) {
@@ -14,7 +14,7 @@ static inline int64_t max64(int64_t a, int64_t b) {
 
 static inline int64_t add_saturating(int64_t a, int64_t b) {
     int64_t sum = 0;
-    if (__builtin_add_overflow(a, b, &sum))
+    if (ckd_add(&sum, a, b))
         return a > 0 ? INT64_MAX : INT64_MIN;
     return sum;
 }
@@ -22,5 +22,5 @@ static inline int64_t add_saturating(int64_t a, int64_t b) {
 /* Rounds towards zero. NaN gives 0. */
 int64_t number_from_double(double value);
 
-/* Takes decimal digits with an optional minus sign, and nothing else. NULL is not a number. */
+/* Takes decimal digits with an optional minus sign, and nothing else. Null is not a number. */
 bool number_parse(const char *text, int64_t *number);

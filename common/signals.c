@@ -6,10 +6,10 @@
 static Flag *stop;
 
 static void handle(int number, void (*handler)(int)) {
-    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, nullptr);
 }
 
-static void on_stop(int number __attribute__((unused))) {
+static void on_stop(int) {
     int saved_errno = errno;
     handle(SIGTERM, SIG_DFL);
     handle(SIGINT, SIG_DFL);

@@ -31,7 +31,7 @@ static int64_t count_edits(const char *a, size_t a_length, const char *b, size_t
 }
 
 const char *suggest_nearest(const char *word, const Strings *known) {
-    const char *nearest = NULL;
+    const char *nearest = nullptr;
     int64_t fewest = INT64_MAX;
     size_t length = strlen(word);
     vec_foreach (other, known) {

@@ -3,7 +3,7 @@
 
 #include "common/text.h"
 
-/* The known word that was most likely meant, borrowed, or NULL if none is near. */
+/* The known word that was most likely meant, borrowed, or null if none is near. */
 const char *suggest_nearest(const char *word, const Strings *known);
 /* "did you mean X?", or else "use A, B or C". The caller frees it. */
 char *suggest_fix(const char *word, const Strings *known);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 char *text_copy(const char *text) {
-    return text ? memory_check(strdup(text)) : NULL;
+    return text ? memory_check(strdup(text)) : nullptr;
 }
 
 char *text_copy_n(const char *text, size_t length) {
@@ -13,8 +13,8 @@ char *text_copy_n(const char *text, size_t length) {
 }
 
 char *text_vformat(const char *format, va_list arguments) {
-    char *text = NULL;
-    return memory_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    char *text = nullptr;
+    return memory_check(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
 }
 
 char *text_format(const char *format, ...) {
@@ -36,7 +36,7 @@ char *text_trimmed(const char *text) {
     size_t length = strlen(text);
     while (length && strchr(space, text[length - 1]))
         length--;
-    return length ? text_copy_n(text, length) : NULL;
+    return length ? text_copy_n(text, length) : nullptr;
 }
 
 bool text_equal(const char *a, const char *b) {

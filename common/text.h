@@ -2,20 +2,19 @@
 #pragma once
 
 #include <stdarg.h>
-#include <stdbool.h>
 
 #include "common/vec.h"
 
-/* NULL gives NULL. */
+/* Null gives null. */
 char *text_copy(const char *text);
 char *text_copy_n(const char *text, size_t length);
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 /* Frees what `*slot` held, and gives it `owned`. */
 void text_replace(char **slot, char *owned);
-/* A copy without the space around it; NULL if nothing is left, and for NULL. */
+/* A copy without the space around it; null if nothing is left, and for null. */
 char *text_trimmed(const char *text);
-/* NULL equals only NULL. */
+/* Null equals only null. */
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 /* Past the byte order mark that some editors put first, if it is there. */
@@ -39,13 +38,13 @@ void strings_sort(Strings *strings);
 char *strings_join(const Strings *strings, const char *separator);
 void strings_clear(Strings *strings);
 
-/* Growing bytes. `data` is NULL while nothing was added, and NUL-terminated afterwards. */
+/* Growing bytes. `data` is null while nothing was added, and NUL-terminated afterwards. */
 typedef struct {
     char *data;
     size_t length, capacity;
 } Buffer;
 void buffer_append(Buffer *buffer, const void *bytes, size_t length);
 void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Empties the buffer and returns its text, never NULL. */
+/* Empties the buffer and returns its text, never null. */
 char *buffer_take(Buffer *buffer);
 void buffer_clear(Buffer *buffer);

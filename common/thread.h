@@ -13,7 +13,7 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
 /* Runs `here` on this thread and `aside` on a new one, and returns when both have ended. If both
  * fail, the error is that of `aside`. */
 typedef bool ThreadJob(void *context, Error *error);
-bool thread_run_both(ThreadJob *here, ThreadJob *aside, void *context, Error *error);
+[[nodiscard]] bool thread_run_both(ThreadJob *here, ThreadJob *aside, void *context, Error *error);
 
 static inline void thread_unlock(pthread_mutex_t **mutex) {
     pthread_mutex_unlock(*mutex);

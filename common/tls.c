@@ -17,7 +17,7 @@ static const char *environment_or(const char *name, const char *fallback) {
 }
 
 void tls_trust(CURL *easy, const char *pem, const char *location) {
-    const char *file = NULL, *directory = NULL;
+    const char *file = nullptr, *directory = nullptr;
     struct stat status;
     if (location && !text_equal(location, "probe")) {
         bool is_directory = stat(location, &status) == 0 && S_ISDIR(status.st_mode);
@@ -26,7 +26,7 @@ void tls_trust(CURL *easy, const char *pem, const char *location) {
         file = environment_or(X509_get_default_cert_file_env(), X509_get_default_cert_file());
         directory = environment_or(X509_get_default_cert_dir_env(), X509_get_default_cert_dir());
         if (stat(file, &status) != 0)
-            file = NULL;
+            file = nullptr;
     }
     curl_easy_setopt(easy, CURLOPT_CAINFO, file);
     curl_easy_setopt(easy, CURLOPT_CAPATH, directory);

@@ -14,8 +14,8 @@
 /* Appends a value and returns its address, which the next push may invalidate. */
 #define vec_push(vec, ...) \
     ({ \
-        __auto_type vec_ = (vec); \
-        __typeof__(*vec_->items) pushed_ = __VA_ARGS__; \
+        auto vec_ = (vec); \
+        typeof(*vec_->items) pushed_ = __VA_ARGS__; \
         if (vec_->count == vec_->capacity) { \
             vec_->capacity = vec_->capacity ? vec_->capacity * 2 : 2; \
             vec_->items = memory_resize(vec_->items, vec_->capacity, sizeof(pushed_)); \
@@ -27,7 +27,7 @@
 /* Makes room for that many items in all, so that a long list takes no more than it needs. */
 #define vec_reserve(vec, wanted) \
     do { \
-        __auto_type reserved_ = (vec); \
+        auto reserved_ = (vec); \
         size_t wanted_ = (wanted); \
         if (wanted_ > reserved_->capacity) { \
             reserved_->items = \
@@ -38,8 +38,8 @@
 
 /* `item` points to each element in turn. */
 #define vec_foreach(item, vec) \
-    for (__typeof__(*(vec)->items) *item = (vec)->items; \
-         item && item < (vec)->items + (vec)->count; item++)
+    for (typeof(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; \
+         item++)
 
 #define vec_sort(vec, compare) \
     do { \

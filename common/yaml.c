@@ -271,7 +271,7 @@ static bool read_node(Reader *reader, int depth, Node *node) {
 
 static bool read_stream(const Buffer *text, Node *stream, Error *error) {
     SCOPED(reader_clear) Reader reader = {.text = text->data, .error = error};
-    memory_check(yaml_parser_initialize(&reader.parser) ? &reader : NULL);
+    memory_check(yaml_parser_initialize(&reader.parser) ? &reader : nullptr);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text->data, text->length);
     while (advance(&reader)) {
         if (reader.event.type == YAML_STREAM_END_EVENT)
@@ -293,26 +293,26 @@ static bool read_stream(const Buffer *text, Node *stream, Error *error) {
 json_t *yaml_parse_all(const char *text, size_t length, json_t **lines, Error *error) {
     if (length > YAML_LIMIT_BYTES) {
         error_store(error, ERROR_INVALID, "larger than the limit of %zu bytes", YAML_LIMIT_BYTES);
-        return NULL;
+        return nullptr;
     }
     SCOPED(buffer_clear) Buffer clean = yaml_input_prepare(text, length);
     SCOPED(node_clear) Node stream = {.value = json_array(), .place = json_pack("[i[]]", 0)};
     if (!read_stream(&clean, &stream, error))
-        return NULL;
+        return nullptr;
     if (lines)
         *lines = TAKE(stream.place);
     return TAKE(stream.value);
 }
 
 json_t *yaml_parse(const char *text, size_t length, Error *error) {
-    AUTO_JSON *lines = NULL;
+    AUTO_JSON *lines = nullptr;
     AUTO_JSON *documents = yaml_parse_all(text, length, &lines, error);
     if (!documents)
-        return NULL;
+        return nullptr;
     if (json_array_size(documents) > 1) {
         error_store(error, ERROR_INVALID, "line %d: a second document starts here: keep only one",
                     yaml_line(lines, "[1]"));
-        return NULL;
+        return nullptr;
     }
     return json_array_size(documents) ? json_incref(json_array_get(documents, 0)) : json_null();
 }
@@ -321,14 +321,14 @@ json_t *yaml_parse(const char *text, size_t length, Error *error) {
 static const json_t *step_into(const json_t *children, const char **path) {
     const char *name = *path + 1;
     if (json_is_array(children)) {
-        char *end = NULL;
+        char *end = nullptr;
         size_t index = strtoul(name, &end, 10);
         *path = end + (*end == ']');
-        return *end == ']' ? json_array_get(children, index) : NULL;
+        return *end == ']' ? json_array_get(children, index) : nullptr;
     }
-    const json_t *found = NULL;
+    const json_t *found = nullptr;
     json_foreach_member (key, place, children) {
-        const char *end = text_starts_with(name, key) ? name + strlen(key) : NULL;
+        const char *end = text_starts_with(name, key) ? name + strlen(key) : nullptr;
         if (end && end > *path && strchr(".[]:", *end)) {
             found = place;
             *path = end + (*end == ']');

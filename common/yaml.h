@@ -7,15 +7,15 @@
 #include "common/json.h"
 
 /* The limits on bytes and on values hold for the whole stream, with its aliases expanded. */
-#define YAML_LIMIT_BYTES ((size_t)16 << 20)
-#define YAML_LIMIT_VALUES ((size_t)500000)
-#define YAML_LIMIT_DEPTH 100
+constexpr size_t YAML_LIMIT_BYTES = (size_t)16 << 20;
+constexpr size_t YAML_LIMIT_VALUES = (size_t)500000;
+constexpr int YAML_LIMIT_DEPTH = 100;
 
-/* An array of the stream's documents, less the empty ones. `lines` may be NULL; otherwise it gets a
+/* An array of the stream's documents, less the empty ones. `lines` may be null; otherwise it gets a
  * value for yaml_line. */
-json_t *yaml_parse_all(const char *text, size_t length, json_t **lines, Error *error);
+[[nodiscard]] json_t *yaml_parse_all(const char *text, size_t length, json_t **lines, Error *error);
 /* The only document, or a JSON null if there is none. */
-json_t *yaml_parse(const char *text, size_t length, Error *error);
+[[nodiscard]] json_t *yaml_parse(const char *text, size_t length, Error *error);
 
 /* The line of a path into the array of documents, such as "[0].spec.topics[2].retention". Of a path
  * that leads nowhere, the part that exists counts. 0 if unknown. */

@@ -7,7 +7,7 @@ static unsigned long read_escape(const char *text) {
     if (!text_starts_with(text, "\\u"))
         return 0;
     AUTO_FREE char *digits = text_copy_n(text + 2, 4);
-    return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtoul(digits, NULL, 16) : 0;
+    return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtoul(digits, nullptr, 16) : 0;
 }
 
 /* Copies a little of JSON, and returns the bytes read. A character past U+FFFF is two escapes there

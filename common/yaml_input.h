@@ -3,5 +3,5 @@
 
 #include "common/text.h"
 
-/* Every line keeps its number. The caller clears the buffer, whose data is not NULL. */
+/* Every line keeps its number. The caller clears the buffer, whose data is not null. */
 Buffer yaml_input_prepare(const char *text, size_t length);

@@ -39,22 +39,22 @@ static json_t *resolve_integer(const char *text) {
     }
     const char *allowed = base == 16 ? "0123456789abcdefABCDEF" : "0123456789";
     if (!*digits || digits[strspn(digits, allowed)])
-        return NULL;
-    char *end = NULL;
+        return nullptr;
+    char *end = nullptr;
     errno = 0;
     unsigned long long size = strtoull(digits, &end, base);
     if (*end || errno || size > (unsigned long long)INT64_MAX + negative)
-        return NULL;
+        return nullptr;
     return json_integer((json_int_t)(negative ? 0 - size : size));
 }
 
 static json_t *resolve_real(const char *text) {
     if (text[strspn(text, "0123456789+-.eE")])
-        return NULL;
-    char *end = NULL;
+        return nullptr;
+    char *end = nullptr;
     double value = strtod(text, &end);
     if (*end || end == text || isinf(value))
-        return NULL;
+        return nullptr;
     /* On its way to the API server as JSON, a whole number loses its point. */
     if (value == trunc(value) && fabs(value) < 0x1p63)
         return json_integer((json_int_t)value);
@@ -69,7 +69,7 @@ json_t *yaml_scalar_resolve(const char *text) {
     if (is_one_of(text, " n N no No NO false False FALSE off Off OFF "))
         return json_false();
     if (is_one_of(text, " .nan .NaN .NAN .inf .Inf .INF +.inf +.Inf +.INF -.inf -.Inf -.INF "))
-        return NULL;
+        return nullptr;
     if (!strchr("0123456789+-.", *text) || text_starts_with(text, "._"))
         return json_string(text);
     AUTO_FREE char *digits = without_underscores(text);

@@ -3,5 +3,5 @@
 
 #include "common/json.h"
 
-/* A new null, boolean, number or string. NULL for infinity and NaN, which JSON cannot hold. */
+/* A new null, boolean, number or string. Null for infinity and NaN, which JSON cannot hold. */
 json_t *yaml_scalar_resolve(const char *text);

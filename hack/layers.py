@@ -40,7 +40,7 @@ PURE = re.compile(r"controller/(plan/|model/(?!policy/)).*")
 PURE_HEADERS = re.compile(
     r"controller/plan/.*|controller/model/(\w+|policy/policy|policy/units)\.h"
     r"|common/(base64|clock|error|json|json_outline|map|memory|number|suggest|text|vec)\.h"
-    r"|(ctype|float|inttypes|limits|math|std(arg|bool|def|int|lib)|strings?)\.h"
+    r"|(ctype|float|inttypes|limits|math|std(arg|ckdint|def|int|lib)|strings?)\.h"
 )
 IMPURE_CALL = re.compile(
     r"(?<![\w.>])(clock_(wall|steady)_ms|getenv|s?rand(om)?|system|[fp]open|fread|fwrite"
@@ -54,7 +54,7 @@ NOT_CODE = re.compile(
     r"""/\*.*?\*/|//[^\n]*|"(\\.|[^"\\\n])*"|'(\\.[0-9a-f]*|[^'\\])'""", re.DOTALL
 )
 DEFINITION = re.compile(
-    r"^(?!typedef|extern)(static )?[\w\[][\w *\[\]]*?[ *](\w+)"
+    r"^(?!typedef|extern)(static |constexpr )?[\w\[][\w *\[\]]*?[ *](\w+)"
     r"(?:\([^;{]*\) \{|(?:\[[^;={]*\])?(?: =|;))",
     re.MULTILINE,
 )

@@ -15,7 +15,7 @@ Cache *cache_new(CacheChanged *changed, void *context) {
     cache->changed = changed;
     cache->context = context;
     cache->objects = json_object();
-    pthread_mutex_init(&cache->lock, NULL);
+    pthread_mutex_init(&cache->lock, nullptr);
     return cache;
 }
 
@@ -42,8 +42,8 @@ static bool same(const json_t *a, const json_t *b, const char *field) {
 
 static void announce(const Cache *cache, const json_t *before, const json_t *after) {
     if (before && after && !same(before, after, "uid")) {
-        cache->changed(cache->context, before, NULL);
-        cache->changed(cache->context, NULL, after);
+        cache->changed(cache->context, before, nullptr);
+        cache->changed(cache->context, nullptr, after);
     } else if (before != after && !json_equal(before, after)) {
         cache->changed(cache->context, before, after);
     }
@@ -66,7 +66,7 @@ void cache_put(Cache *cache, json_t *object) {
 }
 
 void cache_remove(Cache *cache, const json_t *object) {
-    store(cache, object, NULL);
+    store(cache, object, nullptr);
 }
 
 void cache_replace(Cache *cache, const json_t *items) {
@@ -81,7 +81,7 @@ void cache_replace(Cache *cache, const json_t *items) {
     pthread_mutex_unlock(&cache->lock);
     json_foreach_member (key, before, previous)
         if (!json_object_get(objects, key))
-            announce(cache, before, NULL);
+            announce(cache, before, nullptr);
     json_foreach_member (key, after, objects)
         announce(cache, json_object_get(previous, key), after);
 }

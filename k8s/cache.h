@@ -5,7 +5,7 @@
 
 typedef struct Cache Cache;
 
-/* Called for each change, with no lock held. `before` or `after` is NULL if there is none. */
+/* Called for each change, with no lock held. `before` or `after` is null if there is none. */
 typedef void CacheChanged(void *context, const json_t *before, const json_t *after);
 
 Cache *cache_new(CacheChanged *changed, void *context);
@@ -17,5 +17,5 @@ void cache_remove(Cache *cache, const json_t *object);
 /* Swaps in a whole list at once. What the list lacks was deleted. */
 void cache_replace(Cache *cache, const json_t *items);
 
-/* A copy that the caller owns, or NULL. */
+/* A copy that the caller owns, or null. */
 json_t *cache_get(Cache *cache, const char *ns, const char *name);

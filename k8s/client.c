@@ -6,12 +6,12 @@
 #include "k8s/transport.h"
 
 /* As in client-go. */
-#define THROTTLED_ATTEMPTS 10
+constexpr int THROTTLED_ATTEMPTS = 10;
 /* Enough for a load balancer to drop an API server that is stopping. */
-#define CUT_OFF_ATTEMPTS 3
-#define CUT_OFF_PAUSE_MS 250
+constexpr int CUT_OFF_ATTEMPTS = 3;
+constexpr int CUT_OFF_PAUSE_MS = 250;
 /* One wrong header must not stop a controller for hours. */
-#define RETRY_AFTER_LIMIT_MS MINUTE_MS
+constexpr int64_t RETRY_AFTER_LIMIT_MS = MINUTE_MS;
 
 struct K8sClient {
     K8sConfig *config;
@@ -41,7 +41,7 @@ void k8s_client_check_writes(K8sClient *client, K8sWriteCheck *check, void *cont
 }
 
 static bool refuse(Answer *answer, Error *error) {
-    AUTO_JSON *status = response_parse(&answer->refusal, NULL);
+    AUTO_JSON *status = response_parse(&answer->refusal, nullptr);
     const char *message = json_text_at(status, "message");
     return response_refusal(answer->status, message ? message : answer->refusal.data, error);
 }
@@ -64,7 +64,7 @@ static bool note_throttling(K8sClient *client, const Answer *answer) {
 }
 
 /* Repeats a request that was throttled or refused for its credentials, and a read that was cut off.
- * `collected` is where its receiver keeps the response, or NULL for a stream. */
+ * `collected` is where its receiver keeps the response, or null for a stream. */
 static bool send_request(K8sClient *client, Attempt attempt, Buffer *collected, Deadline deadline,
                          Error *error) {
     int64_t limit_ms = collected ? K8S_REQUEST_LIMIT_MS : INT64_MAX;
@@ -114,7 +114,7 @@ bool k8s_request(K8sClient *client, const K8sRequest *request, Deadline deadline
                  Error *error) {
     SCOPED(buffer_clear) Buffer received = {0};
     /* The API server parses the body of a server-side apply as YAML. */
-    AUTO_FREE char *body = request->body ? json_print_for_yaml(request->body) : NULL;
+    AUTO_FREE char *body = request->body ? json_print_for_yaml(request->body) : nullptr;
     Attempt attempt = {.method = request->method ? request->method : "GET",
                        .path = request->path,
                        .body = body,
@@ -137,7 +137,7 @@ json_t *k8s_request_json(K8sClient *client, const K8sRequest *request, Deadline 
                          Error *error) {
     SCOPED(buffer_clear) Buffer response = {0};
     if (!k8s_request(client, request, deadline, &response, error))
-        return NULL;
+        return nullptr;
     return response_parse(&response, error);
 }
 
@@ -148,5 +148,5 @@ bool k8s_stream(K8sClient *client, const char *path, int64_t silence_ms, K8sRece
                        .silence_ms = silence_ms,
                        .receive = receive,
                        .receive_context = context};
-    return send_request(client, attempt, NULL, deadline, error);
+    return send_request(client, attempt, nullptr, deadline, error);
 }

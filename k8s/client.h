@@ -16,9 +16,9 @@
 #include "k8s/request.h"
 
 /* etcd holds objects of 1.5 MiB at most, and lists come in pages. */
-#define K8S_RESPONSE_LIMIT_BYTES ((size_t)64 << 20)
+constexpr size_t K8S_RESPONSE_LIMIT_BYTES = (size_t)64 << 20;
 /* A call with a later deadline still ends after this, since a connection can go silent. */
-#define K8S_REQUEST_LIMIT_MS 60000
+constexpr int K8S_REQUEST_LIMIT_MS = 60000;
 
 typedef struct K8sClient K8sClient;
 
@@ -28,14 +28,14 @@ DEFINE_AUTO(K8sClient, k8s_client_free)
 
 void k8s_client_check_writes(K8sClient *client, K8sWriteCheck *check, void *context);
 
-/* Appends the response's body to `response`, whose data is then not NULL. */
-bool k8s_request(K8sClient *client, const K8sRequest *request, Deadline deadline, Buffer *response,
-                 Error *error);
+/* Appends the response's body to `response`, whose data is then not null. */
+[[nodiscard]] bool k8s_request(K8sClient *client, const K8sRequest *request, Deadline deadline,
+                               Buffer *response, Error *error);
 /* The same, for a response in JSON. The caller owns it. A NUL in a string is read as U+FFFD, here
  * and in k8s/objects.h, so store bytes that may hold one as base64. */
-json_t *k8s_request_json(K8sClient *client, const K8sRequest *request, Deadline deadline,
-                         Error *error);
+[[nodiscard]] json_t *k8s_request_json(K8sClient *client, const K8sRequest *request,
+                                       Deadline deadline, Error *error);
 /* A GET whose response may go on until the deadline. It fails with ERROR_TIMEOUT once no byte has
  * come for `silence_ms`. */
-bool k8s_stream(K8sClient *client, const char *path, int64_t silence_ms, K8sReceiver *receive,
-                void *context, Deadline deadline, Error *error);
+[[nodiscard]] bool k8s_stream(K8sClient *client, const char *path, int64_t silence_ms,
+                              K8sReceiver *receive, void *context, Deadline deadline, Error *error);

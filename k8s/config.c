@@ -13,7 +13,7 @@ struct K8sConfig {
     Strings paths; /* of the kubeconfig; none in a pod */
     json_t *first; /* as locate_config gives it; never changes */
     char *server;
-    ExecPlugin *plugin; /* may be NULL */
+    ExecPlugin *plugin; /* may be null */
     pthread_mutex_t lock;
     json_t *latest;    /* `first`, with the credentials that the kubeconfig has now */
     json_t *last_read; /* a file's path to its last good content */
@@ -38,11 +38,11 @@ static bool check_entries(K8sConfig *config, Error *error) {
 
 K8sConfig *k8s_config_load(const char *path, const char *context, Error *error) {
     AUTO(K8sConfig) *config = NEW(K8sConfig);
-    pthread_mutex_init(&config->lock, NULL);
+    pthread_mutex_init(&config->lock, nullptr);
     config->last_read = json_object();
     config->first = locate_config(path, context, &config->paths, error);
     if (!config->first || !check_entries(config, error))
-        return NULL;
+        return nullptr;
     config->latest = json_deep_copy(config->first);
     const json_t *exec = json_at(config->first, "user", "exec");
     if (!json_is_object(exec))
@@ -50,9 +50,10 @@ K8sConfig *k8s_config_load(const char *path, const char *context, Error *error) 
     config->plugin = exec_plugin_new(exec, k8s_config_cluster(config), error);
     /* A person who logs in through a browser takes longer than a request may. */
     SCOPED(k8s_credentials_clear) K8sCredentials first = {0};
-    if (!config->plugin || (isatty(STDERR_FILENO) &&
-                            !k8s_config_credentials(config, deadline_never(NULL), &first, error)))
-        return NULL;
+    if (!config->plugin ||
+        (isatty(STDERR_FILENO) &&
+         !k8s_config_credentials(config, deadline_never(nullptr), &first, error)))
+        return nullptr;
     return TAKE(config);
 }
 
@@ -119,7 +120,7 @@ static bool read_stored(K8sConfig *config, K8sCredentials *found, Error *error) 
     const json_t *user = json_at(config->latest, "user");
     AUTO_FREE char *given = text_trimmed(json_text_at(user, "token"));
     if (!read_rotating(config, json_text_at(user, "tokenFile"), &found->token,
-                       given ? NULL : error) &&
+                       given ? nullptr : error) &&
         !given)
         return false;
     if (!found->token)
@@ -151,7 +152,7 @@ void k8s_config_refused(K8sConfig *config, const K8sCredentials *credentials) {
     /* The context and the server stay: `kubectl config use-context` must not move a running
      * process, nor send one cluster's credentials to another. */
     AUTO_JSON *loaded =
-        kubeconfig_load(&config->paths, json_text_at(config->first, "context"), NULL);
+        kubeconfig_load(&config->paths, json_text_at(config->first, "context"), nullptr);
     if (!json_equal(json_at(loaded, "cluster", "server"),
                     json_at(config->first, "cluster", "server")))
         return;

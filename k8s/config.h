@@ -9,10 +9,10 @@
 typedef struct K8sConfig K8sConfig;
 
 /* As kubectl does, takes the first of: `path`, the files listed in KUBECONFIG, ~/.kube/config and
- * the pod's service account. `path` and `context` may be NULL. With none of them the error is
+ * the pod's service account. `path` and `context` may be null. With none of them the error is
  * ERROR_NOT_FOUND. It does not talk to the server, but at a terminal it runs a credential plugin.
  */
-K8sConfig *k8s_config_load(const char *path, const char *context, Error *error);
+[[nodiscard]] K8sConfig *k8s_config_load(const char *path, const char *context, Error *error);
 void k8s_config_free(K8sConfig *config);
 DEFINE_AUTO(K8sConfig, k8s_config_free)
 
@@ -24,8 +24,8 @@ const char *k8s_config_server(const K8sConfig *config);
 
 /* The credentials of this moment. Files are read each time, which costs far less than the request
  * does, so a rotation takes effect at once. */
-bool k8s_config_credentials(K8sConfig *config, Deadline deadline, K8sCredentials *credentials,
-                            Error *error);
+[[nodiscard]] bool k8s_config_credentials(K8sConfig *config, Deadline deadline,
+                                          K8sCredentials *credentials, Error *error);
 /* For when the server or TLS refused these: reads the kubeconfig again, and forgets them if a
  * plugin gave them. */
 void k8s_config_refused(K8sConfig *config, const K8sCredentials *credentials);

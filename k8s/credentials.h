@@ -3,9 +3,9 @@
 
 #include <stddef.h>
 
-#define K8S_CREDENTIAL_LIMIT_BYTES ((size_t)1 << 20)
+constexpr size_t K8S_CREDENTIAL_LIMIT_BYTES = (size_t)1 << 20;
 
-/* Each is owned, and NULL if absent. The last three are PEM. */
+/* Each is owned, and null if absent. The last three are PEM. */
 typedef struct {
     char *token, *authority, *certificate, *key;
 } K8sCredentials;

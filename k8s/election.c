@@ -4,7 +4,7 @@
 #include "common/number.h"
 #include "common/text.h"
 
-#define DURATION_LIMIT_MS HOUR_MS
+constexpr int64_t DURATION_LIMIT_MS = HOUR_MS;
 
 bool lease_timing_check(LeaseTiming timing, Error *error) {
     if (timing.retry_ms <= 0 || timing.retry_ms > timing.renew_ms / 2)
@@ -20,7 +20,7 @@ bool lease_timing_check(LeaseTiming timing, Error *error) {
 
 void election_clear(Election *election) {
     json_decref(election->seen);
-    election->seen = NULL;
+    election->seen = nullptr;
 }
 
 /* A deleted Lease is not a free one: its holder goes on until it fails to renew. */

@@ -15,19 +15,19 @@ typedef struct {
     ((LeaseTiming){.duration_ms = 15000, .renew_ms = 10000, .retry_ms = 2000})
 
 /* Fails with ERROR_INVALID unless a leader would stop before a standby starts. */
-bool lease_timing_check(LeaseTiming timing, Error *error);
+[[nodiscard]] bool lease_timing_check(LeaseTiming timing, Error *error);
 
 /* What one candidate knows. Set the first two fields, and zero the rest. */
 typedef struct {
     const char *identity;
     LeaseTiming timing;
-    json_t *seen; /* the last spec that the Lease had, or NULL */
+    json_t *seen; /* the last spec that the Lease had, or null */
     bool deleted; /* since then */
     int64_t seen_changed_ms;
 } Election;
 
 void election_clear(Election *election);
-/* Notes the spec of the Lease, which is NULL if there is no Lease. */
+/* Notes the spec of the Lease, which is null if there is no Lease. */
 void election_observe(Election *election, const json_t *spec, int64_t now_ms);
 /* Whether the Lease, as last observed, is ours, free or lapsed. */
 bool election_may_claim(const Election *election, int64_t now_ms);

@@ -9,15 +9,15 @@
 #include "common/number.h"
 #include "k8s/objects.h"
 
-#define RECORD_LIMIT_MS (5 * SECOND_MS)
-#define REMEMBERED_LIMIT 256
-#define BURST_WRITES 25
-#define WRITE_INTERVAL_MS MINUTE_MS
+constexpr int64_t RECORD_LIMIT_MS = 5 * SECOND_MS;
+constexpr int REMEMBERED_LIMIT = 256;
+constexpr int BURST_WRITES = 25;
+constexpr int64_t WRITE_INTERVAL_MS = MINUTE_MS;
 
 typedef struct {
     int64_t used_ms;
     /* Of a series: */
-    char *name; /* of its Event; NULL until that is written */
+    char *name; /* of its Event; null until that is written */
     int64_t count, written_ms;
     /* Of a reason: when its burst will be whole again. */
     int64_t refilled_ms;
@@ -45,7 +45,7 @@ static void forget_all(Map *map) {
 static Remembered *recall(Map *map, const char *key, int64_t now_ms) {
     Remembered *found = map_get(map, key);
     if (!found && map->count >= REMEMBERED_LIMIT) {
-        const MapSlot *oldest = map_next(map, NULL);
+        const MapSlot *oldest = map_next(map, nullptr);
         map_foreach (slot, map)
             if (((Remembered *)slot->value)->used_ms < ((Remembered *)oldest->value)->used_ms)
                 oldest = slot;
@@ -118,14 +118,14 @@ static bool write_event(K8sRecorder *recorder, Remembered *series, json_t *event
         AUTO_JSON *patched = k8s_merge_patch(recorder->client, ref, repeats, deadline, error);
         /* Events expire after an hour. */
         if (patched || error->kind != ERROR_NOT_FOUND)
-            return patched != NULL;
+            return patched != nullptr;
     }
     if (series->count > 1)
         json_object_update(event, repeats);
     json_object_set_new(event, "eventTime", json_string(now));
     AUTO_JSON *created = k8s_create(recorder->client, ref, event, deadline, error);
     text_replace(&series->name, text_copy(json_text_at(created, "metadata", "name")));
-    return created != NULL;
+    return created != nullptr;
 }
 
 void k8s_record(K8sRecorder *recorder, const json_t *regarding, K8sEvent event, Deadline deadline) {

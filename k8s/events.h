@@ -3,12 +3,12 @@
 
 #include "k8s/client.h"
 
-#define K8S_EVENT_NOTE_LIMIT_BYTES 1024
+constexpr int K8S_EVENT_NOTE_LIMIT_BYTES = 1024;
 
 typedef struct {
     bool warning;
     const char *reason; /* UpperCamelCase */
-    const char *action; /* what was being done, in UpperCamelCase; NULL repeats the reason */
+    const char *action; /* what was being done, in UpperCamelCase; null repeats the reason */
     const char *note;   /* for people; cut to the limit */
 } K8sEvent;
 

@@ -14,12 +14,12 @@
 
 #define API_GROUP "client.authentication.k8s.io/"
 /* Between looks at what poll(2) cannot wait for: a lock, or a process's exit. */
-#define POLL_MS 5
+constexpr int POLL_MS = 5;
 
 struct ExecPlugin {
     const json_t *exec, *cluster;
     pthread_mutex_t lock;
-    json_t *status; /* of the last ExecCredential, or NULL */
+    json_t *status; /* of the last ExecCredential, or null */
     int64_t expires_wall_ms;
 };
 
@@ -40,17 +40,17 @@ ExecPlugin *exec_plugin_new(const json_t *exec, const json_t *cluster, Error *er
         error_store(error, ERROR_INVALID,
                     "the kubeconfig's exec plugin needs a command, and the apiVersion " API_GROUP
                     "v1 or v1beta1");
-        return NULL;
+        return nullptr;
     }
     if (!has_only_strings(exec)) {
         error_store(error, ERROR_INVALID,
                     "the args and env of the kubeconfig's exec plugin must be strings: quote them");
-        return NULL;
+        return nullptr;
     }
     ExecPlugin *plugin = NEW(ExecPlugin);
     plugin->exec = exec;
     plugin->cluster = cluster;
-    pthread_mutex_init(&plugin->lock, NULL);
+    pthread_mutex_init(&plugin->lock, nullptr);
     return plugin;
 }
 
@@ -68,7 +68,7 @@ static json_t *describe_cluster(const json_t *cluster, const char *authority) {
     json_t *described = json_object();
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_object_set_new(described, keys[i], json_deep_copy(json_at(cluster, keys[i])));
-    AUTO_FREE char *encoded = authority ? base64_encode(authority, strlen(authority)) : NULL;
+    AUTO_FREE char *encoded = authority ? base64_encode(authority, strlen(authority)) : nullptr;
     json_object_set_new(described, "certificate-authority-data", json_text(encoded));
     json_foreach (entry, json_at(cluster, "extensions"))
         if (text_equal(json_text_at(entry, "name"), API_GROUP "exec"))
@@ -102,7 +102,7 @@ static void build_environment(const ExecPlugin *plugin, const char *authority, b
                             describe_cluster(plugin->cluster, authority));
     AUTO_FREE char *printed = json_print(info);
     set_variable(variables, "KUBERNETES_EXEC_INFO", printed);
-    strings_add(variables, NULL);
+    strings_add(variables, nullptr);
 }
 
 static bool spawn(const ExecPlugin *plugin, const char *authority, int output_fd, pid_t *child,
@@ -115,7 +115,7 @@ static bool spawn(const ExecPlugin *plugin, const char *authority, int output_fd
     strings_add(&arguments, json_text_at(plugin->exec, "command"));
     json_foreach (argument, json_at(plugin->exec, "args"))
         strings_add(&arguments, json_string_value(argument));
-    strings_add(&arguments, NULL);
+    strings_add(&arguments, nullptr);
     SCOPED(strings_clear) Strings variables = {0};
     build_environment(plugin, authority, interactive, &variables);
 
@@ -134,7 +134,7 @@ static bool spawn(const ExecPlugin *plugin, const char *authority, int output_fd
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
     errno = posix_spawnp(child, arguments.items[0], &actions, &attributes, arguments.items,
                          variables.items);
-    const char *hint = errno == ENOENT ? json_text_at(plugin->exec, "installHint") : NULL;
+    const char *hint = errno == ENOENT ? json_text_at(plugin->exec, "installHint") : nullptr;
     bool started =
         !errno || error_set(error, ERROR_DENIED, "%m%s%s", hint ? ". " : "", hint ? hint : "");
     posix_spawnattr_destroy(&attributes);
@@ -178,7 +178,7 @@ static bool run(const ExecPlugin *plugin, const char *authority, Deadline deadli
         finished = deadline_sleep(deadline, POLL_MS) || deadline_check(deadline, error);
     if (!finished) {
         kill(child, SIGKILL);
-        waitpid(child, NULL, 0);
+        waitpid(child, nullptr, 0);
         return false;
     }
     if (WIFSIGNALED(status))
@@ -192,7 +192,7 @@ static bool refresh(ExecPlugin *plugin, const char *authority, Deadline deadline
     if (!run(plugin, authority, deadline, &output, error))
         return false;
     /* The parser's message could quote a secret. */
-    AUTO_JSON *answer = json_parse(output.data, output.length, NULL);
+    AUTO_JSON *answer = json_parse(output.data, output.length, nullptr);
     json_t *status = json_at(answer, "status");
     bool has_pair = json_string_length(json_at(status, "clientCertificateData")) &&
                     json_string_length(json_at(status, "clientKeyData"));
@@ -211,7 +211,7 @@ static bool refresh(ExecPlugin *plugin, const char *authority, Deadline deadline
 
 static const char *status_text(const ExecPlugin *plugin, const char *key) {
     const char *text = json_text_at(plugin->status, key);
-    return text && *text ? text : NULL;
+    return text && *text ? text : nullptr;
 }
 
 bool exec_plugin_credentials(ExecPlugin *plugin, Deadline deadline, K8sCredentials *credentials,

@@ -7,16 +7,16 @@
 #include "k8s/credentials.h"
 
 /* Long enough to log in through a browser. */
-#define EXEC_PLUGIN_LIMIT_MS 300000
+constexpr int EXEC_PLUGIN_LIMIT_MS = 300000;
 
 typedef struct ExecPlugin ExecPlugin;
 
 /* Borrows the kubeconfig's `exec` and `cluster` entries. */
-ExecPlugin *exec_plugin_new(const json_t *exec, const json_t *cluster, Error *error);
+[[nodiscard]] ExecPlugin *exec_plugin_new(const json_t *exec, const json_t *cluster, Error *error);
 void exec_plugin_free(ExecPlugin *plugin);
 
 /* Sets the token, certificate and key. A plugin that asks for it is shown the authority. */
-bool exec_plugin_credentials(ExecPlugin *plugin, Deadline deadline, K8sCredentials *credentials,
-                             Error *error);
+[[nodiscard]] bool exec_plugin_credentials(ExecPlugin *plugin, Deadline deadline,
+                                           K8sCredentials *credentials, Error *error);
 /* The next call runs the plugin again, unless it has already replaced these. */
 void exec_plugin_forget(ExecPlugin *plugin, const K8sCredentials *refused);

@@ -10,7 +10,7 @@ static const char *const SECTIONS[][2] = {
     {"clusters", "cluster"}, {"users", "user"}, {"contexts", "context"}};
 
 static const char *nonempty(const char *text) {
-    return text && *text ? text : NULL;
+    return text && *text ? text : nullptr;
 }
 
 static void resolve_path(json_t *entry, const char *key, const char *folder) {
@@ -32,7 +32,7 @@ static void resolve_paths(json_t *entry, const char *folder) {
 
 /* Links are not followed, since those of a mounted Secret change at each rotation. */
 static char *folder_of(const char *path) {
-    AUTO_FREE char *working = getcwd(NULL, 0);
+    AUTO_FREE char *working = getcwd(nullptr, 0);
     AUTO_FREE char *absolute =
         path[0] == '/' || !working ? text_copy(path) : text_format("%s/%s", working, path);
     return text_copy(dirname(absolute));
@@ -67,7 +67,7 @@ static bool merge_file(json_t *merged, const char *path, Error *error) {
     SCOPED(buffer_clear) Buffer text = {0};
     if (!file_read(path, KUBECONFIG_LIMIT_BYTES, &text, &failure))
         return failure.kind == ERROR_NOT_FOUND || error_copy(error, &failure);
-    AUTO_JSON *documents = yaml_parse_all(text.data, text.length, NULL, error);
+    AUTO_JSON *documents = yaml_parse_all(text.data, text.length, nullptr, error);
     if (!documents)
         return error_prefix(error, "%s", path);
     json_foreach (document, documents)
@@ -78,7 +78,7 @@ static bool merge_file(json_t *merged, const char *path, Error *error) {
 
 static json_t *find_entry(const json_t *merged, const char *section, const char *name,
                           Error *error) {
-    json_t *entry = name ? json_at(merged, section, name) : NULL;
+    json_t *entry = name ? json_at(merged, section, name) : nullptr;
     if (!entry)
         error_store(error, ERROR_INVALID, "the kubeconfig has no \"%s\" among its %s",
                     name ? name : "", section);
@@ -101,15 +101,15 @@ static bool check_strings(const json_t *entry, Error *error) {
 static json_t *select_context(const json_t *merged, const char *name, Error *error) {
     const json_t *context = find_entry(merged, "contexts", name, error);
     if (!context)
-        return NULL;
+        return nullptr;
     json_t *cluster = find_entry(merged, "clusters", json_text_at(context, "cluster"), error);
     if (!cluster)
-        return NULL;
+        return nullptr;
     AUTO_JSON *nobody = json_object();
     const char *user_name = nonempty(json_text_at(context, "user"));
     json_t *user = user_name ? find_entry(merged, "users", user_name, error) : nobody;
     if (!user || !check_strings(context, error) || !check_strings(user, error))
-        return NULL;
+        return nullptr;
     const char *ns = nonempty(json_text_at(context, "namespace"));
     return json_pack("{s:s,s:s*,s:O,s:O}", "context", name, "namespace", ns, "cluster", cluster,
                      "user", user);
@@ -119,7 +119,7 @@ json_t *kubeconfig_load(const Strings *paths, const char *context, Error *error)
     AUTO_JSON *merged = json_object();
     vec_foreach (path, paths)
         if (!merge_file(merged, *path, error))
-            return NULL;
+            return nullptr;
     if (!nonempty(context))
         context = json_text_at(merged, "current-context");
     if (context)
@@ -128,5 +128,5 @@ json_t *kubeconfig_load(const Strings *paths, const char *context, Error *error)
         error_store(error, ERROR_INVALID, "the kubeconfig has no current-context: pass --context");
     else
         error_store(error, ERROR_NOT_FOUND, "no kubeconfig");
-    return NULL;
+    return nullptr;
 }

@@ -11,7 +11,7 @@
 #include "k8s/objects.h"
 
 /* Handing back is a courtesy, and must not hold up a stop. */
-#define RELEASE_LIMIT_MS (2 * SECOND_MS)
+constexpr int64_t RELEASE_LIMIT_MS = 2 * SECOND_MS;
 
 struct K8sLease {
     K8sLeaseOptions options;
@@ -53,7 +53,7 @@ static void lead(K8sLease *lease, int64_t sent_ms) {
     lease->held_until_ms = until_ms;
     if (renewal)
         return;
-    text_replace(&lease->logged_holder, NULL);
+    text_replace(&lease->logged_holder, nullptr);
     log_info("started leading", LOG_TEXT("identity", lease->identity));
     lease->options.changed(lease->options.context, true);
 }
@@ -66,7 +66,7 @@ static void stand_by(K8sLease *lease) {
     text_replace(&lease->logged_holder, text_copy(holder));
 }
 
-/* `object` is the Lease as last seen, or NULL. Its resourceVersion lets only one claim succeed. */
+/* `object` is the Lease as last seen, or null. Its resourceVersion lets only one claim succeed. */
 static bool claim(K8sLease *lease, json_t *object, Deadline deadline, Error *error) {
     int64_t sent_ms = clock_steady_ms();
     AUTO_JSON *fresh =
@@ -87,12 +87,12 @@ static bool take_or_renew(K8sLease *lease, Deadline deadline, Error *error) {
     AUTO_JSON *written = TAKE(lease->written);
     if (written && claim(lease, written, deadline, error))
         return true;
-    if (written && !deadline_check(deadline, NULL))
+    if (written && !deadline_check(deadline, nullptr))
         return false;
     AUTO_JSON *object = k8s_get(lease->client, lease_ref(lease), deadline, error);
     if (!object && error->kind != ERROR_NOT_FOUND)
         return false;
-    election_observe(&lease->election, object ? json_ensure_object(object, "spec") : NULL,
+    election_observe(&lease->election, object ? json_ensure_object(object, "spec") : nullptr,
                      clock_steady_ms());
     if (election_may_claim(&lease->election, clock_steady_ms()))
         return claim(lease, object, deadline, error);
@@ -119,21 +119,22 @@ static void *run(void *argument) {
             error.kind != ERROR_CANCELLED)
             log_at(error.kind == ERROR_CONFLICT ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARN,
                    "cannot take or renew the lease", LOG_CAUSE(&error));
-        deadline_wait(within_term(lease, timing.retry_ms - jitter_ms(timing.retry_ms / 5)), NULL);
+        deadline_wait(within_term(lease, timing.retry_ms - jitter_ms(timing.retry_ms / 5)),
+                      nullptr);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Reads the Lease again, since the stop may have cut off a renewal that the server still applied.
  */
 static bool release(K8sLease *lease, Error *error) {
-    Deadline deadline = deadline_after(RELEASE_LIMIT_MS, NULL);
+    Deadline deadline = deadline_after(RELEASE_LIMIT_MS, nullptr);
     AUTO_JSON *object = k8s_get(lease->client, lease_ref(lease), deadline, error);
     if (!text_equal(json_text_at(object, "spec", "holderIdentity"), lease->identity))
-        return object != NULL;
+        return object != nullptr;
     json_object_set_new(json_at(object, "spec"), "holderIdentity", json_string(""));
     AUTO_JSON *released = k8s_update(lease->client, lease_ref(lease), object, deadline, error);
-    return released != NULL;
+    return released != nullptr;
 }
 
 K8sLease *k8s_lease_start(K8sConfig *config, const K8sLeaseOptions *options) {
@@ -154,7 +155,7 @@ void k8s_lease_stop(K8sLease *lease) {
     if (!lease)
         return;
     flag_raise(lease->stop);
-    pthread_join(lease->thread, NULL);
+    pthread_join(lease->thread, nullptr);
     AUTO_ERROR(error);
     bool leading = lease->held_until_ms != 0;
     lease->held_until_ms = 0;

@@ -10,7 +10,7 @@
 
 static const char *environment(const char *name) {
     const char *value = getenv(name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 static char *account_path(const char *name) {
@@ -32,7 +32,7 @@ static bool check_in_pod(Error *error) {
 
 static json_t *load_in_pod(Error *error) {
     if (!check_in_pod(error))
-        return NULL;
+        return nullptr;
     const char *host = environment("KUBERNETES_SERVICE_HOST") ?: "";
     json_t *server = json_textf(strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host,
                                 environment("KUBERNETES_SERVICE_PORT") ?: "");
@@ -44,10 +44,10 @@ static json_t *load_in_pod(Error *error) {
 
 /* In a pod this holds for a kubeconfig too, if its context names none. */
 static json_t *default_namespace(void) {
-    if (!check_in_pod(NULL))
+    if (!check_in_pod(nullptr))
         return json_string("default");
     AUTO_FREE char *path = account_path("namespace");
-    AUTO_FREE char *text = file_read_text(path, K8S_CREDENTIAL_LIMIT_BYTES, NULL);
+    AUTO_FREE char *text = file_read_text(path, K8S_CREDENTIAL_LIMIT_BYTES, nullptr);
     AUTO_FREE char *ns = text_trimmed(text);
     return json_text(environment("POD_NAMESPACE") ?: ns ?: "default");
 }
@@ -57,7 +57,7 @@ static void find_kubeconfigs(Strings *paths) {
     const char *home = environment("HOME");
     if (!list && home)
         vec_push(paths, text_format("%s/.kube/config", home));
-    for (char *rest = list, *path = NULL; (path = strsep(&rest, ":"));)
+    for (char *rest = list, *path = nullptr; (path = strsep(&rest, ":"));)
         if (*path)
             strings_add(paths, path);
 }
@@ -66,7 +66,7 @@ static json_t *load(const char *path, const char *context, Strings *paths, Error
     bool named = path && *path;
     if (named && access(path, R_OK)) {
         error_store(error, ERROR_INVALID, "kubeconfig %s: %m", path);
-        return NULL;
+        return nullptr;
     }
     if (named)
         strings_add(paths, path);
@@ -84,7 +84,7 @@ static json_t *load(const char *path, const char *context, Strings *paths, Error
         strings_clear(paths);
         return load_in_pod(error);
     }
-    return NULL;
+    return nullptr;
 }
 
 json_t *locate_config(const char *path, const char *context, Strings *paths, Error *error) {

@@ -7,7 +7,7 @@
 /* So many of the largest objects that etcd takes fit one response, even if escapes double them. */
 #define SMALL_PAGE_ITEMS "16"
 /* A list starts again when the server has compacted away the version that its pages came from. */
-#define LIST_ATTEMPTS 3
+constexpr int LIST_ATTEMPTS = 3;
 
 /* Without a name, a request meant for one object would reach its whole collection. */
 static bool object_path(K8sRef ref, Buffer *path, Error *error) {
@@ -20,7 +20,7 @@ static json_t *request_object(K8sClient *client, K8sRef ref, K8sRequest request,
                               Error *error) {
     SCOPED(buffer_clear) Buffer path = {0};
     if (!object_path(ref, &path, error))
-        return NULL;
+        return nullptr;
     request.path = path.data;
     request.metadata_only = ref.metadata_only;
     return k8s_request_json(client, &request, deadline, error);
@@ -33,8 +33,8 @@ json_t *k8s_get(K8sClient *client, K8sRef ref, Deadline deadline, Error *error) 
 json_t *k8s_create(K8sClient *client, K8sRef ref, const json_t *object, Deadline deadline,
                    Error *error) {
     SCOPED(buffer_clear) Buffer path = {0};
-    if (!k8s_path(K8S_REF(ref.resource, ref.ns, NULL), &path, error))
-        return NULL;
+    if (!k8s_path(K8S_REF(ref.resource, ref.ns, nullptr), &path, error))
+        return nullptr;
     K8sRequest request = {
         .method = "POST", .path = path.data, .body = object, .metadata_only = ref.metadata_only};
     return k8s_request_json(client, &request, deadline, error);
@@ -49,7 +49,7 @@ json_t *k8s_update(K8sClient *client, K8sRef ref, const json_t *object, Deadline
 bool k8s_delete(K8sClient *client, K8sRef ref, Deadline deadline, Error *error) {
     AUTO_JSON *status =
         request_object(client, ref, (K8sRequest){.method = "DELETE"}, deadline, error);
-    return status != NULL;
+    return status != nullptr;
 }
 
 json_t *k8s_merge_patch(K8sClient *client, K8sRef ref, const json_t *patch, Deadline deadline,
@@ -68,9 +68,9 @@ json_t *k8s_apply(K8sClient *client, K8sRef ref, const json_t *fields, const cha
                   bool force, Deadline deadline, Error *error) {
     SCOPED(buffer_clear) Buffer path = {0};
     if (!object_path(ref, &path, error))
-        return NULL;
+        return nullptr;
     k8s_path_add_query(&path, "fieldManager", manager);
-    k8s_path_add_query(&path, "force", force ? "true" : NULL);
+    k8s_path_add_query(&path, "force", force ? "true" : nullptr);
     AUTO_JSON *object = json_deep_copy(fields);
     set_type(object, ref.resource);
     json_object_set_new(json_ensure_object(object, "metadata"), "name", json_text(ref.name));
@@ -84,8 +84,8 @@ json_t *k8s_apply(K8sClient *client, K8sRef ref, const json_t *fields, const cha
 static json_t *read_page(K8sClient *client, K8sRef ref, K8sFilter filter, const char *position,
                          bool small, Deadline deadline, Error *error) {
     SCOPED(buffer_clear) Buffer path = {0};
-    if (!k8s_path(K8S_REF(ref.resource, ref.ns, NULL), &path, error))
-        return NULL;
+    if (!k8s_path(K8S_REF(ref.resource, ref.ns, nullptr), &path, error))
+        return nullptr;
     k8s_path_add_query(&path, "limit", small ? SMALL_PAGE_ITEMS : PAGE_ITEMS);
     k8s_path_add_query(&path, "labelSelector", filter.labels);
     k8s_path_add_query(&path, "fieldSelector", filter.fields);
@@ -95,13 +95,13 @@ static json_t *read_page(K8sClient *client, K8sRef ref, K8sFilter filter, const 
         return TAKE(page);
     /* Taking it for an empty list would read as "everything was deleted". */
     error_store(error, ERROR_FAILED, "the API server's response is not a list");
-    return NULL;
+    return nullptr;
 }
 
 static json_t *read_pages(K8sClient *client, K8sRef ref, K8sFilter filter, Deadline deadline,
                           Error *error) {
     AUTO_JSON *items = json_array();
-    AUTO_FREE char *position = NULL;
+    AUTO_FREE char *position = nullptr;
     bool small = false;
     for (int pages = 1;; pages++) {
         AUTO_ERROR(failure);
@@ -112,7 +112,7 @@ static json_t *read_pages(K8sClient *client, K8sRef ref, K8sFilter filter, Deadl
         }
         if (!page) {
             error_store(error, failure.kind, "%s", failure.message);
-            return NULL;
+            return nullptr;
         }
         json_foreach (item, json_at(page, "items")) {
             set_type(item, ref.resource);
@@ -122,7 +122,7 @@ static json_t *read_pages(K8sClient *client, K8sRef ref, K8sFilter filter, Deadl
         if (json_array_size(items) > K8S_LIST_LIMIT_ITEMS || pages > K8S_LIST_LIMIT_ITEMS) {
             error_store(error, ERROR_INVALID, "there are more %s than the limit of %d",
                         ref.resource->plural, K8S_LIST_LIMIT_ITEMS);
-            return NULL;
+            return nullptr;
         }
         text_replace(&position, text_copy(json_text_at(page, "metadata", "continue")));
         if (!position || !*position)
@@ -138,7 +138,7 @@ json_t *k8s_list(K8sClient *client, K8sRef ref, K8sFilter filter, Deadline deadl
             return list;
         if (failure.kind != ERROR_CONFLICT || attempts == LIST_ATTEMPTS) {
             error_store(error, failure.kind, "%s", failure.message);
-            return NULL;
+            return nullptr;
         }
     }
 }
@@ -147,10 +147,10 @@ json_t *k8s_list_in(K8sClient *client, const K8sResource *resource, const String
                     K8sFilter filter, Deadline deadline, Error *error) {
     AUTO_JSON *items = json_array();
     for (size_t i = 0; i < (namespaces->count ?: 1); i++) {
-        const char *ns = namespaces->count ? namespaces->items[i] : NULL;
-        AUTO_JSON *list = k8s_list(client, K8S_REF(resource, ns, NULL), filter, deadline, error);
+        const char *ns = namespaces->count ? namespaces->items[i] : nullptr;
+        AUTO_JSON *list = k8s_list(client, K8S_REF(resource, ns, nullptr), filter, deadline, error);
         if (!list)
-            return NULL;
+            return nullptr;
         json_array_extend(items, json_at(list, "items"));
     }
     return TAKE(items);

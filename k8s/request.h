@@ -4,10 +4,10 @@
 #include "common/json.h"
 
 typedef struct {
-    const char *method;       /* NULL is GET */
+    const char *method;       /* null is GET */
     const char *path;         /* from the server's root, with its query, already escaped */
-    const json_t *body;       /* may be NULL */
-    const char *content_type; /* NULL is application/json */
+    const json_t *body;       /* may be null */
+    const char *content_type; /* null is application/json */
     bool metadata_only;       /* as in K8sRef */
 } K8sRequest;
 

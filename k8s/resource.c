@@ -10,7 +10,7 @@ const K8sResource K8S_LEASES = {"coordination.k8s.io/v1", "Lease", "leases"};
 const K8sResource K8S_EVENTS = {"events.k8s.io/v1", "Event", "events"};
 
 static void append_escaped(Buffer *path, const char *prefix, const char *text) {
-    char *escaped = memory_check(curl_easy_escape(NULL, text, 0));
+    char *escaped = memory_check(curl_easy_escape(nullptr, text, 0));
     buffer_printf(path, "%s%s", prefix, escaped);
     curl_free(escaped);
 }

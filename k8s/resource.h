@@ -5,7 +5,7 @@
 #include "common/text.h"
 
 /* Above the 253 of an object's name, to leave room for a scheme and port in a proxy's. */
-#define K8S_NAME_LIMIT_BYTES 512
+constexpr int K8S_NAME_LIMIT_BYTES = 512;
 
 typedef struct {
     const char *api_version; /* "v1" or "group/version" */
@@ -18,9 +18,9 @@ extern const K8sResource K8S_CONFIG_MAPS, K8S_SECRETS, K8S_CLAIMS, K8S_PODS, K8S
 /* One object, or with no name a collection. It borrows its strings. */
 typedef struct {
     const K8sResource *resource;
-    const char *ns;          /* NULL for all namespaces, or for a kind that has none */
-    const char *name;        /* NULL for the collection */
-    const char *subresource; /* such as "status" or "proxy/metrics"; may be NULL; not escaped */
+    const char *ns;          /* null for all namespaces, or for a kind that has none */
+    const char *name;        /* null for the collection */
+    const char *subresource; /* such as "status" or "proxy/metrics"; may be null; not escaped */
     bool
         metadata_only; /* of the object that a call returns, which spares the echo of a large one */
 } K8sRef;
@@ -31,6 +31,6 @@ typedef struct {
 
 /* Appends the escaped path. A name that cannot be a path segment ("", ".", ".." or one with a
  * slash) is ERROR_INVALID, since it would name something else. */
-bool k8s_path(K8sRef ref, Buffer *path, Error *error);
-/* Appends "?key=value" or "&key=value", escaped. A NULL or empty value adds nothing. */
+[[nodiscard]] bool k8s_path(K8sRef ref, Buffer *path, Error *error);
+/* Appends "?key=value" or "&key=value", escaped. A null or empty value adds nothing. */
 void k8s_path_add_query(Buffer *path, const char *key, const char *value);

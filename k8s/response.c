@@ -2,20 +2,20 @@
 
 #include <inttypes.h>
 
-#define WORDS_LIMIT_BYTES 2048
+constexpr int WORDS_LIMIT_BYTES = 2048;
 
 json_t *response_parse(Buffer *text, Error *error) {
     static const char nul[5] = {'u', '0', '0', '0', '0'};
     static const char replacement[5] = {'u', 'f', 'f', 'f', 'd'};
-    if (!json_check_values(text->data, text->length, NULL)) {
+    if (!json_check_values(text->data, text->length, nullptr)) {
         error_store(error, ERROR_FAILED,
                     "the API server's response is over the limit of %zu values", JSON_LIMIT_VALUES);
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i + sizeof(nul) < text->length; i += text->data[i] == '\\' ? 2 : 1)
         if (text->data[i] == '\\' && !memcmp(&text->data[i + 1], nul, sizeof(nul)))
             memcpy(&text->data[i + 1], replacement, sizeof(replacement));
-    json_t *value = json_loadb(text->data ? text->data : "", text->length, 0, NULL);
+    json_t *value = json_loadb(text->data ? text->data : "", text->length, 0, nullptr);
     if (!value)
         error_store(error, ERROR_FAILED, "the API server's response is not JSON");
     return value;

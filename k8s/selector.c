@@ -4,8 +4,8 @@
 
 #include "common/text.h"
 
-#define LABEL_LIMIT_BYTES 63
-#define PREFIX_LIMIT_BYTES 253
+constexpr int LABEL_LIMIT_BYTES = 63;
+constexpr int PREFIX_LIMIT_BYTES = 253;
 
 /* Letters and digits, with `inner` also allowed between them. */
 static bool is_word(const char *text, size_t length, size_t limit, const char *inner) {
@@ -69,12 +69,12 @@ char *k8s_selector_text(const json_t *selector, Error *error) {
     json_foreach_member (key, value, json_at(selector, "matchLabels")) {
         buffer_printf(&text, "%s%s=", text.length ? "," : "", key);
         if (!check_key(key, error) || !append_value(&text, key, value, error))
-            return NULL;
+            return nullptr;
     }
     json_foreach (expression, json_at(selector, "matchExpressions")) {
         buffer_printf(&text, "%s", text.length ? "," : "");
         if (!append_expression(&text, expression, error))
-            return NULL;
+            return nullptr;
     }
     return buffer_take(&text);
 }

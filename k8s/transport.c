@@ -8,9 +8,9 @@
 #include "common/number.h"
 #include "common/tls.h"
 
-#define CONNECT_LIMIT_MS 10000L
-#define KEEPALIVE_SECONDS 30L
-#define REFUSAL_LIMIT_BYTES 65536
+constexpr long CONNECT_LIMIT_MS = 10000;
+constexpr long KEEPALIVE_SECONDS = 30;
+constexpr int REFUSAL_LIMIT_BYTES = 65536;
 
 typedef struct curl_slist CurlList;
 DEFINE_AUTO(CurlList, curl_slist_free_all)
@@ -83,10 +83,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context) {
 }
 
 /* libcurl calls this after any slow connect, and again before it repeats a request by itself. */
-static int on_connected(void *context, char *remote __attribute__((unused)),
-                        char *local __attribute__((unused)),
-                        int remote_port __attribute__((unused)),
-                        int local_port __attribute__((unused))) {
+static int on_connected(void *context, char *, char *, int, int) {
     Exchange *exchange = context;
     const Attempt *attempt = exchange->attempt;
     bool allowed = !attempt->check || attempt->check(attempt->check_context, &exchange->stopped);
@@ -110,7 +107,7 @@ static char *authorization(const json_t *user, const char *token) {
     const char *name = json_text_at(user, "username");
     const char *password = json_text_at(user, "password");
     if (!name || !password)
-        return NULL;
+        return nullptr;
     AUTO_FREE char *pair = text_format("%s:%s", name, password);
     AUTO_FREE char *encoded = base64_encode(pair, strlen(pair));
     return text_format("Basic %s", encoded);
@@ -121,7 +118,7 @@ static bool add_impersonation(Exchange *exchange, const json_t *user, Error *err
         if (!add_header(exchange, "Impersonate-Group", json_string_value(group), error))
             return false;
     json_foreach_member (key, values, json_at(user, "as-user-extra")) {
-        char *escaped = memory_check(curl_easy_escape(NULL, key, 0));
+        char *escaped = memory_check(curl_easy_escape(nullptr, key, 0));
         AUTO_FREE char *name = text_format("Impersonate-Extra-%s", escaped);
         curl_free(escaped);
         json_foreach (value, values)
@@ -137,7 +134,7 @@ static bool add_headers(Exchange *exchange, const K8sConfig *config, Error *erro
     /* Like kubectl, never send credentials in the clear. */
     AUTO_FREE char *login = text_starts_with(k8s_config_server(config), "https://")
                                 ? authorization(user, exchange->attempt->credentials->token)
-                                : NULL;
+                                : nullptr;
     exchange->headers = memory_check(curl_slist_append(exchange->headers, "Expect:"));
     const char *accepted =
         exchange->attempt->metadata_only
@@ -150,7 +147,7 @@ static bool add_headers(Exchange *exchange, const K8sConfig *config, Error *erro
 }
 
 static char *url_part(CURLU *url, CURLUPart part) {
-    char *text = NULL;
+    char *text = nullptr;
     curl_url_get(url, part, &text, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0);
     char *copy = text_copy(text ? text : "");
     curl_free(text);
@@ -185,7 +182,7 @@ static bool set_destination(Exchange *exchange, const K8sConfig *config, Error *
     const char *tls_name = json_text_at(cluster, "tls-server-name");
     if (tls_name && *tls_name) {
         AUTO_FREE char *route = text_format("::%s:%s", host, port);
-        exchange->connect_to = memory_check(curl_slist_append(NULL, route));
+        exchange->connect_to = memory_check(curl_slist_append(nullptr, route));
         curl_easy_setopt(exchange->easy, CURLOPT_CONNECT_TO, exchange->connect_to);
         if (curl_url_set(url, CURLUPART_HOST, tls_name, 0))
             return error_set(error, ERROR_INVALID, "tls-server-name is not a host name");
@@ -200,7 +197,7 @@ static bool set_destination(Exchange *exchange, const K8sConfig *config, Error *
 /* libcurl reuses a connection only for the same certificates, and caches no CA given as a blob. */
 static void set_tls(CURL *easy, const json_t *cluster, const K8sCredentials *credentials) {
     curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    tls_trust(easy, credentials->authority, NULL);
+    tls_trust(easy, credentials->authority, nullptr);
     tls_set_pem(easy, CURLOPT_SSLCERT_BLOB, credentials->certificate);
     tls_set_pem(easy, CURLOPT_SSLKEY_BLOB, credentials->key);
     if (!credentials->authority && json_is_true(json_at(cluster, "insecure-skip-tls-verify"))) {
@@ -255,8 +252,9 @@ static bool perform(CURLM *multi, Exchange *exchange, Deadline deadline, Error *
             return error_set(error, ERROR_TIMEOUT, "the connection went silent");
         struct curl_waitfd cancel = {.fd = flag_fd(deadline.cancel), .events = CURL_WAIT_POLLIN};
         if (!code)
-            code = curl_multi_poll(multi, &cancel, deadline.cancel ? 1 : 0,
-                                   deadline_left_ms(deadline_within(deadline, patience_ms)), NULL);
+            code =
+                curl_multi_poll(multi, &cancel, deadline.cancel ? 1 : 0,
+                                deadline_left_ms(deadline_within(deadline, patience_ms)), nullptr);
         if (code)
             return error_set(error, ERROR_FAILED, "%s", curl_multi_strerror(code));
     }

@@ -13,7 +13,7 @@ typedef struct {
     int64_t silence_ms;
     K8sReceiver *receive; /* gets the body of a 2xx response */
     void *receive_context;
-    K8sWriteCheck *check; /* may be NULL; asked once connected, before anything is sent */
+    K8sWriteCheck *check; /* may be null; asked once connected, before anything is sent */
     void *check_context;
 } Attempt;
 
@@ -33,5 +33,5 @@ Transport *transport_new(const K8sConfig *config);
 void transport_free(Transport *transport);
 
 /* True if a whole response came, whatever its status. `answer` is filled in either way. */
-bool transport_send(Transport *transport, const Attempt *attempt, Deadline deadline, Answer *answer,
-                    Error *error);
+[[nodiscard]] bool transport_send(Transport *transport, const Attempt *attempt, Deadline deadline,
+                                  Answer *answer, Error *error);

@@ -9,14 +9,14 @@
 #include "k8s/response.h"
 #include "k8s/splitter.h"
 
-#define DEFAULT_SILENCE_MS (150 * SECOND_MS)
-#define LIST_LIMIT_MS (5 * MINUTE_MS)
+constexpr int64_t DEFAULT_SILENCE_MS = 150 * SECOND_MS;
+constexpr int64_t LIST_LIMIT_MS = 5 * MINUTE_MS;
 /* The server is asked to end each watch after one to two of these, so that clients spread out. */
-#define SHORTEST_WATCH_MS (5 * MINUTE_MS)
-#define FIRST_PAUSE_MS 250
-#define LONGEST_PAUSE_MS (15 * SECOND_MS)
+constexpr int64_t SHORTEST_WATCH_MS = 5 * MINUTE_MS;
+constexpr int FIRST_PAUSE_MS = 250;
+constexpr int64_t LONGEST_PAUSE_MS = 15 * SECOND_MS;
 /* A watch that lasted this long has worked, however it ended. */
-#define HEALTHY_MS (10 * SECOND_MS)
+constexpr int64_t HEALTHY_MS = 10 * SECOND_MS;
 
 struct K8sWatch {
     K8sWatchOptions options;
@@ -26,7 +26,7 @@ struct K8sWatch {
     pthread_t thread;
     /* The thread's own: */
     K8sClient *client;
-    char *version; /* where to go on from; NULL while a list is needed */
+    char *version; /* where to go on from; null while a list is needed */
     Buffer pending;
 };
 
@@ -35,7 +35,7 @@ static void remember_version(K8sWatch *watch, const json_t *object) {
 }
 
 static K8sRef collection(const K8sWatch *watch) {
-    return K8S_REF(watch->options.resource, watch->options.ns, NULL);
+    return K8S_REF(watch->options.resource, watch->options.ns, nullptr);
 }
 
 static bool list(K8sWatch *watch, Error *error) {
@@ -92,7 +92,7 @@ static bool follow(K8sWatch *watch, Error *error) {
 }
 
 static void report(const K8sWatch *watch, const Error *error, int64_t pause_ms) {
-    const char *fix = NULL;
+    const char *fix = nullptr;
     if (error->kind == ERROR_NOT_FOUND)
         fix = "install the CustomResourceDefinition";
     else if (error->kind == ERROR_DENIED)
@@ -118,10 +118,10 @@ static void *run(void *argument) {
         if (ended_well || error.kind == ERROR_CANCELLED)
             continue;
         /* After any failure only a list is sure to be right: etcd may have been restored. */
-        text_replace(&watch->version, NULL);
+        text_replace(&watch->version, nullptr);
         report(watch, &error, pause_ms);
     }
-    return NULL;
+    return nullptr;
 }
 
 K8sWatch *k8s_watch_start(K8sConfig *config, const K8sWatchOptions *options) {
@@ -140,7 +140,7 @@ void k8s_watch_stop(K8sWatch *watch) {
     if (!watch)
         return;
     flag_raise(watch->stop);
-    pthread_join(watch->thread, NULL);
+    pthread_join(watch->thread, nullptr);
     flag_free(watch->stop);
     k8s_client_free(watch->client);
     cache_free(watch->cache);

@@ -4,20 +4,20 @@
 
 #include "k8s/objects.h"
 
-/* Called on the watch's thread, after the cache has changed. `before` is NULL for a new object and
+/* Called on the watch's thread, after the cache has changed. `before` is null for a new object and
  * `after` for a deleted one. A re-created object is a deletion and then an addition. Both are
  * borrowed and must not be changed. */
 typedef void K8sChanged(void *context, const json_t *before, const json_t *after);
 
 typedef struct {
     const K8sResource *resource;
-    const char *ns; /* NULL for all */
+    const char *ns; /* null for all */
     K8sFilter filter;
     /* A connection with no byte for this long is given up. 0 is 150 s, which is more than two of
      * the server's bookmarks. */
     int64_t silence_ms;
     K8sChanged *changed;
-    void (*listed)(void *context); /* once, after the first list; may be NULL */
+    void (*listed)(void *context); /* once, after the first list; may be null */
     void *context;
 } K8sWatchOptions;
 
@@ -31,5 +31,5 @@ DEFINE_AUTO(K8sWatch, k8s_watch_stop)
 
 /* Any thread may call these. The first is true once a whole list has been read. */
 bool k8s_watch_listed(K8sWatch *watch);
-/* A copy that the caller owns, or NULL. */
+/* A copy that the caller owns, or null. */
 json_t *k8s_watch_get(K8sWatch *watch, const char *ns, const char *name);

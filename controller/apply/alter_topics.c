@@ -64,7 +64,7 @@ static void send_some(Kafka *kafka, Attempts *attempts, bool validates_only, Dea
             if (!change->kind)
                 continue;
             char *value =
-                change->kind == CHANGE_SET ? text_format("%" PRId64, change->value) : NULL;
+                change->kind == CHANGE_SET ? text_format("%" PRId64, change->value) : nullptr;
             vec_push(&values, value);
             vec_push(&request->edits, {key_name(key), value});
         }
@@ -72,7 +72,7 @@ static void send_some(Kafka *kafka, Attempts *attempts, bool validates_only, Dea
     /* If the call fails as a whole, each item carries the error too. */
     if (requests.count)
         (validates_only ? kafka_validate_topics : kafka_alter_topics)(kafka, &requests, deadline,
-                                                                      NULL);
+                                                                      nullptr);
     for (size_t i = 0; i < sent.count; i++) {
         error_clear(&sent.items[i]->error);
         if (requests.items[i].error.kind)

@@ -12,7 +12,7 @@
 #include "k8s/objects.h"
 
 /* An event names this many topics, and counts the rest. The log has them all. */
-#define TOPICS_PER_EVENT 5
+constexpr int TOPICS_PER_EVENT = 5;
 
 typedef struct {
     Buffer text;
@@ -154,7 +154,7 @@ static void trim_logs(Pass *pass) {
                                   .partition = trim->partition,
                                   .before = trim->before});
     /* If the call fails as a whole, each item carries the error too. */
-    kafka_delete_records(pass->session->kafka, &trims, pass->deadline, NULL);
+    (void)kafka_delete_records(pass->session->kafka, &trims, pass->deadline, nullptr);
     int64_t now_ms = clock_wall_ms();
     vec_foreach (trim, &trims) {
         const Topic *topic = snapshot_topic(pass->snapshot, trim->topic);

@@ -4,4 +4,4 @@
 #include "controller/apply/pass.h"
 
 /* Writes the plan to Kafka, reads it back, and assesses the plan again by what is in force. */
-bool apply_plan(Pass *pass, Error *error);
+[[nodiscard]] bool apply_plan(Pass *pass, Error *error);

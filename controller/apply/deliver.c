@@ -5,9 +5,9 @@
 #include "controller/kafka/client/configs.h"
 
 /* A broker shows a write within milliseconds, and one that is busy within a second or two. */
-#define FIRST_READ_BACK_MS 2
-#define LONGEST_READ_BACK_PAUSE_MS 250
-#define READ_BACK_MS (4 * SECOND_MS)
+constexpr int FIRST_READ_BACK_MS = 2;
+constexpr int LONGEST_READ_BACK_PAUSE_MS = 250;
+constexpr int64_t READ_BACK_MS = 4 * SECOND_MS;
 
 static bool shows_changes(const Delivery *delivery, const KafkaTopicConfig *answer) {
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
@@ -15,7 +15,7 @@ static bool shows_changes(const Delivery *delivery, const KafkaTopicConfig *answ
             continue;
         const Change *change = &delivery->topic->changes[key];
         const KafkaConfig *config =
-            change->kind ? kafka_config_find(&answer->configs, key_name(key)) : NULL;
+            change->kind ? kafka_config_find(&answer->configs, key_name(key)) : nullptr;
         int64_t value = 0;
         if (change->kind == CHANGE_SET &&
             !(config && number_parse(config->value, &value) && value == change->value))
@@ -48,7 +48,7 @@ static bool read_back(Kafka *kafka, Deliveries *deliveries, size_t most, Deadlin
     for (int key = 0, count = 0; key < WRITTEN_KEY_COUNT; key++)
         if (changed[key])
             keys[count++] = key_name(key);
-    kafka_topic_configs(kafka, &answers, keys, deadline, NULL);
+    (void)kafka_topic_configs(kafka, &answers, keys, deadline, nullptr);
     bool all = true;
     for (size_t i = 0; i < asked.count; i++) {
         asked.items[i]->confirmed = shows_changes(asked.items[i], &answers.items[i]);
@@ -101,8 +101,8 @@ void deliveries_clear(Deliveries *deliveries) {
 
 static bool shows_default(Kafka *kafka, const DefaultPlan *item, Deadline deadline) {
     SCOPED(kafka_broker_configs_clear) KafkaBrokerConfigs brokers = {0};
-    const char *const keys[] = {item->key, NULL};
-    bool all = kafka_broker_configs(kafka, keys, &brokers, deadline, NULL);
+    const char *const keys[] = {item->key, nullptr};
+    bool all = kafka_broker_configs(kafka, keys, &brokers, deadline, nullptr);
     vec_foreach (broker, &brokers) {
         const KafkaConfig *config = kafka_config_find(&broker->configs, item->key);
         all &= item->kind == CHANGE_SET ? config && text_equal(config->value, item->value)
@@ -112,7 +112,7 @@ static bool shows_default(Kafka *kafka, const DefaultPlan *item, Deadline deadli
 }
 
 bool deliver_default(Kafka *kafka, const DefaultPlan *item, Deadline deadline, Error *error) {
-    KafkaConfigEdit edit = {item->key, item->kind == CHANGE_SET ? item->value : NULL};
+    KafkaConfigEdit edit = {item->key, item->kind == CHANGE_SET ? item->value : nullptr};
     if (!kafka_alter_cluster(kafka, &(KafkaConfigEdits){&edit, 1, 1}, deadline, error))
         return false;
     Deadline patience = deadline_within(deadline, READ_BACK_MS);

@@ -10,4 +10,5 @@ void deliver_changes(Kafka *kafka, K8sClient *k8s, Deliveries *deliveries, Deadl
 void deliveries_clear(Deliveries *deliveries);
 
 /* Writes one of the brokers' defaults, and waits a little for every broker to show it. */
-bool deliver_default(Kafka *kafka, const DefaultPlan *item, Deadline deadline, Error *error);
+[[nodiscard]] bool deliver_default(Kafka *kafka, const DefaultPlan *item, Deadline deadline,
+                                   Error *error);

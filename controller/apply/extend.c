@@ -8,9 +8,9 @@
 #include "controller/state/ledger/capture.h"
 
 /* Nothing fences these commits, so few groups share the time between a read and its commits. */
-#define GROUPS_PER_BATCH 25
-#define PROBE_RETENTION_MS 1
-#define PROBE_RETRY_MS (10 * MINUTE_MS)
+constexpr int GROUPS_PER_BATCH = 25;
+constexpr int PROBE_RETENTION_MS = 1;
+constexpr int64_t PROBE_RETRY_MS = 10 * MINUTE_MS;
 
 /* One commit: a group's due positions on one topic. */
 typedef struct {
@@ -46,7 +46,7 @@ static KafkaPosition position_at(const Snapshot *snapshot, const Group *group, s
 static void bundle_group(const OffsetRules *rules, Group *group, const KafkaPositions *fresh,
                          const Map *promised, Bundles *bundles) {
     const Snapshot *snapshot = rules->plan->snapshot;
-    Bundle *bundle = NULL;
+    Bundle *bundle = nullptr;
     for (size_t i = 0; i < group->positions.count; i++) {
         Keeping keeping = offsets_decide(rules, group, i);
         KafkaPosition seen = position_at(snapshot, group, i);
@@ -130,7 +130,8 @@ static size_t read_afresh(Pass *pass, const OffsetRules *rules, Group **groups, 
         for (size_t i = 0; i < count; i++)
             vec_push(fresh, {.group = groups[i]->name});
         /* If the call fails as a whole, each item carries the error too. */
-        kafka_fetch_positions(pass->session->kafka, fresh, KAFKA_READ_STABLE, pass->deadline, NULL);
+        (void)kafka_fetch_positions(pass->session->kafka, fresh, KAFKA_READ_STABLE, pass->deadline,
+                                    nullptr);
         count = 0;
         vec_foreach (answer, fresh) {
             Group *group = groups[answer - fresh->items];
@@ -156,12 +157,13 @@ static void extend_batch(Pass *pass, const OffsetRules *rules, Group **groups, s
     vec_foreach (bundle, &bundles)
         vec_push(&commits, {bundle->group->name, bundle->positions.items, bundle->positions.count,
                             .retention_ms = bundle->keeping.retention_ms});
-    kafka_commit(pass->session->kafka, &commits, pass->deadline, NULL); /* each has its error */
+    (void)kafka_commit(pass->session->kafka, &commits, pass->deadline,
+                       nullptr); /* each has its error */
     for (size_t i = 0; i < bundles.count; i++)
         note_outcome(pass, rules, &bundles.items[i], &commits.items[i]);
     for (size_t i = 0; i < count; i++)
         if (groups[i]->watch.retry_ms <= pass->snapshot->now_ms)
-            text_replace(&groups[i]->watch.error, NULL);
+            text_replace(&groups[i]->watch.error, nullptr);
 }
 
 static void read_others(Pass *pass, Extensions *others) {
@@ -217,7 +219,7 @@ static void start_probe(Pass *pass, const OffsetRules *rules) {
     SCOPED(kafka_commits_clear) KafkaCommits commits = {0};
     const KafkaCommit *commit =
         vec_push(&commits, {PROBE_GROUP, &position, 1, .retention_ms = PROBE_RETENTION_MS});
-    kafka_commit(pass->session->kafka, &commits, pass->deadline, NULL);
+    (void)kafka_commit(pass->session->kafka, &commits, pass->deadline, nullptr);
     facts->tested_ms = pass->snapshot->now_ms;
     facts->support = commit->error.kind ? SUPPORT_UNTESTED : SUPPORT_TESTING;
     text_replace(&facts->test_error, text_copy(commit->error.message));
@@ -234,6 +236,6 @@ void extend_verify(Pass *pass, const OffsetRules *rules) {
         start_probe(pass, rules);
     SCOPED(view_clear) GroupView view = {0};
     if (is_out && view_read_positions(pass->session->kafka, PROBE_GROUP, KAFKA_READ_QUICK, &view,
-                                      pass->deadline, NULL))
+                                      pass->deadline, nullptr))
         facts->support = offsets_judge_probe(rules, view.held.positions.count > 0);
 }

@@ -9,4 +9,5 @@
 bool kafka_topic_is_stale(const TopicPlan *topic);
 /* By server-side apply, never over a value, and only if the KafkaTopic is as the snapshot saw it.
  */
-bool kafka_topic_write(K8sClient *client, const TopicPlan *topic, Deadline deadline, Error *error);
+[[nodiscard]] bool kafka_topic_write(K8sClient *client, const TopicPlan *topic, Deadline deadline,
+                                     Error *error);

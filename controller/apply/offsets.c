@@ -20,7 +20,7 @@ static Absence judge_absence(const OffsetRules *rules, const ExtensionLookup *at
         return ABSENCE_FINAL;
     if (!topic)
         return item->kept.in_ledger ? ABSENCE_UNSURE : ABSENCE_FINAL;
-    if (group ? group->error || group->members != 0 : snapshot->groups_error != NULL)
+    if (group ? group->error || group->members != 0 : snapshot->groups_error != nullptr)
         return group && group->members > 0 ? ABSENCE_FINAL : ABSENCE_UNSURE;
     if (!offsets_should_restore(rules, &item->kept))
         return ABSENCE_FINAL;

@@ -6,4 +6,4 @@
 #include "controller/state/extensions.h"
 
 /* Keeps idle groups' positions, and assesses the plan again. Fails if the state cannot be saved. */
-bool offsets_keep(Pass *pass, Error *error);
+[[nodiscard]] bool offsets_keep(Pass *pass, Error *error);

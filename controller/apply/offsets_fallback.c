@@ -26,7 +26,7 @@ static bool save_group(Pass *pass, Group *group, Error *error) {
         return false;
     for (size_t i = 0; i < group->positions.count; i++)
         group->watch.positions[i].kept.in_ledger |= lacks_ledger(pass->plan, group, i);
-    text_replace(&group->watch.error, NULL);
+    text_replace(&group->watch.error, nullptr);
     return true;
 }
 

@@ -3,7 +3,7 @@
 #include "common/log.h"
 #include "common/number.h"
 
-#define PASSES_BETWEEN_ATTEMPTS 5
+constexpr int PASSES_BETWEEN_ATTEMPTS = 5;
 
 void offsets_put_off(const Pass *pass, const OffsetRules *rules, Group *group) {
     group->watch.retry_ms =

@@ -8,7 +8,7 @@
 /* A pass makes its other unsaved changes again, but it may not see a loss twice. */
 static bool refresh_state(State *state, K8sClient *client, Deadline deadline, Error *error) {
     AUTO_JSON *losses =
-        state_is_saved(state) ? NULL : json_deep_copy(state_section(state, LOSSES_SECTION));
+        state_is_saved(state) ? nullptr : json_deep_copy(state_section(state, LOSSES_SECTION));
     if (!state_refresh(state, client, deadline, error))
         return false;
     json_foreach_member (key, loss, losses)

@@ -29,10 +29,10 @@ typedef struct {
 typedef struct {
     Session *session;
     const json_t *object;
-    const Policy *policy; /* NULL if it is invalid */
+    const Policy *policy; /* null if it is invalid */
     Deadline deadline;
     Snapshot *snapshot;   /* the session's `last`, once observed */
-    Plan *plan;           /* NULL until planned */
+    Plan *plan;           /* null until planned */
     TopicResult *results; /* in the plan's order */
     json_t *defaults;     /* for status: what became of each of the brokers' defaults */
     bool wrote;           /* to Kafka */
@@ -42,14 +42,14 @@ typedef struct {
 } Pass;
 
 /* The time for a status that tells of a failure, which may have used up the pass's own. */
-#define STATUS_LIMIT_MS (15 * SECOND_MS)
+constexpr int64_t STATUS_LIMIT_MS = 15 * SECOND_MS;
 
 /* Reads the state, or what has changed of it, and writes again what others have deleted. */
-bool pass_load_state(Pass *pass, Error *error);
+[[nodiscard]] bool pass_load_state(Pass *pass, Error *error);
 /* Puts on record what a state with gaps may have held. It needs the snapshot, with its owners. */
 void pass_note_lost_originals(Pass *pass);
 /* Saves the state if it has changed. */
-bool pass_save_state(Pass *pass, Error *error);
+[[nodiscard]] bool pass_save_state(Pass *pass, Error *error);
 void pass_event(const Pass *pass, bool warning, const char *reason, const char *format, ...)
     PRINTF_LIKE(4, 5);
 TopicState pass_topic_state(const Pass *pass, const TopicPlan *topic);
@@ -59,5 +59,5 @@ static inline TopicResult *pass_result(const Pass *pass, const TopicPlan *topic)
     return &pass->results[topic - pass->plan->topics.items];
 }
 
-/* The status as the API server has it, which the watch may not show yet. Borrowed; may be NULL. */
+/* The status as the API server has it, which the watch may not show yet. Borrowed; may be null. */
 const json_t *status_current(const Pass *pass);

@@ -13,9 +13,9 @@ typedef struct {
 typedef struct {
     K8sClient *k8s;
     K8sRecorder *recorder;
-    Kafka *kafka;   /* NULL until a pass needs it */
+    Kafka *kafka;   /* null until a pass needs it */
     State *state;   /* likewise */
-    Snapshot *last; /* NULL before the first */
+    Snapshot *last; /* null before the first */
     Writes writes;
     OtherOriginals other_originals;
     int64_t first_look_ms; /* at this cluster, on the steady clock */

@@ -4,16 +4,16 @@
 #include "controller/observe/owners/pauses.h"
 
 /* Brokers learn of a write one by one, so one may show the old value after another showed ours. */
-#define CONFIRMED_LAG_MS (3 * SECOND_MS)
-#define UNCONFIRMED_LAG_MS (15 * SECOND_MS)
+constexpr int64_t CONFIRMED_LAG_MS = 3 * SECOND_MS;
+constexpr int64_t UNCONFIRMED_LAG_MS = 15 * SECOND_MS;
 /* A tool that reverts us does so within minutes. Fighting it would only make the limit flap. */
-#define MOST_REVERTS 3
-#define REVERT_WINDOW_MS HOUR_MS
-#define REVERT_PAUSE_MS (6 * HOUR_MS)
-#define TRIM_RETRY_MS (10 * MINUTE_MS)
+constexpr int MOST_REVERTS = 3;
+constexpr int64_t REVERT_WINDOW_MS = HOUR_MS;
+constexpr int64_t REVERT_PAUSE_MS = 6 * HOUR_MS;
+constexpr int64_t TRIM_RETRY_MS = 10 * MINUTE_MS;
 /* Each costs a write to etcd and a round of Strimzi's, which takes them in batches of 100. */
-#define KAFKA_TOPIC_BURST 100
-#define KAFKA_TOPIC_GAP_MS INT64_C(250)
+constexpr int KAFKA_TOPIC_BURST = 100;
+constexpr int64_t KAFKA_TOPIC_GAP_MS = 250;
 
 typedef struct {
     Setting expected;
@@ -110,7 +110,7 @@ static bool shows_the_past(const Track *track, const Topic *topic, int64_t now_m
 }
 
 static void compare(Track *track, Topic *topic, int64_t now_ms) {
-    const char *reverted = NULL;
+    const char *reverted = nullptr;
     bool landed = false;
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         KeyTrack *known = &track->keys[key];
@@ -149,7 +149,7 @@ static void review_defaults(Writes *writes, Snapshot *snapshot) {
         DefaultTrack *track = slot->value;
         const json_t *found = json_at(snapshot->defaults, slot->key);
         if (found && track->value && !text_equal(json_text_at(found, "cluster"), track->value)) {
-            text_replace(&track->value, NULL);
+            text_replace(&track->value, nullptr);
             if (!snapshot->defaults_block.code)
                 count_revert(&track->reverts, track->reverts.key, snapshot->now_ms);
         }
@@ -265,5 +265,5 @@ void writes_note_default(Writes *writes, const DefaultPlan *item) {
     DefaultTrack *track = map_get(&writes->defaults, item->key) ?: NEW(DefaultTrack);
     map_put(&writes->defaults, item->key, track);
     track->reverts.key = item->key;
-    text_replace(&track->value, item->restoring ? NULL : text_copy(item->value));
+    text_replace(&track->value, item->restoring ? nullptr : text_copy(item->value));
 }

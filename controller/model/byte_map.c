@@ -6,9 +6,9 @@
 #include "controller/model/topic_config.h"
 
 /* Measurements that are within this factor of the log's size account for it. */
-#define TOLERANCE 2.0
+constexpr double TOLERANCE = 2.0;
 /* Neighbours whose records differ by less than this part are one stretch. */
-#define ALIKE 0.1
+constexpr double ALIKE = 0.1;
 
 /* Unmeasured offsets, with the size of the records before and after them; 0 where unknown. */
 typedef struct {

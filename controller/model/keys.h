@@ -24,9 +24,9 @@ typedef enum {
 enum { WRITTEN_KEY_COUNT = KEY_MAX_MESSAGE_BYTES, KEY_COUNT = KEY_FILE_DELETE_DELAY_MS + 1 };
 
 /* Kafka's spelling of "no limit". */
-#define UNLIMITED INT64_C(-1)
+constexpr int64_t UNLIMITED = -1;
 /* In local.retention.bytes and .ms: the same as retention.bytes or retention.ms. */
-#define SAME_AS_TOTAL INT64_C(-2)
+constexpr int64_t SAME_AS_TOTAL = -2;
 
 typedef struct {
     int64_t value;

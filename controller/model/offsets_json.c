@@ -3,7 +3,7 @@
 #include "common/number.h"
 
 /* Far beyond any date, and far from overflow. */
-#define LATEST_MS (INT64_C(1) << 52)
+constexpr int64_t LATEST_MS = INT64_C(1) << 52;
 
 static const char *const SUPPORT_NAMES[SUPPORT_COUNT] = {"Untested", "Testing", "Holds", "Ignored",
                                                          "Unoffered"};
@@ -29,9 +29,9 @@ Kept kept_from_json(const json_t *json) {
 }
 
 json_t *offset_facts_to_json(const OffsetFacts *facts) {
-    json_t *json =
-        json_pack("{s:s*,s:o*}", "support", facts->support ? SUPPORT_NAMES[facts->support] : NULL,
-                  "testError", json_text(facts->test_error));
+    json_t *json = json_pack("{s:s*,s:o*}", "support",
+                             facts->support ? SUPPORT_NAMES[facts->support] : nullptr, "testError",
+                             json_text(facts->test_error));
     put_number(json, "testedMs", facts->tested_ms);
     put_number(json, "longestRetentionMs", facts->longest_retention_ms);
     return json;
@@ -53,8 +53,8 @@ static char *position_key(const Snapshot *snapshot, const Position *position) {
 }
 
 static json_t *position_to_json(const PositionWatch *watch) {
-    json_t *json = json_pack("{s:o*,s:o*}", "hasEpoch", watch->has_epoch ? json_true() : NULL,
-                             "kept", watch->kept.life_ms ? kept_to_json(&watch->kept) : NULL);
+    json_t *json = json_pack("{s:o*,s:o*}", "hasEpoch", watch->has_epoch ? json_true() : nullptr,
+                             "kept", watch->kept.life_ms ? kept_to_json(&watch->kept) : nullptr);
     put_number(json, "looks", watch->looks);
     put_number(json, "steadyMs", watch->steady_ms);
     put_number(json, "committedMs", watch->committed_ms);
@@ -63,8 +63,9 @@ static json_t *position_to_json(const PositionWatch *watch) {
 
 json_t *group_watch_to_json(const Snapshot *snapshot, const Group *group) {
     const GroupWatch *watch = &group->watch;
-    json_t *json = json_pack("{s:o*,s:o*}", "neverJoined", watch->never_joined ? json_true() : NULL,
-                             "error", json_text(watch->error));
+    json_t *json =
+        json_pack("{s:o*,s:o*}", "neverJoined", watch->never_joined ? json_true() : nullptr,
+                  "error", json_text(watch->error));
     put_number(json, "stoppedMs", watch->stopped_ms);
     put_number(json, "retryMs", watch->retry_ms);
     json_t *positions = json_object();

@@ -2,7 +2,6 @@
  * and 0 is unknown, so zeroed structs say that nothing is known. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* What we did for one position in its group's present idle spell. */
@@ -23,7 +22,7 @@ typedef struct {
 } PositionWatch;
 
 typedef struct {
-    PositionWatch *positions; /* in the order of the group's; may be NULL */
+    PositionWatch *positions; /* in the order of the group's; may be null */
     bool never_joined;        /* its commits come from outside, as with assign() */
     int64_t stopped_ms;       /* it last had members after this */
     char *error;              /* why the last attempt to keep its positions failed */

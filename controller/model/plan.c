@@ -52,7 +52,7 @@ const char *condition_status_name(ConditionStatus status) {
 
 int64_t topic_history_ms(const Plan *plan, const TopicPlan *topic) {
     /* Limits bite the largest partition first. */
-    const Partition *largest = NULL;
+    const Partition *largest = nullptr;
     vec_foreach (partition, &topic->topic->partitions)
         if (partition->oldest_ms != UNKNOWN &&
             (!largest || partition_bytes(partition) > partition_bytes(largest)))

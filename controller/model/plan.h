@@ -17,7 +17,7 @@ typedef struct {
 
     /* Readers. */
     int64_t slowest;    /* the first offset that a protected group has not read, or the end */
-    const Group *group; /* that group, or NULL */
+    const Group *group; /* that group, or null */
     bool is_overrun; /* its commit is missing or below the start, so `slowest` moves without it */
     /* `slowest`, or earlier: for minRetention, for groups that we cannot see, and for the shield.
      */
@@ -75,7 +75,7 @@ typedef struct {
 
 typedef struct {
     const Topic *topic;
-    const Rule *rule; /* NULL if the topic is left alone */
+    const Rule *rule; /* null if the topic is left alone */
     Reason left_alone;
     PartitionPlan *partitions;
 
@@ -104,7 +104,7 @@ typedef struct {
 /* One of the brokers' defaults that the policy asks for, or once did. */
 typedef struct {
     const char *key;
-    char *now; /* NULL if the brokers do not say */
+    char *now; /* null if the brokers do not say */
     ChangeKind kind;
     char *value; /* for CHANGE_UNSET, what the brokers will use */
     Reason held;
@@ -138,7 +138,7 @@ typedef struct {
     int64_t worst_case_bytes;    /* if every sized replica reached its limit */
     int64_t time_to_full_ms;     /* 0 if it is over its ceiling, and UNKNOWN if it is not filling */
     int64_t alarm_backlog_bytes; /* the backlog that is filling it at this pass, or 0 */
-    const Group *backlog_group;  /* whose unread records cost other topics history, or NULL */
+    const Group *backlog_group;  /* whose unread records cost other topics history, or null */
 } VolumePlan;
 
 /* A protected group's standing on one topic. */

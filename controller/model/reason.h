@@ -102,9 +102,9 @@ typedef struct {
 void reason_give(Reason *reason, ReasonCode code, const char *format, ...) PRINTF_LIKE(3, 4);
 void reason_clear(Reason *reason);
 
-/* NULL for REASON_NONE. */
+/* Null for REASON_NONE. */
 const char *reason_name(ReasonCode code);
 /* REASON_NONE for a name that is not one. */
 ReasonCode reason_named(const char *name);
-/* What ends a hold. It is empty where the reason's own sentence says that, and NULL if unknown. */
+/* What ends a hold. It is empty where the reason's own sentence says that, and null if unknown. */
 const char *reason_remedy(ReasonCode code);

@@ -121,7 +121,7 @@ static int compare_name_to_topic(const void *name, const void *topic) {
 
 Topic *snapshot_topic(const Snapshot *snapshot, const char *name) {
     if (!snapshot->topics.count)
-        return NULL;
+        return nullptr;
     return bsearch(name, snapshot->topics.items, snapshot->topics.count, sizeof(Topic),
                    compare_name_to_topic);
 }
@@ -134,7 +134,7 @@ Partition *topic_partition(const Topic *topic, int32_t index) {
     vec_foreach (partition, &topic->partitions)
         if (partition->index == index)
             return partition;
-    return NULL;
+    return nullptr;
 }
 
 int64_t partition_bytes(const Partition *partition) {

@@ -8,15 +8,15 @@
 #include "controller/model/offsets_watch.h"
 #include "controller/model/reason.h"
 
-#define SNAPSHOT_VERSION 1
+constexpr int SNAPSHOT_VERSION = 1;
 /* Far above any real size, offset or time, and low enough that sums of a few cannot overflow. */
-#define SNAPSHOT_LARGEST_NUMBER (INT64_C(1) << 60)
-#define SNAPSHOT_LIMIT_TOPICS 500000
-#define SNAPSHOT_LIMIT_PARTITIONS 2000000
-#define SNAPSHOT_LIMIT_GROUPS 1000000
-#define SNAPSHOT_LIMIT_VOLUMES 100000
+constexpr int64_t SNAPSHOT_LARGEST_NUMBER = INT64_C(1) << 60;
+constexpr int SNAPSHOT_LIMIT_TOPICS = 500000;
+constexpr int SNAPSHOT_LIMIT_PARTITIONS = 2000000;
+constexpr int SNAPSHOT_LIMIT_GROUPS = 1000000;
+constexpr int SNAPSHOT_LIMIT_VOLUMES = 100000;
 /* For a size or a time that could not be read. */
-#define UNKNOWN INT64_C(-1)
+constexpr int64_t UNKNOWN = -1;
 
 static inline void json_put_known(json_t *object, const char *key, int64_t number) {
     if (number != UNKNOWN)
@@ -32,9 +32,9 @@ typedef struct {
 typedef struct {
     char *id;
     int32_t broker;
-    char *log_dir, *claim, *note;                                /* each may be NULL */
+    char *log_dir, *claim, *note;                                /* each may be null */
     int64_t claim_bytes, total_bytes, usable_bytes, other_bytes; /* each may be UNKNOWN */
-    char *doubt; /* why its claim cannot be its own, so that its capacity is unknown; or NULL */
+    char *doubt; /* why its claim cannot be its own, so that its capacity is unknown; or null */
     int64_t hidden_bytes;    /* logs that belong to no replica in the snapshot */
     int64_t lingering_bytes; /* deleted segments that outlast a sweep; not among `other_bytes` */
     int64_t alarm_backlog_bytes; /* the backlog that was last found to be filling it; or 0 */
@@ -122,7 +122,7 @@ typedef struct {
     VEC(Partition) partitions;
 
     Reason block; /* why writes to it are ruled out from outside the planner */
-    /* The KafkaTopic that it is written through, or NULL: apiVersion, namespace, name, uid,
+    /* The KafkaTopic that it is written through, or null: apiVersion, namespace, name, uid,
      * resourceVersion, and in `applied` our keys in it. Someone else sets the `pinned` ones. */
     json_t *kafka_topic;
     bool pinned[WRITTEN_KEY_COUNT];
@@ -182,7 +182,7 @@ typedef struct {
     char *groups_error;  /* why the list of groups may be incomplete */
     char *storage_owner; /* the policy that owns the cluster's storage, if it is another */
     char *topics_error;  /* why the list of topics is known to be incomplete */
-    json_t *defaults;    /* see defaults.h; NULL if they were not read */
+    json_t *defaults;    /* see defaults.h; null if they were not read */
     char *defaults_error;
     Reason defaults_block;
     OffsetFacts offsets;
@@ -193,7 +193,8 @@ void snapshot_free(Snapshot *snapshot);
 DEFINE_AUTO(Snapshot, snapshot_free)
 
 /* Before a cluster's `things` are added. Too many is ERROR_UNSUPPORTED. */
-bool snapshot_check_count(size_t count, size_t limit, const char *things, Error *error);
+[[nodiscard]] bool snapshot_check_count(size_t count, size_t limit, const char *things,
+                                        Error *error);
 
 /* Each adds an item with its defaults and unknowns. The next addition may move it. */
 Volume *snapshot_add_volume(Snapshot *snapshot, const char *id, int32_t broker);

@@ -64,7 +64,7 @@ static const json_t *read_typed(Reader *reader, const json_t *object, const char
     if (is_absent(value) || json_typeof(value) == type)
         return value;
     fail(reader, "%s must be %s", key, names[type]);
-    return NULL;
+    return nullptr;
 }
 
 static const char *read_text(Reader *reader, const json_t *object, const char *key) {
@@ -84,7 +84,7 @@ static char *copy_text(Reader *reader, const json_t *object, const char *key) {
 
 static json_t *copy_object(Reader *reader, const json_t *object, const char *key) {
     const json_t *value = read_typed(reader, object, key, JSON_OBJECT);
-    return is_absent(value) ? NULL : json_deep_copy(value);
+    return is_absent(value) ? nullptr : json_deep_copy(value);
 }
 
 static void read_block(Reader *reader, const json_t *object, const char *by, const char *because,
@@ -149,10 +149,10 @@ static void read_replicas(Reader *reader, const json_t *json, Partition *partiti
         if (!volume)
             fail(reader, "replicas names \"%s\", which is not in volumes", id);
         else
-            vec_push(&partition->replicas,
-                     {(size_t)(volume - reader->snapshot->volumes.items),
-                      to_number(reader, bytes, "a replica's size"), json_at(incoming, id) != NULL,
-                      (float)read_real(reader, incoming, id, UNKNOWN)});
+            vec_push(&partition->replicas, {(size_t)(volume - reader->snapshot->volumes.items),
+                                            to_number(reader, bytes, "a replica's size"),
+                                            json_at(incoming, id) != nullptr,
+                                            (float)read_real(reader, incoming, id, UNKNOWN)});
     }
 }
 
@@ -220,7 +220,7 @@ static void read_topic(Reader *reader, const json_t *json) {
     topic->error = copy_text(reader, json, "error");
     topic->internal = json_is_true(json_at(json, "internal"));
     if (!reader->failure.kind)
-        topic_config_from_json(json, topic, &reader->failure);
+        (void)topic_config_from_json(json, topic, &reader->failure);
     read_block(reader, json, "blockedBy", "blockedBecause", &topic->block);
     topic->timed_by = copy_text(reader, json, "timedBy");
     topic->sized_by = copy_text(reader, json, "sizedBy");
@@ -363,7 +363,7 @@ static Snapshot *from_outline(const JsonOutline *outline, Error *error) {
     bool complete = !reader.failure.kind || error_copy(error, &reader.failure);
     error_clear(&reader.failure);
     map_clear(&reader.volumes);
-    return complete ? TAKE(snapshot) : NULL;
+    return complete ? TAKE(snapshot) : nullptr;
 }
 
 Snapshot *snapshot_from_json(const json_t *json, Error *error) {
@@ -374,5 +374,5 @@ Snapshot *snapshot_from_text(const char *text, size_t length, Error *error) {
     SCOPED(json_outline_clear) JsonOutline outline = {0};
     return json_outline_parse(text, length, "topics", &outline, error)
                ? from_outline(&outline, error)
-               : NULL;
+               : nullptr;
 }

@@ -4,6 +4,6 @@
 #include "controller/model/snapshot.h"
 
 /* Errors are ERROR_INVALID, and name the field. */
-Snapshot *snapshot_from_json(const json_t *json, Error *error);
+[[nodiscard]] Snapshot *snapshot_from_json(const json_t *json, Error *error);
 /* The same from JSON text, in a fraction of the memory. */
-Snapshot *snapshot_from_text(const char *text, size_t length, Error *error);
+[[nodiscard]] Snapshot *snapshot_from_text(const char *text, size_t length, Error *error);

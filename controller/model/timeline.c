@@ -3,7 +3,7 @@
 #include "common/number.h"
 
 /* Long enough to last a weekend. */
-#define LONGEST_WARNING_MS (3 * DAY_MS)
+constexpr int64_t LONGEST_WARNING_MS = 3 * DAY_MS;
 
 StampBounds timeline_bounds(const Partition *partition, int64_t offset) {
     StampBounds bounds = {INT64_MIN, INT64_MAX};
@@ -115,7 +115,7 @@ const PartitionPlan *timeline_find_at_risk(const Plan *plan, const TopicPlan *to
     partition_foreach (partition, topic)
         if (timeline_at_risk(plan, partition, retention_ms))
             return partition;
-    return NULL;
+    return nullptr;
 }
 
 Shield timeline_shield(const Plan *plan, const TopicPlan *topic, const PartitionPlan *partition) {

@@ -32,7 +32,7 @@ bool timeline_at_risk(const Plan *plan, const PartitionPlan *partition, int64_t 
 /* Whether enough is known of where the rule's minRetention begins, if it has one. */
 bool timeline_bounds_min_retention(const Plan *plan, const TopicPlan *topic,
                                    const Partition *partition);
-/* The first partition that is at risk, or NULL. */
+/* The first partition that is at risk, or null. */
 const PartitionPlan *timeline_find_at_risk(const Plan *plan, const TopicPlan *topic,
                                            int64_t retention_ms);
 /* Under the time limit in force, or the lower one that the topic's rule asks for. */

@@ -5,9 +5,9 @@
 #include "controller/model/policy/units.h"
 
 /* Kafka's default for replica.fetch.max.bytes. */
-#define FOLLOWER_FETCH_BYTES MIB
+constexpr int64_t FOLLOWER_FETCH_BYTES = MIB;
 /* And for fetch.max.bytes, by which a leader bounds every fetch, whatever the follower asks for. */
-#define ANY_FETCH_BYTES (55 * MIB)
+constexpr int64_t ANY_FETCH_BYTES = 55 * MIB;
 
 const char *const *snapshot_topic_keys(void) {
     static const char *const keys[] = {"retention.ms",
@@ -29,7 +29,7 @@ const char *const *snapshot_topic_keys(void) {
                                        "redpanda.remote.read",
                                        "redpanda.storage.mode",
                                        "confluent.tier.enable",
-                                       NULL};
+                                       nullptr};
     return keys;
 }
 
@@ -71,8 +71,8 @@ bool topic_set_config(Topic *topic, const char *key, const char *value, bool ove
         }
     }
     if (text_equal(key, "cleanup.policy")) {
-        topic->traits.compacted = strstr(value, "compact") != NULL;
-        topic->traits.deletes = strstr(value, "delete") != NULL;
+        topic->traits.compacted = strstr(value, "compact") != nullptr;
+        topic->traits.deletes = strstr(value, "delete") != nullptr;
         topic->traits.cleanup_overridden = overridden;
     } else {
         set_tiering(&topic->traits, key, value);
@@ -88,7 +88,7 @@ const char *topic_tiering_obstacle(const Topic *topic) {
     if (traits->tiered && traits->tiering == TIERING_REDPANDA && traits->remote_read_disabled)
         return "redpanda.remote.read is false, so consumers could not read what a local limit "
                "leaves in remote storage";
-    return NULL;
+    return nullptr;
 }
 
 Key topic_size_key(const Topic *topic) {

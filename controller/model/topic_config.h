@@ -3,14 +3,14 @@
 
 #include "controller/model/snapshot.h"
 
-/* The names of the topic settings that `topic_set_config` reads, ending with NULL. */
+/* The names of the topic settings that `topic_set_config` reads, ending with null. */
 const char *const *snapshot_topic_keys(void);
 /* Takes a setting as Kafka spells it. Ignores unknown keys, and fails if a number is not one. */
 bool topic_set_config(Topic *topic, const char *key, const char *value, bool overridden);
 
 /* The topic setting that turns this kind of tiering on. */
 const char *tiering_switch(Tiering tiering);
-/* Why a tiered topic has no limit that frees the disk and keeps its records readable, or NULL. */
+/* Why a tiered topic has no limit that frees the disk and keeps its records readable, or null. */
 const char *topic_tiering_obstacle(const Topic *topic);
 
 /* The key that bounds what the topic keeps on the brokers' disks, and its value or UNLIMITED. */

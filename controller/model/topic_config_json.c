@@ -14,7 +14,7 @@ json_t *originals_to_json(const Original *originals) {
                                 json_pack("{s:o,s:o*}",
                                           setting->overridden ? "override" : "inherited",
                                           json_textf("%" PRId64, setting->value), "lent",
-                                          originals[key].lent ? json_true() : NULL));
+                                          originals[key].lent ? json_true() : nullptr));
     }
     return json;
 }
@@ -68,7 +68,7 @@ void originals_from_json(const json_t *json, Original *originals) {
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         const char *override = json_text_at(json, key_name(key), "override");
         const char *value = override ?: json_text_at(json, key_name(key), "inherited");
-        originals[key] = (Original){.setting.overridden = override != NULL,
+        originals[key] = (Original){.setting.overridden = override != nullptr,
                                     .lent = json_is_true(json_at(json, key_name(key), "lent"))};
         originals[key].saved = number_parse(value, &originals[key].setting.value);
     }
@@ -91,7 +91,7 @@ bool topic_config_from_json(const json_t *json, Topic *topic, Error *error) {
     if (!json_object_size(config) && !topic->error)
         topic->error = text_copy("the snapshot does not have its settings");
     json_foreach_member (key, value, config) {
-        AUTO_FREE char *printed = json_is_string(value) ? NULL : json_print(value);
+        AUTO_FREE char *printed = json_is_string(value) ? nullptr : json_print(value);
         if (!topic_set_config(topic, key, printed ?: json_string_value(value), false))
             return error_set(error, ERROR_INVALID, "config: %s must be a whole number", key);
     }

@@ -6,7 +6,7 @@
 /* A topic's settings as a snapshot has them, among the members of its object. */
 void topic_config_to_json(const Topic *topic, json_t *json);
 /* Errors are ERROR_INVALID, and name the field. */
-bool topic_config_from_json(const json_t *json, Topic *topic, Error *error);
+[[nodiscard]] bool topic_config_from_json(const json_t *json, Topic *topic, Error *error);
 /* One topic's originals, as the snapshot and the controller's state both store them. */
 json_t *originals_to_json(const Original *originals);
 void originals_from_json(const json_t *json, Original *originals);

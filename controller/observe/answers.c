@@ -5,7 +5,7 @@
 #include "controller/plan/planner.h"
 #include "controller/plan/questions.h"
 
-#define LAST_BATCH_BYTES (16 << 10)
+constexpr int LAST_BATCH_BYTES = 16 << 10;
 
 /* A record without a timestamp is found by no search, and Kafka ages it by its file's time. */
 static bool verify_stamped(const Observer *observer, KafkaSamples *ends, KafkaOffsetQuery **misses,
@@ -124,7 +124,7 @@ Plan *observe_and_plan(const Observer *observer, Snapshot *snapshot, Error *erro
         if (!questions.count)
             break;
         if (!ask(observer, snapshot, &questions, error))
-            return NULL;
+            return nullptr;
     }
     for (int round = 0;; round++) {
         AUTO(Plan) *plan = plan_make(observer->policy, snapshot);
@@ -132,6 +132,6 @@ Plan *observe_and_plan(const Observer *observer, Snapshot *snapshot, Error *erro
         if (!questions.count || round == MOST_QUESTION_ROUNDS)
             return TAKE(plan);
         if (!ask_sizes(observer, snapshot, &questions, error))
-            return NULL;
+            return nullptr;
     }
 }

@@ -25,16 +25,16 @@ static int64_t broker_of(const ClaimSource *source, const json_t *claim, const c
 static int64_t storage_in(const json_t *resources) {
     const char *text = json_text_at(resources, "storage");
     int64_t bytes = 0;
-    return text && quantity_parse(text, &bytes, NULL) ? bytes : UNKNOWN;
+    return text && quantity_parse(text, &bytes, nullptr) ? bytes : UNKNOWN;
 }
 
 /* A dry run vouches for no pairing, since nothing was ever sized by it. */
 static const json_t *reported_volumes(const Policy *policy) {
     if (policy->dry_run)
-        return NULL;
+        return nullptr;
     json_foreach (condition, json_at(policy->object, "status", "conditions"))
         if (text_equal(json_text_at(condition, "reason"), "DryRun"))
-            return NULL;
+            return nullptr;
     return json_at(policy->object, "status", "volumes");
 }
 
@@ -42,7 +42,7 @@ static const Claim *find_claim(const Claims *claims, const char *name) {
     vec_foreach (claim, claims)
         if (text_equal(claim->name, name))
             return claim;
-    return NULL;
+    return nullptr;
 }
 
 void claims_add(Claims *claims, const Policy *policy, const ClaimSource *source,
@@ -69,7 +69,7 @@ char *claims_data_beside(const char *name) {
     for (size_t i = 0; i < COUNT_OF(templates); i++)
         if (text_starts_with(name, templates[i].extra))
             return text_format("%s%s", templates[i].data, name + strlen(templates[i].extra));
-    return NULL;
+    return nullptr;
 }
 
 static ClaimUse use_of(const Claims *claims, const Claim *claim) {
@@ -99,9 +99,9 @@ bool claims_list(const Policy *policy, K8sClient *client, const char *ns, Deadli
                  Claims *claims, Error *error) {
     vec_foreach (source, &policy->storage.claims) {
         AUTO_FREE char *selector = k8s_selector_text(source->selector, error);
-        AUTO_JSON *list = selector ? k8s_list(client, K8S_REF(&K8S_CLAIMS, ns, NULL),
+        AUTO_JSON *list = selector ? k8s_list(client, K8S_REF(&K8S_CLAIMS, ns, nullptr),
                                               (K8sFilter){.labels = selector}, deadline, error)
-                                   : NULL;
+                                   : nullptr;
         if (!list)
             return error_prefix(error, "spec.storage.claims[%td].selector",
                                 source - policy->storage.claims.items);
@@ -163,8 +163,8 @@ static void drop_idle_offsets(Claims *claims, const KafkaMetadata *metadata) {
 
 /* The length of POD in POD.SERVICE.NAMESPACE and whatever follows; 0 for any other host. */
 static size_t pod_name_length(const char *host, const char *ns) {
-    const char *service = host ? strchr(host, '.') : NULL;
-    const char *rest = service ? strchr(service + 1, '.') : NULL;
+    const char *service = host ? strchr(host, '.') : nullptr;
+    const char *rest = service ? strchr(service + 1, '.') : nullptr;
     if (!rest || !text_starts_with(rest + 1, ns))
         return 0;
     char next = rest[1 + strlen(ns)];

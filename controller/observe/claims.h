@@ -28,14 +28,14 @@ typedef struct {
     ClaimUse use;
     int64_t bytes;           /* its status.capacity; UNKNOWN while it is not bound */
     int64_t requested_bytes; /* or UNKNOWN */
-    char *mount_path;        /* NULL unless its operator notes that on the claim */
-    const json_t *reported;  /* the policy's status.volumes, which outlives a controller; or NULL */
+    char *mount_path;        /* null unless its operator notes that on the claim */
+    const json_t *reported;  /* the policy's status.volumes, which outlives a controller; or null */
 } Claim;
 typedef VEC(Claim) Claims;
 
 /* Fills an empty list, by name. Selectors that match no claim at all are ERROR_INVALID. */
-bool claims_list(const Policy *policy, K8sClient *client, const char *ns, Deadline deadline,
-                 Claims *claims, Error *error);
+[[nodiscard]] bool claims_list(const Policy *policy, K8sClient *client, const char *ns,
+                               Deadline deadline, Claims *claims, Error *error);
 /* The two halves of claims_list: one call for each claim that a selector matches, and then one. */
 void claims_add(Claims *claims, const Policy *policy, const ClaimSource *source,
                 const json_t *object);
@@ -44,13 +44,13 @@ void claims_clear(Claims *claims);
 
 /* Charts give all the claims of a pod the same labels, so only names tell them apart. For one that
  * is named like an extra, this is the name of the pod's claim for data, which the caller frees.
- * For any other it is NULL. */
+ * For any other it is null. */
 char *claims_data_beside(const char *name);
 
 /* Corrects each claim's broker by the brokers that there are, and the pods that they advertise. */
 void claims_find_brokers(Claims *claims, const KafkaMetadata *metadata, const char *ns);
 
 /* Gives a claim, its size, a note or a doubt to each of one broker's volumes. `log_bytes` has what
- * each holds, or UNKNOWN. `last` is the snapshot before, or NULL. It is in claims_assign.c. */
+ * each holds, or UNKNOWN. `last` is the snapshot before, or null. It is in claims_assign.c. */
 void claims_assign(const Claims *claims, Volume *volumes, const int64_t *log_bytes, size_t count,
                    const Snapshot *last);

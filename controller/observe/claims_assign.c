@@ -9,17 +9,17 @@
 
 /* A file system's size over its claim's. A small ext4 spends 15% on itself, and a provider that
  * reads 100G as 100Gi gives 7% more. */
-#define LEAST_FIT 0.8
-#define USUAL_FIT 0.97
-#define MOST_FIT 1.1
+constexpr double LEAST_FIT = 0.8;
+constexpr double USUAL_FIT = 0.97;
+constexpr double MOST_FIT = 1.1;
 /* Providers round a volume up to their next size, which is at most double. */
-#define MOST_ROUNDED_UP 2.0
+constexpr double MOST_ROUNDED_UP = 2.0;
 /* How far logs may be over a claim that has never sized them. On a shared file system nothing
  * enforces the claim, so that is no surprise. On one that holds nothing else, it is. */
-#define MOST_OVER_WHERE_SHARED 2.0
-#define MOST_OVER_WHERE_ALONE 1.25
+constexpr double MOST_OVER_WHERE_SHARED = 2.0;
+constexpr double MOST_OVER_WHERE_ALONE = 1.25;
 /* Reserved blocks, indexes and deleted segments, as a part of a file system. */
-#define MOST_BESIDE_LOGS 0.1
+constexpr double MOST_BESIDE_LOGS = 0.1;
 
 typedef struct {
     Volume *volume;
@@ -268,7 +268,7 @@ static void pair(const Directories *all, Directory *directory) {
 static char *doubt_broker(const Claims *claims, const Directory *directory) {
     const Claim *claim = directory->claim;
     if (fits(claim, directory) || is_confirmed(claim, directory))
-        return NULL;
+        return nullptr;
     AUTO_FREE char *facts = describe(directory);
     if (claim->evidence == CLAIM_BY_GUESS)
         return text_format("%s, and its claim may be %s with %s, which brokerIdOffset %" PRId64
@@ -283,7 +283,7 @@ static char *doubt_broker(const Claims *claims, const Directory *directory) {
                                "brokerIdOffset in spec.storage.claims, or set brokerIdLabel",
                                facts, claim->name, QUANTITY_TEXT(claim->bytes), other->name,
                                QUANTITY_TEXT(other->bytes));
-    return NULL;
+    return nullptr;
 }
 
 typedef enum { PAIRING_NEW, PAIRING_TRUSTED, PAIRING_DOUBTED } Precedent;
@@ -298,7 +298,7 @@ static Precedent reported_precedent(const Directory *directory) {
             continue;
         const char *capacity = json_text_at(entry, "capacity");
         int64_t bytes = 0;
-        if (!capacity || !quantity_parse(capacity, &bytes, NULL))
+        if (!capacity || !quantity_parse(capacity, &bytes, nullptr))
             return PAIRING_DOUBTED;
         /* Status rounds to three figures. */
         return (double)bytes <= 1.01 * (double)volume->claim_bytes ? PAIRING_TRUSTED : PAIRING_NEW;
@@ -335,13 +335,13 @@ static char *doubt_size(const Directory *directory) {
     int64_t bytes = max64(volume->claim_bytes, smallest_bytes(directory));
     /* With no directory, the broker has never answered, so nothing was checked or can be now. */
     if (precedent == PAIRING_TRUSTED && volume->log_dir)
-        return NULL;
+        return nullptr;
     if ((double)directory->log_bytes <= most * (double)bytes)
         return precedent == PAIRING_DOUBTED && volume->offline
                    ? text_format("broker %d does not answer, and its claim %s with %s was in doubt "
                                  "before: check spec.storage.claims, and start the broker",
                                  volume->broker, volume->claim, QUANTITY_TEXT(bytes))
-                   : NULL;
+                   : nullptr;
     if (choice_matters(directory))
         return doubt_choice(directory);
     AUTO_FREE char *facts = describe(directory);

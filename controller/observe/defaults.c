@@ -29,13 +29,13 @@ static json_t *read_defaults(const Observer *observer, Error *error) {
     if (!kafka_cluster_configs(observer->kafka, DEFAULT_KEYS, &cluster, observer->deadline,
                                error) ||
         !kafka_broker_configs(observer->kafka, DEFAULT_KEYS, &brokers, observer->deadline, error))
-        return NULL;
+        return nullptr;
     AUTO_JSON *defaults = json_object();
     vec_foreach (broker, &brokers) {
         if (broker->error.kind) {
             error_store(error, broker->error.kind, "broker %d: %s", broker->broker,
                         broker->error.message);
-            return NULL;
+            return nullptr;
         }
         vec_foreach (config, &broker->configs)
             add_broker(defaults, config);

@@ -8,7 +8,7 @@
 typedef struct {
     int32_t id;
     size_t first, count;
-    const KafkaBrokerDirs *answer; /* NULL if it gave none */
+    const KafkaBrokerDirs *answer; /* null if it gave none */
 } Broker;
 typedef VEC(Broker) Brokers;
 
@@ -20,7 +20,7 @@ static int compare_brokers(const void *a, const void *b) {
 
 static Broker *find_broker(const Brokers *brokers, int32_t id) {
     if (!brokers->count)
-        return NULL;
+        return nullptr;
     return bsearch(&(Broker){.id = id}, brokers->items, brokers->count, sizeof(Broker),
                    compare_brokers);
 }
@@ -53,12 +53,12 @@ static const Volume *find_volume(const Snapshot *snapshot, int32_t broker, const
         vec_foreach (volume, &snapshot->volumes)
             if (volume->broker == broker && text_equal(volume->log_dir, log_dir))
                 return volume;
-    return NULL;
+    return nullptr;
 }
 
 static Volume *add_volume(Snapshot *snapshot, Broker *broker, const char *log_dir) {
     broker->count++;
-    Volume *volume = snapshot_add_volume(snapshot, NULL, broker->id);
+    Volume *volume = snapshot_add_volume(snapshot, nullptr, broker->id);
     volume->log_dir = text_copy(log_dir);
     return volume;
 }
@@ -86,7 +86,7 @@ static void add_volumes(Snapshot *snapshot, const DiskSources *sources, Broker *
                 add_volume(snapshot, broker, known->log_dir);
     }
     if (!broker->count)
-        add_volume(snapshot, broker, NULL);
+        add_volume(snapshot, broker, nullptr);
     Volume *volumes = &snapshot->volumes.items[broker->first];
     for (size_t i = 0; i < broker->count; i++) {
         volumes[i].id = broker->count == 1 ? text_format("broker-%d", broker->id)
@@ -107,12 +107,12 @@ static size_t likely_volume(const Snapshot *snapshot, const Snapshot *last, cons
                             const char *topic, int32_t index) {
     if (broker->count == 1)
         return broker->first;
-    const Topic *known_topic = last ? snapshot_topic(last, topic) : NULL;
-    const Partition *known = known_topic ? topic_partition(known_topic, index) : NULL;
+    const Topic *known_topic = last ? snapshot_topic(last, topic) : nullptr;
+    const Partition *known = known_topic ? topic_partition(known_topic, index) : nullptr;
     for (size_t i = 0; known && i < known->replicas.count; i++) {
         const Volume *was = &last->volumes.items[known->replicas.items[i].volume];
         const Volume *now =
-            was->broker == broker->id ? find_volume(snapshot, broker->id, was->log_dir) : NULL;
+            was->broker == broker->id ? find_volume(snapshot, broker->id, was->log_dir) : nullptr;
         if (now)
             return (size_t)(now - snapshot->volumes.items);
     }
@@ -124,12 +124,12 @@ static size_t likely_volume(const Snapshot *snapshot, const Snapshot *last, cons
 
 static Replica *find_replica(const Snapshot *snapshot, const Topic *topic, int32_t index,
                              int32_t broker) {
-    const Partition *partition = topic ? topic_partition(topic, index) : NULL;
+    const Partition *partition = topic ? topic_partition(topic, index) : nullptr;
     if (partition)
         vec_foreach (replica, &partition->replicas)
             if (snapshot->volumes.items[replica->volume].broker == broker)
                 return replica;
-    return NULL;
+    return nullptr;
 }
 
 /* Returns the bytes of all logs in the directory. */

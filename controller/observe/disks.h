@@ -10,7 +10,7 @@ typedef struct {
     const Claims *claims;
     const KafkaMetadata *metadata;
     const KafkaLogDirs *log_dirs;
-    const Snapshot *last; /* stands in for brokers that do not answer; may be NULL */
+    const Snapshot *last; /* stands in for brokers that do not answer; may be null */
 } DiskSources;
 
 /* The snapshot has the metadata's topics and partitions already, in the same order. */

@@ -8,11 +8,11 @@
 #include "controller/observe/traffic.h"
 
 /* Stamps kept per partition: those around the slowest reader, and the latest others. */
-#define MOST_STAMPS 6
+constexpr int MOST_STAMPS = 6;
 /* The weight of one pass in the estimate of how fast a reader falls behind. */
-#define LAG_WEIGHT 0.3
+constexpr double LAG_WEIGHT = 0.3;
 /* Less than this is the jitter of a reader's commits. */
-#define LEAST_LAG_GROWTH 0.02
+constexpr double LEAST_LAG_GROWTH = 0.02;
 
 /* A pass that comes sooner than this after the last measures no new rate. */
 static int64_t least_sample_gap_ms(int64_t interval_ms) {

@@ -4,7 +4,7 @@
 
 #include "controller/model/plan.h"
 
-/* Completes a fresh snapshot with rates and kept answers. `last` is NULL at the first pass. */
+/* Completes a fresh snapshot with rates and kept answers. `last` is null at the first pass. */
 void history_carry(const Policy *policy, const Snapshot *last, Snapshot *fresh);
 /* Notes where the readers stood. `snapshot` is the one that the plan was made from. */
 void history_note_plan(Snapshot *snapshot, const Plan *plan);

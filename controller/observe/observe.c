@@ -10,7 +10,7 @@
 #include "controller/observe/settings.h"
 #include "controller/state/extensions.h"
 
-#define MOST_HIDDEN_TOPICS_ASKED 100
+constexpr int MOST_HIDDEN_TOPICS_ASKED = 100;
 
 static bool check_counts(const KafkaMetadata *metadata, Error *error) {
     size_t partitions = 0;
@@ -122,7 +122,7 @@ static bool read_claims(void *context, Error *error) {
 
 static bool read_metadata(void *context, Error *error) {
     Look *look = context;
-    return kafka_metadata(look->observer->kafka, NULL, &look->metadata, look->observer->deadline,
+    return kafka_metadata(look->observer->kafka, nullptr, &look->metadata, look->observer->deadline,
                           error) &&
            check_counts(&look->metadata, error);
 }
@@ -150,7 +150,7 @@ static bool read_logs(void *context, Error *error) {
     Snapshot *snapshot = look->snapshot;
     if (!add_offsets(observer, snapshot, KAFKA_EARLIEST, error))
         return false;
-    deadline_wait(deadline_never(NULL), look->listing_ended);
+    deadline_wait(deadline_never(nullptr), look->listing_ended);
     if (!look->has_groups)
         return true; /* the other half has the error */
     if (!groups_add(snapshot, look->last, observer->policy, observer->kafka, &look->groups,
@@ -170,21 +170,21 @@ static Snapshot *look_at_cluster(const Observer *observer, Snapshot *last, bool 
     Snapshot *snapshot = look.snapshot;
     snapshot->thorough = thorough;
     if (!thread_run_both(read_metadata, read_claims, &look, error))
-        return NULL;
+        return nullptr;
     if (last && !text_equal(last->cluster_id, look.metadata.cluster_id))
-        last = NULL;
+        last = nullptr;
     look.last = last;
     snapshot->cluster_id = text_copy(look.metadata.cluster_id);
     add_topics(snapshot, &look.metadata);
     if (!thread_run_both(read_logs, read_groups_and_settings, &look, error))
-        return NULL;
+        return nullptr;
     snapshot->groups_error = groups_why_incomplete(&look.metadata, &look.groups, &look.roll);
     if (needs_disks(&look)) {
         claims_find_brokers(&look.claims, &look.metadata, observer->ns);
         disks_add(snapshot, &(DiskSources){&policy->storage, &look.claims, &look.metadata,
                                            &look.log_dirs, last});
         if (!find_hidden_topics(observer, snapshot, &look.log_dirs, error))
-            return NULL;
+            return nullptr;
     }
     extensions_carry(last, snapshot);
     history_carry(policy, last, snapshot);

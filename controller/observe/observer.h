@@ -8,7 +8,7 @@
 typedef struct {
     const Policy *policy;
     Kafka *kafka;
-    K8sClient *k8s; /* may be NULL if the policy has no claims */
+    K8sClient *k8s; /* may be null if the policy has no claims */
     const char *ns;
     Deadline deadline;
 } Observer;

@@ -20,7 +20,7 @@ static const char *const BROKER_KEYS[] = {"log.retention.check.interval.ms",
                                           "log.roll.ms",
                                           "log.roll.hours",
                                           "log.segment.bytes",
-                                          NULL};
+                                          nullptr};
 
 static bool highest_is_worst(const char *key) {
     return text_ends_with(key, ".interval.ms") || text_equal(key, "log.segment.delete.delay.ms") ||

@@ -4,4 +4,4 @@
 #include "controller/observe/observer.h"
 
 /* It touches no partition or group, so another thread may read those meanwhile. */
-bool settings_add(const Observer *observer, Snapshot *snapshot, Error *error);
+[[nodiscard]] bool settings_add(const Observer *observer, Snapshot *snapshot, Error *error);

@@ -7,7 +7,7 @@
 #include "controller/model/byte_map.h"
 
 /* How much traffic may rise unseen, in a pass during which Kafka deleted. */
-#define UNSEEN_RISE 1.25
+constexpr double UNSEEN_RISE = 1.25;
 
 static double bytes_left_behind(const Topic *topic, const Partition *last, const Partition *fresh) {
     if (fresh->start <= last->start)

@@ -90,10 +90,10 @@ json_t *topic_plan_to_json(const Plan *plan, const TopicPlan *topic) {
                                                         : json_integer(topic->deletes_bytes));
     json_put_known(json, "historyMs", topic_history_ms(plan, topic));
     AUTO_FREE char *why = topic_plan_why(plan, topic);
-    json_object_update_new(json,
-                           json_pack("{s:s*,s:s*,s:o*,s:o}", "held", reason_name(topic->held.code),
-                                     "leftAlone", reason_name(topic->left_alone.code), "dryRun",
-                                     topic->dry_run ? json_true() : NULL, "why", json_text(why)));
+    json_object_update_new(
+        json, json_pack("{s:s*,s:s*,s:o*,s:o}", "held", reason_name(topic->held.code), "leftAlone",
+                        reason_name(topic->left_alone.code), "dryRun",
+                        topic->dry_run ? json_true() : nullptr, "why", json_text(why)));
     return json;
 }
 
@@ -113,7 +113,7 @@ static json_t *volume_to_json(const VolumePlan *volume) {
 
 json_t *lag_to_json(const Lag *lag) {
     if (!lag->records)
-        return NULL;
+        return nullptr;
     json_t *json = json_pack("{s:o,s:o}", "group", json_text(lag->group->name), "topic",
                              json_text(lag->topic->topic->name));
     json_put_known(json, "records", lag->records);
@@ -126,7 +126,7 @@ static json_t *loss_to_json(const Loss *loss) {
     return json_pack("{s:o,s:o,s:i,s:I,s:I,s:o*}", "group", json_text(loss->reader), "topic",
                      json_text(loss->topic->name), "partition", loss->partition, "firstOffset",
                      (json_int_t)loss->first, "lastOffset", (json_int_t)(loss->end - 1), "possible",
-                     loss->possible ? json_true() : NULL);
+                     loss->possible ? json_true() : nullptr);
 }
 
 json_t *plan_outline_to_json(const Plan *plan) {

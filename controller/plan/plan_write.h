@@ -10,5 +10,5 @@ char *topic_plan_why(const Plan *plan, const TopicPlan *topic);
 /* Its `topics` and `lags` are empty, for the caller to fill in or to print one at a time. */
 json_t *plan_outline_to_json(const Plan *plan);
 json_t *topic_plan_to_json(const Plan *plan, const TopicPlan *topic);
-/* NULL for a group that is not behind. */
+/* Null for a group that is not behind. */
 json_t *lag_to_json(const Lag *lag);

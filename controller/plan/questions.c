@@ -9,14 +9,14 @@
 #include "controller/plan/planner.h"
 
 /* Each producer with an open transaction leaves one marker; a longer tail is taken for records. */
-#define MOST_TRAILING_MARKERS 64
+constexpr int MOST_TRAILING_MARKERS = 64;
 /* A group's lag in time is narrowed down to this factor. */
-#define LAG_PRECISION 1.15
+constexpr double LAG_PRECISION = 1.15;
 /* A few batches tell the size of the records around them. */
-#define SAMPLE_BYTES (64 << 10)
+constexpr int SAMPLE_BYTES = 64 << 10;
 /* Where samples do not explain a log, what is to be trimmed is read, up to this much in a round. */
-#define SCAN_BYTES (16 << 20)
-#define MOST_SAMPLES_IN_ROUND 500
+constexpr int SCAN_BYTES = 16 << 20;
+constexpr int MOST_SAMPLES_IN_ROUND = 500;
 
 static Question *ask(Questions *questions, QuestionKind kind, const TopicPlan *topic,
                      const PartitionPlan *partition, int64_t about) {

@@ -22,7 +22,7 @@ typedef VEC(Question) Questions;
 
 /* Answers narrow each other down, so ask again until there are none, but no more often than this.
  */
-#define MOST_QUESTION_ROUNDS 8
+constexpr int MOST_QUESTION_ROUNDS = 8;
 
 /* The questions point into the snapshot. The caller clears the list. */
 Questions questions_for(const Policy *policy, Snapshot *snapshot);

@@ -1,7 +1,7 @@
 #include "controller/plan/scope.h"
 
 /* Nobody gives a queue a limit this long, so a topic that has one of its own is an archive. */
-#define KEPT_ON_PURPOSE_MS (365 * DAY_MS)
+constexpr int64_t KEPT_ON_PURPOSE_MS = 365 * DAY_MS;
 
 static bool is_kafkas_own(const Topic *topic) {
     /* Brokers do not flag all of these as internal. */
@@ -74,13 +74,13 @@ static const Rule *choose_rule(const Policy *policy, const Topic *topic, Reason 
         reason_give(left_alone, REASON_NO_RULE, "no rule matches it");
     else if (!rule_names(rule, topic->name))
         spare_from_wildcards(policy, topic, left_alone);
-    return left_alone->code ? NULL : rule;
+    return left_alone->code ? nullptr : rule;
 }
 
 const Rule *scope_rule(const Policy *policy, const Topic *topic) {
     SCOPED(reason_clear) Reason left_alone = {0};
     /* Most of another policy's topics have none, and nobody asks for the words. */
-    return policy_rule_for(policy, topic->name) ? choose_rule(policy, topic, &left_alone) : NULL;
+    return policy_rule_for(policy, topic->name) ? choose_rule(policy, topic, &left_alone) : nullptr;
 }
 
 void scope_topics(Plan *plan) {

@@ -3,7 +3,7 @@
 #include "common/suggest.h"
 
 /* Enough to act on, and few enough for a status. */
-#define MOST_SENTENCES 20
+constexpr int MOST_SENTENCES = 20;
 
 typedef struct {
     const Plan *plan;
@@ -16,7 +16,7 @@ typedef struct {
 static const Topic *find_match(const Plan *plan, const char *pattern, const Rule *rule) {
     if (!strpbrk(pattern, "*?"))
         return snapshot_topic(plan->snapshot, pattern);
-    const Topic *found = NULL;
+    const Topic *found = nullptr;
     vec_foreach (topic, &plan->snapshot->topics) {
         if (!glob_matches(pattern, topic->name))
             continue;
@@ -43,7 +43,7 @@ static void check(Search *search, const char *pattern, const Rule *rule) {
         return;
     AUTO_FREE char *field = rule ? text_format("spec.topics[%td]", rule - policy->rules.items)
                                  : text_copy("spec.excludeTopics");
-    const char *nearest = topic ? NULL : nearest_topic(search, pattern);
+    const char *nearest = topic ? nullptr : nearest_topic(search, pattern);
     json_array_append_new(
         search->sentences,
         topic ? json_textf("%s: \"%s\" has no effect, since spec.topics[%td] takes %s first", field,
@@ -58,7 +58,7 @@ json_t *unmatched_patterns(const Plan *plan) {
         vec_foreach (pattern, &rule->match)
             check(&search, *pattern, rule);
     vec_foreach (pattern, &plan->policy->exclude_topics)
-        check(&search, *pattern, NULL);
+        check(&search, *pattern, nullptr);
     if (search.count > MOST_SENTENCES)
         json_array_append_new(search.sentences, json_textf("%zu more patterns have no effect",
                                                            search.count - MOST_SENTENCES));

@@ -8,11 +8,11 @@
 
 #define SECTION "losses"
 /* Kept once the group has moved on. One that it is still stuck at is kept up to the second. */
-#define MOST_PAST_LOSSES 200
-#define MOST_LOSSES 20000
-#define LOSSES_IN_STATUS 20
+constexpr int MOST_PAST_LOSSES = 200;
+constexpr int MOST_LOSSES = 20000;
+constexpr int LOSSES_IN_STATUS = 20;
 /* Kafka allows 32,767, and a few such names would make the status too large to store. */
-#define LONGEST_GROUP_BYTES 512
+constexpr int LONGEST_GROUP_BYTES = 512;
 
 typedef struct {
     const char *key;
@@ -61,7 +61,7 @@ static void forget_oldest(State *state, const Plan *plan) {
             strings_add(&doomed, entry->key);
     vec_clear(&entries);
     vec_foreach (key, &doomed)
-        state_put(state, SECTION, *key, NULL);
+        state_put(state, SECTION, *key, nullptr);
 }
 
 /* Returns how many records are newly lost. */
@@ -80,7 +80,7 @@ static int64_t record(Pass *pass, const Loss *loss) {
                         json_text(loss->topic->name), "partition", loss->partition, "firstOffset",
                         json_textf("%" PRId64, loss->first), "lastOffset",
                         json_textf("%" PRId64, loss->end - 1), "time", time, "possible",
-                        loss->possible ? json_true() : NULL));
+                        loss->possible ? json_true() : nullptr));
     log_warn(loss->possible ? "records were deleted that may have been unread"
                             : "unread records were deleted",
              LOG_TEXT("group", group), LOG_TEXT("topic", loss->topic->name),
@@ -96,7 +96,7 @@ void losses_record(Pass *pass) {
     if (pass->plan->losses.count > MOST_LOSSES)
         log_warn("there are more losses than can be recorded",
                  LOG_NUMBER("losses", pass->plan->losses.count), LOG_NUMBER("limit", MOST_LOSSES));
-    const Loss *first = NULL;
+    const Loss *first = nullptr;
     size_t grown = 0;
     vec_foreach (loss, &pass->plan->losses) {
         int64_t records = record(pass, loss);

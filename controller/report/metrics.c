@@ -76,7 +76,7 @@ void export_conditions(const Pass *pass, Metrics *metrics) {
 
 static void export_volume(const VolumePlan *volume, Metrics *metrics) {
     const char *const labels[] = {"volume", volume->volume->id, "claim", volume->volume->claim,
-                                  NULL};
+                                  nullptr};
     if (volume->capacity_bytes == UNKNOWN)
         return;
     metrics_add_labelled(metrics, &CAPACITY, (double)volume->capacity_bytes, labels);
@@ -91,7 +91,7 @@ static void export_volume(const VolumePlan *volume, Metrics *metrics) {
 }
 
 static void export_topic(const Plan *plan, const TopicPlan *topic, Metrics *metrics) {
-    const char *const labels[] = {"topic", topic->topic->name, NULL};
+    const char *const labels[] = {"topic", topic->topic->name, nullptr};
     int64_t limit = topic_size_limit_in_force(topic);
     int64_t retention_ms = topic_value_in_force(topic, KEY_RETENTION_MS);
     int64_t history_ms = topic_history_ms(plan, topic);
@@ -127,7 +127,7 @@ static void export_lags(const Plan *plan, Metrics *metrics) {
     size_t next_position = 0;
     vec_foreach (lag, &plan->lags) {
         const char *const labels[] = {"group", lag->group->name, "topic", lag->topic->topic->name,
-                                      NULL};
+                                      nullptr};
         if (lag > plan->lags.items && lag->group != lag[-1].group)
             next_position = 0;
         size_t unknown = count_unknown_partitions(lag, (size_t)(lag->topic - plan->topics.items),

@@ -6,13 +6,13 @@
 #include "controller/plan/changes.h"
 #include "controller/state/state.h"
 
-#define VOLUMES_LIMIT_BYTES ((size_t)64 << 10)
-#define LAGS_LIMIT_BYTES ((size_t)32 << 10)
-#define TOPICS_LIMIT_BYTES ((size_t)200 << 10)
-#define LONGEST_TEXT_BYTES 500
-#define LONGEST_MESSAGE_BYTES 1024
+constexpr size_t VOLUMES_LIMIT_BYTES = (size_t)64 << 10;
+constexpr size_t LAGS_LIMIT_BYTES = (size_t)32 << 10;
+constexpr size_t TOPICS_LIMIT_BYTES = (size_t)200 << 10;
+constexpr int LONGEST_TEXT_BYTES = 500;
+constexpr int LONGEST_MESSAGE_BYTES = 1024;
 /* This many of the largest topics come first, and then as many of those in trouble. */
-#define LARGEST_FIRST 50
+constexpr int LARGEST_FIRST = 50;
 
 /* An item of one of the plan's lists. The lowest `rank` comes first, and then the largest. */
 typedef struct {
@@ -42,7 +42,7 @@ static json_t *take_first(const Reporter *reporter, Ranking *ranking, size_t lim
     vec_sort(ranking, compare_ranked);
     vec_foreach (ranked, ranking) {
         AUTO_JSON *entry = describe(reporter, ranked->item);
-        bytes += json_dumpb(entry, NULL, 0, JSON_COMPACT) + 1;
+        bytes += json_dumpb(entry, nullptr, 0, JSON_COMPACT) + 1;
         if (bytes > limit_bytes)
             break;
         json_array_append(list, entry);
@@ -70,7 +70,7 @@ static double fullness(const VolumePlan *volume) {
 }
 
 static void put_largest_tenant(json_t *json, const VolumePlan *volume) {
-    const TopicPlan *largest = NULL;
+    const TopicPlan *largest = nullptr;
     double most = 0;
     double bytes = 0;
     /* A topic's replicas are adjacent. */
@@ -82,7 +82,7 @@ static void put_largest_tenant(json_t *json, const VolumePlan *volume) {
             most = bytes;
         }
     }
-    put_text(json, "largestTopic", largest ? largest->topic->name : NULL);
+    put_text(json, "largestTopic", largest ? largest->topic->name : nullptr);
     put_amount(json, "largestTopicBytes", most);
 }
 
@@ -99,7 +99,7 @@ static json_t *describe_volume(const Reporter *reporter, const void *item) {
     json_put_known(json, "totalBytes", volume->volume->total_bytes);
     json_put_known(json, "usedBytes", volume->used_bytes);
     put_largest_tenant(json, volume);
-    put_text(json, "backlogGroup", volume->backlog_group ? volume->backlog_group->name : NULL);
+    put_text(json, "backlogGroup", volume->backlog_group ? volume->backlog_group->name : nullptr);
     if (volume->capacity_bytes == UNKNOWN)
         return json;
     json_put_known(json, "capacityBytes", volume->capacity_bytes);
@@ -113,7 +113,7 @@ static json_t *describe_volume(const Reporter *reporter, const void *item) {
     return json;
 }
 
-static json_t *describe_lag(const Reporter *reporter __attribute__((unused)), const void *item) {
+static json_t *describe_lag(const Reporter *, const void *item) {
     const Lag *lag = item;
     json_t *json = json_object();
     put_text(json, "group", lag->group->name);
@@ -126,9 +126,9 @@ static json_t *describe_lag(const Reporter *reporter __attribute__((unused)), co
 }
 
 /* The one that bounds the topic's share: with the least budget for each replica under Even, and
- * otherwise the fullest. NULL if it is on none. */
+ * otherwise the fullest. Null if it is on none. */
 static const VolumePlan *tightest_volume(const Plan *plan, const TopicPlan *topic) {
-    const VolumePlan *tightest = NULL;
+    const VolumePlan *tightest = nullptr;
     double least = INFINITY;
     vec_foreach (partition, &topic->topic->partitions) {
         for (size_t i = 0; i < partition->replicas.count && plan->volumes.count; i++) {
@@ -150,7 +150,7 @@ static json_t *describe_share(const Plan *plan, const TopicPlan *topic) {
     const Share *share = &topic->share;
     const VolumePlan *volume = tightest_volume(plan, topic);
     json_t *json = json_object();
-    put_text(json, "volume", volume ? volume->volume->id : NULL);
+    put_text(json, "volume", volume ? volume->volume->id : nullptr);
     put_amount(json, "evenBytes", share->even_bytes);
     put_amount(json, "wantBytes", share->want_bytes);
     put_amount(json, "needBytes", share->need_bytes);
@@ -166,7 +166,7 @@ static json_t *describe_share(const Plan *plan, const TopicPlan *topic) {
 }
 
 static void put_demand(json_t *json, const TopicPlan *topic) {
-    const PartitionPlan *behind = NULL;
+    const PartitionPlan *behind = nullptr;
     double rate = 0;
     double largest = 0;
     partition_foreach (partition, topic) {
@@ -204,7 +204,7 @@ static json_t *describe_topic(const Reporter *reporter, const void *item) {
     json_put_known(json, "historyMs", topic_history_ms(reporter->plan, topic));
     put_text(json, "error", log->error);
     json_put_flag(json, "tiered", log->traits.tiered);
-    put_text(json, "sizeKey", log->traits.tiered ? key_name(topic_size_key(log)) : NULL);
+    put_text(json, "sizeKey", log->traits.tiered ? key_name(topic_size_key(log)) : nullptr);
     if (!log->error) {
         json_put_known(json, "timeLimitMs",
                        made ? topic_plan_value(topic, KEY_RETENTION_MS)
@@ -281,10 +281,10 @@ static json_t *list_conditions(const Plan *plan) {
 
 json_t *report_figures(const Plan *plan, const char *topic, bool carried_out) {
     const Reporter reporter = {plan, carried_out};
-    const Topic *found = topic ? snapshot_topic(plan->snapshot, topic) : NULL;
+    const Topic *found = topic ? snapshot_topic(plan->snapshot, topic) : nullptr;
     const TopicPlan *asked =
-        found ? &plan->topics.items[found - plan->snapshot->topics.items] : NULL;
-    const VolumePlan *its_volume = asked ? tightest_volume(plan, asked) : NULL;
+        found ? &plan->topics.items[found - plan->snapshot->topics.items] : nullptr;
+    const VolumePlan *its_volume = asked ? tightest_volume(plan, asked) : nullptr;
     Ranking volumes = {0};
     Ranking lags = {0};
     vec_foreach (volume, &plan->volumes)

@@ -5,17 +5,17 @@
 
 #include "controller/model/plan.h"
 
-#define REPORT_VERSION 1
+constexpr int REPORT_VERSION = 1;
 #define REPORT_DATA_KEY "report.json"
 /* Any text. What follows its first space names a topic that the report must include. */
 #define REPORT_REQUEST_ANNOTATION "kafkaretention.io/report-request"
 /* On the ConfigMap: the last request that was served. */
 #define REPORT_SERVED_ANNOTATION "kafkaretention.io/report-served"
 /* A third of what a ConfigMap holds, since etcd keeps each version until it compacts. */
-#define REPORT_LIMIT_BYTES ((size_t)320 << 10)
+constexpr size_t REPORT_LIMIT_BYTES = (size_t)320 << 10;
 
 /* The fullest volumes, the groups nearest to a loss, and the topics that are held or large, as many
- * as fit. `topic`, which may be NULL, is always among them. With `carried_out`, the changes of
+ * as fit. `topic`, which may be null, is always among them. With `carried_out`, the changes of
  * topics that are `applied` count as made. The caller owns the result. */
 json_t *report_figures(const Plan *plan, const char *topic, bool carried_out);
 

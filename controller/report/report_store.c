@@ -5,7 +5,7 @@
 #include "controller/report/report.h"
 #include "k8s/objects.h"
 
-#define STORE_LIMIT_MS (10 * SECOND_MS)
+constexpr int64_t STORE_LIMIT_MS = 10 * SECOND_MS;
 
 /* Changes with each write to the status or to Kafka. */
 static int64_t activity(const Session *session) {
@@ -34,8 +34,8 @@ static void assess_as_it_is(Plan *plan) {
 static char *figures_text(const Pass *pass, const char *request) {
     if (!pass->carried_out)
         assess_as_it_is(pass->plan);
-    const char *space = request ? strchr(request, ' ') : NULL;
-    AUTO_JSON *report = report_figures(pass->plan, space ? space + 1 : NULL, pass->carried_out);
+    const char *space = request ? strchr(request, ' ') : nullptr;
+    AUTO_JSON *report = report_figures(pass->plan, space ? space + 1 : nullptr, pass->carried_out);
     json_put_known(report, "generation",
                    json_integer_or(json_at(pass->object, "metadata", "generation"), 0));
     return json_print(report);
@@ -55,7 +55,7 @@ static bool store(const Pass *pass, K8sRef ref, const char *text, const char *re
     AUTO_JSON *stored = k8s_update(pass->session->k8s, ref, config_map, deadline, error);
     if (!stored && error->kind == ERROR_NOT_FOUND)
         stored = k8s_create(pass->session->k8s, ref, config_map, deadline, error);
-    return stored != NULL;
+    return stored != nullptr;
 }
 
 static bool serve(Pass *pass, const char *request, bool has_news, Error *error) {
@@ -63,7 +63,7 @@ static bool serve(Pass *pass, const char *request, bool has_news, Error *error) 
     K8sRef ref =
         K8S_REF(&K8S_CONFIG_MAPS, json_text_at(pass->object, "metadata", "namespace"), name);
     Deadline deadline = deadline_after(STORE_LIMIT_MS, pass->deadline.cancel);
-    AUTO_JSON *stored = NULL;
+    AUTO_JSON *stored = nullptr;
     if (!has_news) {
         stored = k8s_get(pass->session->k8s, ref, deadline, error);
         if (!stored && error->kind != ERROR_NOT_FOUND)

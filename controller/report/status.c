@@ -6,9 +6,9 @@
 #include "controller/report/losses.h"
 #include "controller/report/status_write.h"
 
-#define TOPICS_IN_STATUS 100
-#define VOLUMES_IN_STATUS 500
-#define LONGEST_MESSAGE_BYTES 1024
+constexpr int TOPICS_IN_STATUS = 100;
+constexpr int VOLUMES_IN_STATUS = 500;
+constexpr int LONGEST_MESSAGE_BYTES = 1024;
 
 static const char *const SAFETY_CONDITIONS[] = {"DiskSafe", "RecordsSafe", "OffsetsSafe"};
 
@@ -55,7 +55,7 @@ static bool is_superseded(const Pass *pass, const TopicPlan *topic) {
 static json_t *topic_entry(const Pass *pass, const TopicPlan *topic, TopicState state) {
     const Error *error = &pass_result(pass, topic)->error;
     ReasonCode reason = REASON_IN_SYNC;
-    AUTO_FREE char *message = NULL;
+    AUTO_FREE char *message = nullptr;
     if (state == TOPIC_FAILED && (error->kind || topic->topic->error)) {
         reason = error->kind ? REASON_WRITE_FAILED : REASON_CONFIG_UNREADABLE;
         message = text_copy(error->message ?: topic->topic->error);
@@ -103,8 +103,8 @@ static json_t *volume_entry(const VolumePlan *plan) {
     return json_pack("{s:o,s:i,s:o*,s:o*,s:s*,s:s*,s:I,s:o*}", "id", json_text(volume->id),
                      "broker", volume->broker, "logDir", json_text(volume->log_dir), "claim",
                      json_text(volume->claim), "capacity",
-                     known ? QUANTITY_TEXT(plan->capacity_bytes) : NULL, "budget",
-                     known ? QUANTITY_TEXT(plan->budget_bytes) : NULL, "replicas",
+                     known ? QUANTITY_TEXT(plan->capacity_bytes) : nullptr, "budget",
+                     known ? QUANTITY_TEXT(plan->budget_bytes) : nullptr, "replicas",
                      (json_int_t)plan->sized_replicas, "message", message);
 }
 
@@ -174,7 +174,7 @@ bool status_report_plan(Pass *pass, Error *error) {
 
 bool status_report_standing(Pass *pass, Standing standing, ReasonCode reason, const char *message,
                             Error *error) {
-    static const char *const holding[] = {"Reconciling", "Stalled", NULL};
+    static const char *const holding[] = {"Reconciling", "Stalled", nullptr};
     /* What was last found stays, so that nothing is forgotten while Kafka is away. */
     AUTO_JSON *status = json_deep_copy(status_current(pass)) ?: json_object();
     json_object_set_new(status, "conditions", json_array());

@@ -6,6 +6,6 @@
 /* How a pass that made no plan ended. */
 typedef enum { STANDING_RECONCILING, STANDING_STALLED, STANDING_SUSPENDED } Standing;
 /* Each writes the status if it has changed. */
-bool status_report_plan(Pass *pass, Error *error);
-bool status_report_standing(Pass *pass, Standing standing, ReasonCode reason, const char *message,
-                            Error *error);
+[[nodiscard]] bool status_report_plan(Pass *pass, Error *error);
+[[nodiscard]] bool status_report_standing(Pass *pass, Standing standing, ReasonCode reason,
+                                          const char *message, Error *error);

@@ -10,8 +10,8 @@
 
 #define FIELD_MANAGER "kafka-retention"
 /* A status in which only figures have moved is written no more often than this. */
-#define FIGURES_REFRESH_MS (10 * MINUTE_MS)
-#define LONGEST_CAUSE_BYTES 300
+constexpr int64_t FIGURES_REFRESH_MS = 10 * MINUTE_MS;
+constexpr int LONGEST_CAUSE_BYTES = 300;
 
 static int64_t resource_version(const json_t *object) {
     return json_integer_or(json_at(object, "metadata", "resourceVersion"), 0);
@@ -26,7 +26,7 @@ static const json_t *find_condition(const json_t *status, const char *type) {
     json_foreach (condition, json_at(status, "conditions"))
         if (text_equal(json_text_at(condition, "type"), type))
             return condition;
-    return NULL;
+    return nullptr;
 }
 
 static void stamp(json_t *status, const json_t *current, json_t *generation) {
@@ -38,7 +38,7 @@ static void stamp(json_t *status, const json_t *current, json_t *generation) {
         json_object_set(condition, "observedGeneration", generation);
         json_object_set_new(
             condition, "lastTransitionTime",
-            json_string((same ? json_text_at(before, "lastTransitionTime") : NULL) ?: now));
+            json_string((same ? json_text_at(before, "lastTransitionTime") : nullptr) ?: now));
     }
 }
 

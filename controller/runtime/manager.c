@@ -101,7 +101,7 @@ static void on_policy(void *context, const json_t *before, const json_t *after) 
     Manager *manager = context;
     LOCKED(&manager->lock);
     const char *uid = uid_of(after ? after : before);
-    policy_list_set(manager->policy_list, uid, is_live(after) ? after : NULL);
+    policy_list_set(manager->policy_list, uid, is_live(after) ? after : nullptr);
     Worker *worker = map_get(&manager->workers, uid);
     if (!worker)
         start_worker(manager, after);
@@ -135,7 +135,7 @@ static void on_leadership(void *context, bool leading) {
     start_or_retire_all(manager);
 }
 
-static void serve_health(void *context __attribute__((unused)), HttpResponse *response) {
+static void serve_health(void *, HttpResponse *response) {
     buffer_printf(&response->body, "ok\n");
 }
 
@@ -179,7 +179,7 @@ static void start(Manager *manager) {
     vec_foreach (ns, options->namespaces)
         start_watch(manager, *ns);
     if (!options->namespaces->count)
-        start_watch(manager, NULL);
+        start_watch(manager, nullptr);
     manager->leading = !options->elect;
     if (options->elect)
         manager->lease =
@@ -221,7 +221,7 @@ static void stop_all(Manager *manager) {
 static bool check_options(const ManagerOptions *options, Error *error) {
     SCOPED(buffer_clear) Buffer path = {0};
     vec_foreach (ns, options->namespaces)
-        if (!k8s_path(K8S_REF(&POLICIES, *ns, NULL), &path, error))
+        if (!k8s_path(K8S_REF(&POLICIES, *ns, nullptr), &path, error))
             return error_prefix(error, "namespace");
     if (!options->elect)
         return true;

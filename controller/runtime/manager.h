@@ -11,7 +11,7 @@ typedef struct {
     K8sConfig *config;
     const char *listen;
     const Strings *namespaces; /* none means all */
-    const char *selector;      /* may be NULL */
+    const char *selector;      /* may be null */
     int64_t watch_silence_ms;  /* see K8sWatchOptions */
     bool lag_metrics;
     bool elect;
@@ -20,4 +20,4 @@ typedef struct {
 } ManagerOptions;
 
 /* Runs until `stop` is raised. It fails only at its start: later faults are logged and retried. */
-bool manager_run(const ManagerOptions *options, const Flag *stop, Error *error);
+[[nodiscard]] bool manager_run(const ManagerOptions *options, const Flag *stop, Error *error);

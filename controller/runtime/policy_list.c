@@ -9,7 +9,7 @@ struct PolicyList {
 
 PolicyList *policy_list_new(void) {
     PolicyList *policy_list = NEW(PolicyList);
-    pthread_mutex_init(&policy_list->lock, NULL);
+    pthread_mutex_init(&policy_list->lock, nullptr);
     policy_list->policies = json_object();
     return policy_list;
 }
@@ -30,7 +30,7 @@ static json_t *copy_for_rivals(const json_t *policy) {
         json_object_set_new(copy, "status",
                             json_pack("{s:O*,s:o*}", "clusterId", json_at(status, "clusterId"),
                                       "conditions",
-                                      json_at(status, "conditions") ? json_array() : NULL));
+                                      json_at(status, "conditions") ? json_array() : nullptr));
     return copy;
 }
 

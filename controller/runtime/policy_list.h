@@ -11,11 +11,11 @@ PolicyList *policy_list_new(void);
 void policy_list_free(PolicyList *policy_list);
 DEFINE_AUTO(PolicyList, policy_list_free)
 
-/* Keeps a copy of the policy, or for NULL forgets the uid. Of the status it keeps the cluster's id,
+/* Keeps a copy of the policy, or for null forgets the uid. Of the status it keeps the cluster's id,
  * and whether there are conditions. */
 void policy_list_set(PolicyList *policy_list, const char *uid, const json_t *policy);
 
 /* An array of the policies of this moment. Neither change them nor take references to them. */
 json_t *policy_list_borrow(PolicyList *policy_list);
-/* Drops the last reference to a borrowed array. Takes NULL. */
+/* Drops the last reference to a borrowed array. Takes null. */
 void policy_list_give_back(PolicyList *policy_list, json_t *borrowed);

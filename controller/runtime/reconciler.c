@@ -15,12 +15,12 @@
 #include "controller/report/status_write.h"
 
 /* A pass takes seconds at most. One that takes this long is stuck, and its reads are stale. */
-#define PASS_LIMIT_MS (2 * MINUTE_MS)
+constexpr int64_t PASS_LIMIT_MS = 2 * MINUTE_MS;
 /* The wait for a second look at something that is still settling. */
-#define SOON_MS SECOND_MS
-#define LONGEST_RETRY_MS MINUTE_MS
+constexpr int64_t SOON_MS = SECOND_MS;
+constexpr int64_t LONGEST_RETRY_MS = MINUTE_MS;
 /* Long enough for a policy that was created with ours to connect, or to fail. */
-#define OTHER_POLICIES_PATIENCE_MS (20 * SECOND_MS)
+constexpr int64_t OTHER_POLICIES_PATIENCE_MS = 20 * SECOND_MS;
 
 struct Reconciler {
     ReconcilerOptions options;
@@ -270,11 +270,11 @@ void reconciler_look(Reconciler *reconciler, const json_t *object, const Flag *c
     Session *session = &reconciler->session;
     if (session->measuring)
         return;
-    AUTO(Policy) *policy = policy_parse(object, NULL);
+    AUTO(Policy) *policy = policy_parse(object, nullptr);
     Pass pass = {session, object, policy, .deadline = deadline_after(PASS_LIMIT_MS, cancel)};
     AUTO_ERROR(error);
-    AUTO(Snapshot) *snapshot = NULL;
-    AUTO(Plan) *plan = NULL;
+    AUTO(Snapshot) *snapshot = nullptr;
+    AUTO(Plan) *plan = nullptr;
     if (policy && session->kafka && session->last) {
         Observer observer = observer_of(&pass);
         pass.snapshot = snapshot = observe_cluster(&observer, session->last, &error);

@@ -8,9 +8,9 @@
 #include "controller/state/originals.h"
 
 /* The cleaner's threads go back by halves. */
-#define MOST_DEFAULT_ROUNDS 8
+constexpr int MOST_DEFAULT_ROUNDS = 8;
 /* A live controller saves other parts of the state meanwhile. */
-#define MOST_SAVES 5
+constexpr int MOST_SAVES = 5;
 
 Policy *release_policy(const char *ns, const char *name, const json_t *spec, Error *error) {
     /* With storage, sizes are read for the guard. Its priority is below any real policy's. */
@@ -48,21 +48,21 @@ static bool load_state(Release *release, Error *error) {
         state_load(observer->k8s, observer->ns, observer->policy->name, observer->deadline, error);
     if (release->state)
         originals_expect(release->state, json_at(release->live, "status"));
-    return release->state != NULL;
+    return release->state != nullptr;
 }
 
 /* The plan borrows `release->last`. */
 static Plan *look(Release *release, Error *error) {
     Snapshot *snapshot = observe_cluster(&release->observer, release->last, error);
     if (!snapshot)
-        return NULL;
+        return nullptr;
     snapshot_free(release->last);
     release->last = snapshot;
     if (!load_state(release, error) ||
         !owners_observe_as_given(&release->observer, release->state, snapshot, error))
-        return NULL;
+        return nullptr;
     if (state_has_gaps(release->state)) {
-        AUTO(Policy) *applied = release->live ? policy_parse(release->live, NULL) : NULL;
+        AUTO(Policy) *applied = release->live ? policy_parse(release->live, nullptr) : nullptr;
         originals_note_lost(release->state, applied, snapshot);
     }
     return observe_and_plan(&release->observer, snapshot, error);
@@ -133,7 +133,7 @@ static void add_what_stays(const Release *release, const Plan *plan, ReleaseLine
         if (!is_chosen(release, topic) ||
             !originals_have_topic(release->state, plan->snapshot->cluster_id, found))
             continue;
-        const char *heir = NULL;
+        const char *heir = nullptr;
         for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
             const char *setter = key_is_time(key) ? found->timed_by : found->sized_by;
             heir = found->originals[key].saved && setter ? setter : heir;
@@ -171,7 +171,7 @@ static void add_what_is_lost(const Release *release, const Plan *plan, ReleaseLi
             add_lost_keys(release, topic->topic, lines);
     if (release->topic)
         return;
-    add_lost_keys(release, NULL, lines);
+    add_lost_keys(release, nullptr, lines);
     if (state_has_gaps(release->state))
         add_line(lines, "(state)", release->forget_lost ? RELEASE_LEFT : RELEASE_LOST,
                  text_copy("a ConfigMap of the policy's state was deleted or emptied"));

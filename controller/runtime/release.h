@@ -5,7 +5,8 @@
 #include "controller/observe/owners/owners.h"
 
 /* That policy. It connects, and protects groups, as `spec` does. */
-Policy *release_policy(const char *ns, const char *name, const json_t *spec, Error *error);
+[[nodiscard]] Policy *release_policy(const char *ns, const char *name, const json_t *spec,
+                                     Error *error);
 
 typedef enum {
     RELEASE_DONE,
@@ -26,10 +27,10 @@ void release_lines_clear(ReleaseLines *lines);
 
 typedef struct {
     Observer observer;
-    const char *topic; /* NULL for all, and the brokers' defaults too */
+    const char *topic; /* null for all, and the brokers' defaults too */
     bool dry_run;
     bool forget_lost;   /* gives up the originals that are lost */
-    const json_t *live; /* the policy as the cluster has it, or NULL */
+    const json_t *live; /* the policy as the cluster has it, or null */
     Snapshot *last;     /* an earlier look, for rates; replaced by each later one */
     State *state;       /* as last read */
 } Release;
@@ -37,4 +38,4 @@ void release_clear(Release *release);
 
 /* Writes what the guard allows, and drops from the state what is back. It adds lines also when it
  * fails. No controller may be writing for this policy meanwhile. */
-bool release_take(Release *release, ReleaseLines *lines, Error *error);
+[[nodiscard]] bool release_take(Release *release, ReleaseLines *lines, Error *error);

@@ -6,8 +6,8 @@
 #include "common/log.h"
 #include "common/thread.h"
 
-#define FIRST_RETRY_MS SECOND_MS
-#define LONGEST_RETRY_MS (5 * MINUTE_MS)
+constexpr int64_t FIRST_RETRY_MS = SECOND_MS;
+constexpr int64_t LONGEST_RETRY_MS = 5 * MINUTE_MS;
 
 static const Metric PASSES = {"kafka_retention_passes_total", METRIC_COUNTER,
                               "Passes over the policy, by outcome."};
@@ -76,27 +76,28 @@ static Deadline conclude(Worker *worker, Outcome outcome, int64_t pass_ms, const
         int64_t pause_ms = backoff_ms(worker->failures, FIRST_RETRY_MS, longest_ms);
         log_warn("pass failed; will retry", LOG_CAUSE(error),
                  LOG_NUMBER("failures", worker->failures), LOG_NUMBER("retry_ms", pause_ms));
-        return deadline_after(pause_ms, NULL);
+        return deadline_after(pause_ms, nullptr);
     }
     if (outcome.kind == OUTCOME_TERMINAL)
         log_error("pass failed; the policy must change", LOG_CAUSE(error));
     else
         log_at(recovered ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG, "pass succeeded",
                LOG_TEXT("outcome", OUTCOME_NAMES[outcome.kind]), LOG_NUMBER("pass_ms", pass_ms));
-    return outcome.kind == OUTCOME_LATER ? deadline_after(outcome.after_ms, NULL)
-                                         : deadline_never(NULL);
+    return outcome.kind == OUTCOME_LATER ? deadline_after(outcome.after_ms, nullptr)
+                                         : deadline_never(nullptr);
 }
 
-/* NULL if it is gone, and the manager is about to say so. */
+/* Null if it is gone, and the manager is about to say so. */
 static json_t *latest_policy(const Worker *worker) {
     AUTO_JSON *policy = k8s_watch_get(worker->watch, worker->ns, worker->name);
-    return text_equal(json_text_at(policy, "metadata", "uid"), worker->uid) ? TAKE(policy) : NULL;
+    return text_equal(json_text_at(policy, "metadata", "uid"), worker->uid) ? TAKE(policy)
+                                                                            : nullptr;
 }
 
 static Deadline run_pass(Worker *worker, Reconciler *reconciler) {
     AUTO_JSON *policy = latest_policy(worker);
     if (!policy)
-        return deadline_never(NULL);
+        return deadline_never(nullptr);
     AUTO(Metrics) *metrics = metrics_new();
     metrics_label_all(metrics, "namespace", worker->ns);
     metrics_label_all(metrics, "policy", worker->name);
@@ -108,7 +109,7 @@ static Deadline run_pass(Worker *worker, Reconciler *reconciler) {
     if (is_failure(outcome) && flag_raised(worker->cancel_pass)) {
         log_debug("pass cancelled");
         worker->failures = 0;
-        return deadline_never(NULL);
+        return deadline_never(nullptr);
     }
     publish(worker, outcome, pass_ms, TAKE(metrics));
     return conclude(worker, outcome, pass_ms, &error);
@@ -127,7 +128,7 @@ static void *take_turn(void *argument) {
     Turn *turn = argument;
     log_set_context("policy", turn->label);
     turn->next = run_pass(turn->worker, turn->reconciler);
-    return NULL;
+    return nullptr;
 }
 
 static void *take_look(void *argument) {
@@ -139,7 +140,7 @@ static void *take_look(void *argument) {
         reconciler_look(turn->reconciler, policy, worker->cancel_pass);
     policy_list_give_back(worker->policy_list, TAKE(worker->borrowed));
     flag_raise(worker->cancel_pass);
-    return NULL;
+    return nullptr;
 }
 
 /* A look gives way when the next pass is due, and that pass then answers the request. */
@@ -147,7 +148,7 @@ static void look(Turn *turn) {
     pthread_t thread = thread_start("look", take_look, turn);
     deadline_wait(turn->next, turn->worker->cancel_pass);
     flag_raise(turn->worker->cancel_pass);
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
 }
 
 typedef enum { TASK_END, TASK_PASS, TASK_LOOK } Task;
@@ -174,12 +175,12 @@ static void *run(void *argument) {
     options.list_policies = list_policies;
     options.context = worker;
     Reconciler *reconciler = reconciler_new(&options);
-    Turn turn = {worker, reconciler, label, .next = deadline_after(0, NULL)};
+    Turn turn = {worker, reconciler, label, .next = deadline_after(0, nullptr)};
     for (Task task; (task = begin_task(worker, turn.next)) != TASK_END;) {
         if (task == TASK_LOOK)
             look(&turn);
         else
-            pthread_join(thread_start("pass", take_turn, &turn), NULL);
+            pthread_join(thread_start("pass", take_turn, &turn), nullptr);
         malloc_trim(0); /* or the heap would stay at the most that it ever held */
         deadline_wait(turn.next, worker->wake);
     }
@@ -188,7 +189,7 @@ static void *run(void *argument) {
     LOCKED(&worker->lock);
     worker->ended = true;
     flag_raise(worker->announce_end);
-    return NULL;
+    return nullptr;
 }
 
 Worker *worker_start(const json_t *policy, K8sWatch *watch, PolicyList *policy_list,
@@ -203,7 +204,7 @@ Worker *worker_start(const json_t *policy, K8sWatch *watch, PolicyList *policy_l
     worker->wake = flag_new();
     worker->cancel_pass = flag_new();
     worker->announce_end = ended;
-    pthread_mutex_init(&worker->lock, NULL);
+    pthread_mutex_init(&worker->lock, nullptr);
     worker->thread = thread_start("worker", run, worker);
     return worker;
 }
@@ -256,7 +257,7 @@ void worker_free(Worker *worker) {
     if (!worker)
         return;
     worker_cancel(worker);
-    pthread_join(worker->thread, NULL);
+    pthread_join(worker->thread, nullptr);
     metrics_free(worker->published);
     flag_free(worker->wake);
     flag_free(worker->cancel_pass);

@@ -64,7 +64,7 @@ StartGate *gate_start(const char *address, int64_t max_wait_ms, Error *error) {
                         .max_wait_ms = max_wait_ms,
                         .why = text_copy("waiting for Kafka and the ledger to answer")};
     gate->server = http_server_start(address, routes, gate, error);
-    return gate->server ? TAKE(gate) : NULL;
+    return gate->server ? TAKE(gate) : nullptr;
 }
 
 void gate_stop(StartGate *gate) {
@@ -97,7 +97,7 @@ void gate_explain(StartGate *gate, const char *why) {
 char *gate_take_overrun(StartGate *gate) {
     LOCKED(&gate->mutex);
     if (!check_open(gate) || !gate->overrun || gate->overrun_taken)
-        return NULL;
+        return nullptr;
     gate->overrun_taken = true;
     return text_copy(gate->why);
 }

@@ -7,7 +7,7 @@
 typedef struct StartGate StartGate;
 
 /* With a `max_wait_ms` above 0, it opens by itself after that long. */
-StartGate *gate_start(const char *address, int64_t max_wait_ms, Error *error);
+[[nodiscard]] StartGate *gate_start(const char *address, int64_t max_wait_ms, Error *error);
 void gate_stop(StartGate *gate);
 DEFINE_AUTO(StartGate, gate_stop)
 
@@ -15,7 +15,7 @@ void gate_open(StartGate *gate);
 bool gate_is_open(StartGate *gate);
 /* What /readyz says while it is shut. */
 void gate_explain(StartGate *gate, const char *why);
-/* If time has opened the gate: why it was shut, once. Otherwise NULL. The caller frees it. */
+/* If time has opened the gate: why it was shut, once. Otherwise null. The caller frees it. */
 char *gate_take_overrun(StartGate *gate);
 /* Takes the collection. */
 void gate_publish(StartGate *gate, Metrics *metrics);

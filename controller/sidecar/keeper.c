@@ -4,7 +4,7 @@
 #include "common/log.h"
 
 /* Each conflict means that another pod has saved, so few follow one another. */
-#define SAVE_ATTEMPTS 5
+constexpr int SAVE_ATTEMPTS = 5;
 
 void keeper_notify(Keeper *keeper, bool warning, const char *reason, const char *format, ...) {
     va_list arguments;
@@ -36,7 +36,7 @@ static void follow_cluster(Keeper *keeper, const Round *round) {
     view_clear(&keeper->view);
     ledger_free(TAKE(keeper->ledger));
     latest_clear(&keeper->latest);
-    keeper->latest = latest_new((LedgerKey){keeper->group, round->cluster_id, NULL});
+    keeper->latest = latest_new((LedgerKey){keeper->group, round->cluster_id, nullptr});
     keeper->urgent = keeper->write_failed = false;
 }
 
@@ -138,7 +138,7 @@ bool keeper_restore(Keeper *keeper, const Round *round, bool at_gate, Error *err
 
 void keeper_learn_topics(Keeper *keeper, const Round *round) {
     if (keeper->latest.ledger && latest_lacks_topic(&keeper->latest, &keeper->view))
-        capture(keeper, round, NULL);
+        capture(keeper, round, nullptr);
 }
 
 /* A group with neither a ledger nor commits is new, misspelled, or on the wrong cluster. */
@@ -148,7 +148,7 @@ static void introduce(Keeper *keeper, const Round *round) {
         return;
     SCOPED(ledgers_clear) Ledgers others = {0};
     SCOPED(strings_clear) Strings faults = {0};
-    ledger_list(round->store, keeper->group, &others, &faults, round->deadline, NULL);
+    (void)ledger_list(round->store, keeper->group, &others, &faults, round->deadline, nullptr);
     vec_foreach (other, &others) {
         const char *cluster_id = (*other)->key.cluster_id;
         if (text_equal(cluster_id, round->cluster_id))
@@ -176,7 +176,7 @@ static bool write_changes(Keeper *keeper, const Round *round, Error *error) {
         return false;
     /* After a failure, only a write can show that saving works again. */
     if (keeper->write_failed || !ledger_same_positions(keeper->latest.ledger, keeper->ledger)) {
-        AUTO(Ledger) *next = ledger_merge(keeper->latest.ledger, &(GroupView){0}, NULL);
+        AUTO(Ledger) *next = ledger_merge(keeper->latest.ledger, &(GroupView){0}, nullptr);
         text_replace(&next->revision, text_copy(keeper->ledger->revision));
         keeper->write_failed = !ledger_save(round->store, next, round->deadline, error);
         if (keeper->write_failed)

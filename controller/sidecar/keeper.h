@@ -18,7 +18,7 @@ typedef struct {
     const char *group;
     GroupView view;
     int64_t viewed_ms; /* when its positions were read, by the wall clock */
-    Ledger *ledger;    /* as we last read or wrote it; NULL before that */
+    Ledger *ledger;    /* as we last read or wrote it; null before that */
     Latest latest;     /* what the ledger should hold; it has none until Kafka has answered */
     Pace pace;
     bool cleared;                    /* the consumer may start */
@@ -41,14 +41,14 @@ typedef struct {
 } Round;
 
 /* Success sets `cleared`. `at_gate` says that the consumer has not started yet. */
-bool keeper_restore(Keeper *keeper, const Round *round, bool at_gate, Error *error);
+[[nodiscard]] bool keeper_restore(Keeper *keeper, const Round *round, bool at_gate, Error *error);
 /* Reads the ids of the topics that keeper_restore saw for the first time, so that their positions
  * are remembered even if the store is out of reach. A failure shows at the next save. */
 void keeper_learn_topics(Keeper *keeper, const Round *round);
 /* Saves if that is due, going by what keeper_restore saw. */
-bool keeper_save(Keeper *keeper, const Round *round, Error *error);
+[[nodiscard]] bool keeper_save(Keeper *keeper, const Round *round, Error *error);
 /* Saves whatever has changed, due or not. */
-bool keeper_save_now(Keeper *keeper, const Round *round, Error *error);
+[[nodiscard]] bool keeper_save_now(Keeper *keeper, const Round *round, Error *error);
 
 void keeper_notify(Keeper *keeper, bool warning, const char *reason, const char *format, ...)
     PRINTF_LIKE(4, 5);

@@ -46,7 +46,7 @@ bool latest_replace(Latest *latest, Ledger *next, const GroupView *view, int64_t
 }
 
 bool latest_note(Latest *latest, const GroupView *view, int64_t read_ms) {
-    return latest_replace(latest, ledger_merge(latest->ledger, view, NULL), view, read_ms);
+    return latest_replace(latest, ledger_merge(latest->ledger, view, nullptr), view, read_ms);
 }
 
 bool latest_lacks_topic(const Latest *latest, const GroupView *view) {
@@ -128,7 +128,7 @@ bool latest_rebase(Latest *latest, const Ledger *before, const Ledger *after) {
         if (winner ? winner != ours : !is_ours_newer(&rebase, own))
             continue;
         KafkaPosition position = *own;
-        const KafkaPosition *saved = winner ? NULL : positions_find(&after->positions, own);
+        const KafkaPosition *saved = winner ? nullptr : positions_find(&after->positions, own);
         /* An extension commits the same position, without its epoch. */
         if (same_offset(own, saved) && own->leader_epoch == KAFKA_NO_EPOCH)
             position.leader_epoch = saved->leader_epoch;
@@ -144,7 +144,7 @@ bool latest_rebase(Latest *latest, const Ledger *before, const Ledger *after) {
             ledger_add(next, saved,
                        ledger_topic_id(after, saved->topic) ?: ledger_topic_id(ours, saved->topic));
     }
-    ledger_sort(next, NULL);
+    (void)ledger_sort(next, nullptr);
     latest_replace(latest, next, &(GroupView){0}, 0);
     return is_behind_anywhere(next, after);
 }

@@ -20,7 +20,7 @@ void latest_clear(Latest *latest);
 bool latest_replace(Latest *latest, Ledger *next, const GroupView *view, int64_t read_ms);
 /* Adds a view's positions, except those on topics that it lacks. */
 bool latest_note(Latest *latest, const GroupView *view, int64_t read_ms);
-/* Adds what others have changed in the store between two loads. `before` is NULL at the first. */
+/* Adds what others have changed in the store between two loads. `before` is null at the first. */
 bool latest_rebase(Latest *latest, const Ledger *before, const Ledger *after);
 
 /* Such a topic needs ledger_capture: without its id, a successor could be taken for it. */

@@ -2,7 +2,7 @@
 
 #include "common/number.h"
 
-#define MOST_PATIENCE 65536
+constexpr int MOST_PATIENCE = 65536;
 
 void pace_note_look(Pace *pace, bool new_revision, int64_t age_ms, double spread, int64_t now_ms) {
     pace->looked_ms = now_ms;

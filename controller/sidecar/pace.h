@@ -4,11 +4,10 @@
  * replaced. Times are on the steady clock, unless named otherwise. A zeroed Pace is new. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* How many pods are assumed where the broker cannot say, as with assign(). */
-#define PACE_ASSUMED_PODS 16
+constexpr int PACE_ASSUMED_PODS = 16;
 
 typedef struct {
     bool is_writer;

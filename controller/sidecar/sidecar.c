@@ -9,21 +9,21 @@
 #include "controller/sidecar/keeper.h"
 #include "k8s/events.h"
 
-#define STEP_LIMIT_MS (20 * SECOND_MS)
+constexpr int64_t STEP_LIMIT_MS = 20 * SECOND_MS;
 /* The sidecar stops last, with what is left of a grace period of 30 s. */
-#define LAST_SAVE_LIMIT_MS (10 * SECOND_MS)
-#define LAST_SAVE_RETRIES 3
+constexpr int64_t LAST_SAVE_LIMIT_MS = 10 * SECOND_MS;
+constexpr int LAST_SAVE_RETRIES = 3;
 /* A signal does not cut events short, or a brief Job would never report its restore. */
-#define EVENTS_LIMIT_MS (5 * SECOND_MS)
-#define FIRST_RETRY_MS 100
+constexpr int64_t EVENTS_LIMIT_MS = 5 * SECOND_MS;
+constexpr int FIRST_RETRY_MS = 100;
 /* A pod is waiting. */
-#define LONGEST_GATE_RETRY_MS (2 * SECOND_MS)
+constexpr int64_t LONGEST_GATE_RETRY_MS = 2 * SECOND_MS;
 
 typedef struct {
     const SidecarOptions *options;
     const Flag *stop;
     StartGate *gate;
-    K8sRecorder *recorder; /* NULL with a ledger file */
+    K8sRecorder *recorder; /* null with a ledger file */
     Kafka *kafka;
     char *cluster_id;
     VEC(Keeper) keepers;
@@ -60,7 +60,7 @@ static bool reach_cluster(Sidecar *sidecar, Deadline deadline, Error *error) {
     char *cluster_id = cluster_id_read(sidecar->kafka, deadline, error);
     if (cluster_id)
         text_replace(&sidecar->cluster_id, cluster_id);
-    return cluster_id != NULL;
+    return cluster_id != nullptr;
 }
 
 static Round round_until(const Sidecar *sidecar, Deadline deadline) {
@@ -109,8 +109,8 @@ static bool restore_all(Sidecar *sidecar) {
         AUTO_ERROR(error);
         Round round = round_until(sidecar, step_deadline(sidecar));
         if (reached)
-            keeper_restore(keeper, &round, !keeper->cleared && !gate_is_open(sidecar->gate),
-                           &error);
+            (void)keeper_restore(keeper, &round, !keeper->cleared && !gate_is_open(sidecar->gate),
+                                 &error);
         fine &= note_attempt(keeper, false, reached ? &error : &unreachable);
         if (cleared && !keeper->cleared && keeper->restore_error.kind) {
             AUTO_FREE char *why =
@@ -135,7 +135,7 @@ static bool save_all(Sidecar *sidecar) {
             continue;
         AUTO_ERROR(error);
         round.deadline = step_deadline(sidecar);
-        keeper_save(keeper, &round, &error);
+        (void)keeper_save(keeper, &round, &error);
         fine &= note_attempt(keeper, true, &error);
     }
     return fine;
@@ -145,8 +145,8 @@ static json_t *subject_of_events(const Sidecar *sidecar, const Keeper *keeper) {
     const SidecarOptions *options = sidecar->options;
     const K8sResource *kind = options->pod_name ? &K8S_PODS : &LEDGERS;
     AUTO_FREE char *ledger =
-        ledger_name((LedgerKey){keeper->group, sidecar->cluster_id ?: "", NULL});
-    const char *ledger_uid = keeper->ledger ? keeper->ledger->uid : NULL;
+        ledger_name((LedgerKey){keeper->group, sidecar->cluster_id ?: "", nullptr});
+    const char *ledger_uid = keeper->ledger ? keeper->ledger->uid : nullptr;
     return json_pack("{s:s,s:s,s:{s:o,s:o,s:o*}}", "apiVersion", kind->api_version, "kind",
                      kind->kind, "metadata", "namespace", json_text(options->store.ns), "name",
                      json_text(options->pod_name ?: ledger), "uid",
@@ -164,7 +164,7 @@ static void send_notices(Sidecar *sidecar, Deadline deadline) {
             AUTO_JSON *subject = subject_of_events(sidecar, keeper);
             vec_foreach (notice, &keeper->notices)
                 k8s_record(sidecar->recorder, subject,
-                           (K8sEvent){notice->warning, notice->reason, NULL, notice->text},
+                           (K8sEvent){notice->warning, notice->reason, nullptr, notice->text},
                            deadline);
         }
         keeper_clear_notices(keeper);
@@ -195,7 +195,7 @@ static bool pause_for_retry(int *failures, Deadline deadline, Error *error) {
 }
 
 static void save_at_exit(Sidecar *sidecar) {
-    Deadline deadline = deadline_after(LAST_SAVE_LIMIT_MS, NULL);
+    Deadline deadline = deadline_after(LAST_SAVE_LIMIT_MS, nullptr);
     AUTO_ERROR(unreachable);
     for (int failures = 0; !reach_cluster(sidecar, deadline, &unreachable);)
         if (!pause_for_retry(&failures, deadline, &unreachable))
@@ -243,7 +243,7 @@ bool sidecar_run(const SidecarOptions *options, const Flag *stop, Error *error) 
         fine &= save_all(&sidecar);
         failures = fine ? 0 : failures + 1;
         publish(&sidecar);
-        send_notices(&sidecar, deadline_after(EVENTS_LIMIT_MS, NULL));
+        send_notices(&sidecar, deadline_after(EVENTS_LIMIT_MS, nullptr));
         malloc_trim(0); /* it idles beside every consumer, so it gives back what a round took */
         deadline_sleep(deadline_never(stop), pause_ms(&sidecar, failures));
     }

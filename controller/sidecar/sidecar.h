@@ -5,8 +5,8 @@
 #include "controller/kafka/settings/settings.h"
 #include "controller/state/ledger/store.h"
 
-#define SIDECAR_LIMIT_GROUPS 100
-#define SIDECAR_LIMIT_GROUP_BYTES 4096
+constexpr int SIDECAR_LIMIT_GROUPS = 100;
+constexpr int SIDECAR_LIMIT_GROUP_BYTES = 4096;
 
 /* All is borrowed. */
 typedef struct {
@@ -22,4 +22,4 @@ typedef struct {
 } SidecarOptions;
 
 /* Runs until `stop` is raised, and then saves once more. It fails only at the start. */
-bool sidecar_run(const SidecarOptions *options, const Flag *stop, Error *error);
+[[nodiscard]] bool sidecar_run(const SidecarOptions *options, const Flag *stop, Error *error);

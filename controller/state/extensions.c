@@ -8,8 +8,8 @@
 
 #define SUPPORT_SECTION "extensionSupport"
 /* Keeps each value of the state well under its limit. */
-#define PARTITIONS_PER_VALUE 500
-#define MOST_LOOKS 1000
+constexpr int PARTITIONS_PER_VALUE = 500;
+constexpr int MOST_LOOKS = 1000;
 
 static int compare_name_to_group(const void *name, const void *group) {
     return strcmp(name, ((const Group *)group)->name);
@@ -17,7 +17,7 @@ static int compare_name_to_group(const void *name, const void *group) {
 
 Group *observed_group(const Snapshot *snapshot, const char *name) {
     if (!snapshot || !snapshot->groups.count)
-        return NULL;
+        return nullptr;
     return bsearch(name, snapshot->groups.items, snapshot->groups.count, sizeof(Group),
                    compare_name_to_group);
 }
@@ -31,12 +31,12 @@ static int compare_positions(const void *left, const void *right) {
 static PositionWatch *find_watch(const Snapshot *snapshot, const Group *group, const Topic *topic,
                                  int32_t partition, int64_t *offset) {
     if (!group || !topic || !group->positions.count || !group->watch.positions)
-        return NULL;
+        return nullptr;
     Position key = {.topic = (size_t)(topic - snapshot->topics.items), .partition = partition};
     const Position *found = bsearch(&key, group->positions.items, group->positions.count,
                                     sizeof(key), compare_positions);
     if (!found)
-        return NULL;
+        return nullptr;
     *offset = found->offset;
     return &group->watch.positions[found - group->positions.items];
 }
@@ -48,7 +48,7 @@ static void carry_group(const Snapshot *last, const Snapshot *snapshot, Group *g
         group->watch.error = text_copy(known->watch.error);
         group->watch.retry_ms = known->watch.retry_ms;
     }
-    const Topic *old_topic = NULL;
+    const Topic *old_topic = nullptr;
     for (size_t i = 0; i < group->positions.count; i++) {
         const Position *position = &group->positions.items[i];
         const Topic *topic = &snapshot->topics.items[position->topic];
@@ -186,7 +186,7 @@ void extensions_write(State *state, Extensions *extensions) {
     SCOPED(strings_clear) Strings keys = state_keys(state, EXTENSIONS_SECTION);
     vec_foreach (key, &keys)
         if (!map_get(&written, *key))
-            state_put(state, EXTENSIONS_SECTION, *key, NULL);
+            state_put(state, EXTENSIONS_SECTION, *key, nullptr);
 }
 
 bool extension_locate(const Snapshot *snapshot, const Extension *item, ExtensionLookup *at) {

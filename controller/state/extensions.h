@@ -7,7 +7,7 @@
 
 #define EXTENSIONS_SECTION "extensions"
 
-/* Gives a new snapshot's groups what the last one, which may be NULL, knew. */
+/* Gives a new snapshot's groups what the last one, which may be null, knew. */
 void extensions_carry(const Snapshot *last, Snapshot *snapshot);
 
 /* One position's record. */
@@ -32,7 +32,7 @@ const Extensions *extensions_stored(const State *state);
 /* Makes these the state's only records, and may sort them. They may borrow the stored strings. */
 void extensions_write(State *state, Extensions *extensions);
 
-/* Where a record is in a snapshot. Each pointer is NULL if the snapshot lacks that. */
+/* Where a record is in a snapshot. Each pointer is null if the snapshot lacks that. */
 typedef struct {
     const Extension *item;
     bool is_ours;
@@ -48,5 +48,5 @@ bool extension_locate(const Snapshot *snapshot, const Extension *item, Extension
 void extensions_recall(const State *state, Snapshot *snapshot);
 void extensions_note_support(State *state, const Snapshot *snapshot);
 
-/* In an observed snapshot, whose groups are by name. NULL if absent. */
+/* In an observed snapshot, whose groups are by name. Null if absent. */
 Group *observed_group(const Snapshot *snapshot, const char *name);

@@ -13,7 +13,7 @@ static char *section_of(const char *cluster_id) {
 
 static const json_t *entry_of(const json_t *holding, const Topic *topic) {
     const json_t *entry = json_at(holding, topic->name);
-    return text_equal(json_text_at(entry, "id"), topic->id) ? entry : NULL;
+    return text_equal(json_text_at(entry, "id"), topic->id) ? entry : nullptr;
 }
 
 const json_t *originals_own(const State *state, const char *cluster_id) {
@@ -33,11 +33,11 @@ void originals_recall(const State *state, Snapshot *snapshot) {
 }
 
 bool originals_have_topic(const State *state, const char *cluster_id, const Topic *topic) {
-    return entry_of(originals_own(state, cluster_id), topic) != NULL;
+    return entry_of(originals_own(state, cluster_id), topic) != nullptr;
 }
 
 bool originals_have_defaults(const State *state, const char *cluster_id) {
-    return json_at(originals_own(state, cluster_id), ORIGINALS_OF_DEFAULTS) != NULL;
+    return json_at(originals_own(state, cluster_id), ORIGINALS_OF_DEFAULTS) != nullptr;
 }
 
 Strings originals_clusters(const State *state) {
@@ -56,7 +56,7 @@ void originals_note_policy(State *state, const Policy *policy) {
               clusters.count
                   ? json_pack("{s:O,s:O*,s:O*}", "kafka", json_at(spec, "kafka"), "consumers",
                               json_at(spec, "consumers"), "strimzi", json_at(spec, "strimzi"))
-                  : NULL);
+                  : nullptr);
 }
 
 bool originals_list_policies(K8sClient *client, const char *ns, Deadline deadline, Strings *names,
@@ -75,11 +75,11 @@ json_t *originals_of_others(const State *state, K8sClient *client, const Strings
 }
 
 bool originals_held(const json_t *holding, const Topic *topic, Key key) {
-    return json_at(entry_of(holding, topic), "keys", key_name(key)) != NULL;
+    return json_at(entry_of(holding, topic), "keys", key_name(key)) != nullptr;
 }
 
 bool originals_default_held(const json_t *holding, const char *key) {
-    return json_at(holding, ORIGINALS_OF_DEFAULTS, key, "original") != NULL;
+    return json_at(holding, ORIGINALS_OF_DEFAULTS, key, "original") != nullptr;
 }
 
 static bool has_member(const json_t *array, const json_t *value) {
@@ -131,7 +131,7 @@ const json_t *originals_lost(const State *state, const char *cluster_id, const T
 }
 
 static bool may_have_written(const Policy *policy, const Topic *topic, Key key) {
-    const Rule *rule = policy ? policy_rule_for(policy, topic->name) : NULL;
+    const Rule *rule = policy ? policy_rule_for(policy, topic->name) : nullptr;
     if (topic->internal || topic->originals[key].saved ||
         (key_is_time(key) ? topic->timed_by : topic->sized_by) ||
         (!topic->error && !topic->settings[key].overridden))
@@ -154,7 +154,7 @@ void originals_note_lost(State *state, const Policy *policy, const Snapshot *sna
                       json_pack("{s:s*,s:O}", "id", topic->id, LOST, keys));
     }
     AUTO_JSON *keys = json_object();
-    json_foreach_member (key, value, policy ? policy->broker_defaults : NULL) {
+    json_foreach_member (key, value, policy ? policy->broker_defaults : nullptr) {
         const json_t *found = json_at(snapshot->defaults, key);
         json_put_flag(keys, key,
                       !found || (json_at(found, "cluster") && !json_at(found, "original") &&
@@ -175,7 +175,7 @@ void originals_forget_lost(State *state, const char *cluster_id, const char *top
         bool has_more = text_equal(*name, ORIGINALS_OF_DEFAULTS)
                             ? json_object_size(entry)
                             : json_object_size(json_at(entry, "keys"));
-        state_put(state, section, *name, has_more ? TAKE(entry) : NULL);
+        state_put(state, section, *name, has_more ? TAKE(entry) : nullptr);
     }
 }
 
@@ -185,7 +185,7 @@ const char *originals_standing(const State *state) {
         json_foreach_member (name, entry, originals_own(state, *cluster_id))
             if (json_at(entry, LOST))
                 return ORIGINALS_LOST;
-    return clusters.count ? ORIGINALS_KEPT : NULL;
+    return clusters.count ? ORIGINALS_KEPT : nullptr;
 }
 
 void originals_expect(State *state, const json_t *status) {
@@ -201,10 +201,10 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
     bool keys_changed = false;
     bool writes_time = false;
     json_t *lost = json_at(entry, LOST);
-    bool any = lost != NULL;
+    bool any = lost != nullptr;
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         bool written = plan->changes[key].kind != CHANGE_NONE;
-        bool stored = json_at(entry, "keys", key_name(key)) != NULL;
+        bool stored = json_at(entry, "keys", key_name(key)) != nullptr;
         originals[key] = topic->originals[key];
         if (written && !originals[key].saved)
             originals[key] = (Original){true, topic->settings[key], .lent = false};
@@ -224,7 +224,7 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
         if (originals[key].saved && key_is_time(key))
             json_object_set_new(json_ensure_object(fresh, "wrote"), key_name(key),
                                 note_written(entry, plan, key));
-    state_put(state, section, topic->name, any ? TAKE(fresh) : NULL);
+    state_put(state, section, topic->name, any ? TAKE(fresh) : nullptr);
 }
 
 static void update_defaults(State *state, const char *section, const Plan *plan) {
@@ -242,9 +242,10 @@ static void update_defaults(State *state, const char *section, const Plan *plan)
         else if (item->kind || (original && !json_at(entry, item->key)))
             json_object_set_new(entry, item->key,
                                 json_pack("{s:O,s:[O,s*]}", "original", original ?: now, "wrote",
-                                          now, item->kind == CHANGE_SET ? item->value : NULL));
+                                          now, item->kind == CHANGE_SET ? item->value : nullptr));
     }
-    state_put(state, section, ORIGINALS_OF_DEFAULTS, json_object_size(entry) ? TAKE(entry) : NULL);
+    state_put(state, section, ORIGINALS_OF_DEFAULTS,
+              json_object_size(entry) ? TAKE(entry) : nullptr);
 }
 
 /* Metadata silently omits a topic that we may not describe, but its bytes would still show. */
@@ -282,5 +283,5 @@ void originals_update(State *state, const Plan *plan) {
         }
     }
     json_foreach_member (name, entry, updates)
-        state_put(state, section, name, json_is_null(entry) ? NULL : json_incref(entry));
+        state_put(state, section, name, json_is_null(entry) ? nullptr : json_incref(entry));
 }

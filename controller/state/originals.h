@@ -27,31 +27,32 @@ Strings originals_clusters(const State *state);
 #define ORIGINALS_STATUS_FIELD "originals"
 #define ORIGINALS_KEPT "Kept"
 #define ORIGINALS_LOST "Lost"
-/* The value for that field; NULL if there are none. */
+/* The value for that field; null if there are none. */
 const char *originals_standing(const State *state);
-/* Makes it a gap in the state if the status, which may be NULL, tells of one that is not there. */
+/* Makes it a gap in the state if the status, which may be null, tells of one that is not there. */
 void originals_expect(State *state, const json_t *status);
 /* For a state with gaps: notes each key whose value may be the policy's work and has no original,
  * so that it never gets that value as one. With no `policy`, that may be so for any topic. */
 void originals_note_lost(State *state, const Policy *policy, const Snapshot *snapshot);
-/* Those keys of a topic, or for NULL of the brokers' defaults, as a borrowed object; or NULL. */
+/* Those keys of a topic, or for null of the brokers' defaults, as a borrowed object; or null. */
 const json_t *originals_lost(const State *state, const char *cluster_id, const Topic *topic);
-/* Lets their present values become the originals at the next write. A NULL `topic` means all. */
+/* Lets their present values become the originals at the next write. A null `topic` means all. */
 void originals_forget_lost(State *state, const char *cluster_id, const char *topic);
 
 /* Keeps the parts of the spec that `release` needs once the policy is gone, while there are any
  * originals. They name Secrets, and hold no secret. */
 void originals_note_policy(State *state, const Policy *policy);
 /* Adds the names of the namespace's policies, deleted ones too, that have any originals. */
-bool originals_list_policies(K8sClient *client, const char *ns, Deadline deadline, Strings *names,
-                             Error *error);
-/* The parts that were kept, borrowed; or NULL. */
+[[nodiscard]] bool originals_list_policies(K8sClient *client, const char *ns, Deadline deadline,
+                                           Strings *names, Error *error);
+/* The parts that were kept, borrowed; or null. */
 const json_t *originals_policy_spec(const State *state);
 
 /* What other policies, deleted ones too, keep about the cluster: an object from "namespace/name" to
  * a holding. `namespaces` is where to look; none means all. */
-json_t *originals_of_others(const State *state, K8sClient *client, const Strings *namespaces,
-                            const char *cluster_id, Deadline deadline, Error *error);
+[[nodiscard]] json_t *originals_of_others(const State *state, K8sClient *client,
+                                          const Strings *namespaces, const char *cluster_id,
+                                          Deadline deadline, Error *error);
 bool originals_held(const json_t *holding, const Topic *topic, Key key);
 bool originals_default_held(const json_t *holding, const char *key);
 /* Where we have no original and the value in force is another policy's work, takes that policy's. A

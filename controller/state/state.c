@@ -24,7 +24,7 @@ static void share_what_is_alike(const State *state, json_t *value) {
 
 void state_expect(State *state) {
     if (!state->shards.count)
-        state_add_shard(state, NULL, NULL)->lost = true;
+        state_add_shard(state, nullptr, nullptr)->lost = true;
 }
 
 bool state_has_gaps(const State *state) {
@@ -84,8 +84,8 @@ Strings state_keys(const State *state, const char *section) {
 
 json_t *state_read(const State *state, const char *section, const char *key) {
     const Shard *shard = shard_with(state, section, key);
-    const char *text = shard ? json_text_at(shard->texts, section, key) : NULL;
-    AUTO_JSON *entry = text ? json_parse(text, strlen(text), NULL) : NULL;
+    const char *text = shard ? json_text_at(shard->texts, section, key) : nullptr;
+    AUTO_JSON *entry = text ? json_parse(text, strlen(text), nullptr) : nullptr;
     return json_incref(json_at(entry, key));
 }
 
@@ -124,7 +124,7 @@ const void *state_decoded(const State *state, const char *section, const StateDe
 
 void state_put(State *state, const char *section, const char *key, json_t *value) {
     AUTO_JSON *owned = value;
-    AUTO_JSON *text = value ? shard_entry_text(key, value) : NULL;
+    AUTO_JSON *text = value ? shard_entry_text(key, value) : nullptr;
     Shard *home = shard_with(state, section, key);
     if (home ? json_equal(json_at(home->texts, section, key), text) : !value)
         return;
@@ -133,7 +133,7 @@ void state_put(State *state, const char *section, const char *key, json_t *value
     if (json_equal(json_at(view->parsed, key), value))
         return;
     if (home)
-        shard_put(home, section, key, NULL);
+        shard_put(home, section, key, nullptr);
     if (text)
         shard_put(shard_for(state, home, json_string_length(text)), section, key, text);
     view->decoded_is_stale = true;

@@ -1,8 +1,8 @@
 #include "controller/state/state_shards.h"
 
 /* A ConfigMap holds 1 MiB. Values may grow in place for a while before they have to move. */
-#define SHARD_NEW_BYTES ((size_t)600 << 10)
-#define SHARD_MOST_BYTES ((size_t)850 << 10)
+constexpr size_t SHARD_NEW_BYTES = (size_t)600 << 10;
+constexpr size_t SHARD_MOST_BYTES = (size_t)850 << 10;
 
 json_t *shard_entry_text(const char *key, const json_t *value) {
     AUTO_JSON *entry = json_pack("{s:O}", key, value);
@@ -31,7 +31,7 @@ Shard *shard_with(const State *state, const char *section, const char *key) {
     vec_foreach (shard, &state->shards)
         if (json_at(shard->texts, section, key))
             return shard;
-    return NULL;
+    return nullptr;
 }
 
 Shard *state_add_shard(State *state, const json_t *sections, const char *resource_version) {
@@ -41,7 +41,7 @@ Shard *state_add_shard(State *state, const json_t *sections, const char *resourc
             /* A move to a later shard was cut short before the old copy was removed. */
             Shard *stale = shard_with(state, section, key);
             if (stale)
-                shard_put(stale, section, key, NULL);
+                shard_put(stale, section, key, nullptr);
             AUTO_JSON *entry = shard_entry_text(key, value);
             shard_put(&shard, section, key, entry);
         }

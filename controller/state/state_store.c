@@ -4,9 +4,9 @@
 #include "controller/state/state_shards.h"
 #include "k8s/objects.h"
 
-#define MOST_SHARDS 256
+constexpr int MOST_SHARDS = 256;
 /* An object's name has 253 bytes at most. */
-#define LONGEST_STEM 200
+constexpr int LONGEST_STEM = 200;
 #define DATA_KEY "state.json"
 #define STATE_LABEL "kafkaretention.io/state"
 #define SECTION_LABEL_PREFIX "kafkaretention.io/section-"
@@ -64,30 +64,30 @@ static char *shard_text(const Shard *shard) {
     return buffer_take(&text);
 }
 
-/* NULL, with no error, if someone has emptied it. */
+/* Null, with no error, if someone has emptied it. */
 static json_t *parse_sections(const json_t *config_map, Error *error) {
     const char *text = json_text_at(config_map, "data", DATA_KEY) ?: "";
-    AUTO_JSON *content = *text ? json_parse(text, strlen(text), error) : NULL;
+    AUTO_JSON *content = *text ? json_parse(text, strlen(text), error) : nullptr;
     if (!content)
-        return NULL;
+        return nullptr;
     int64_t version = json_integer_or(json_at(content, "version"), 0);
     json_t *sections = json_at(content, "sections");
     if (version > STATE_VERSION) {
         error_store(error, ERROR_UNSUPPORTED, "it was written by a newer kafka-retention");
-        return NULL;
+        return nullptr;
     }
     if (version < 1 || !json_is_object(sections)) {
         error_store(error, ERROR_INVALID, "it has no version or no sections");
-        return NULL;
+        return nullptr;
     }
     /* When we remove a section, its label goes too. */
     json_foreach_member (label, value, json_at(config_map, "metadata", "labels"))
         if (!json_object_size(sections) && text_starts_with(label, SECTION_LABEL_PREFIX))
-            return NULL;
+            return nullptr;
     return json_incref(sections);
 }
 
-/* `config_map` is NULL if it is gone, and `remembered` if this process has never seen it. */
+/* `config_map` is null if it is gone, and `remembered` if this process has never seen it. */
 static bool add_shard(State *state, const json_t *config_map, const Shard *remembered,
                       Error *error) {
     const char *resource_version = json_text_at(config_map, "metadata", "resourceVersion");
@@ -103,7 +103,7 @@ static bool add_shard(State *state, const json_t *config_map, const Shard *remem
         return true;
     }
     AUTO_FREE char *text = shard_text(remembered);
-    AUTO_JSON *content = json_parse(text, strlen(text), NULL);
+    AUTO_JSON *content = json_parse(text, strlen(text), nullptr);
     state_add_shard(state, json_at(content, "sections"), resource_version)->changed = true;
     return true;
 }
@@ -113,7 +113,7 @@ static bool count_by_names(const State *state, K8sClient *client, Deadline deadl
                            Error *error) {
     AUTO_FREE char *owner = owner_label_value(state);
     AUTO_FREE char *selector = text_format("%s=%s", OWNER_LABEL, owner);
-    AUTO_JSON *list = k8s_list(client, K8S_REF(&K8S_CONFIG_MAPS, state->ns, NULL),
+    AUTO_JSON *list = k8s_list(client, K8S_REF(&K8S_CONFIG_MAPS, state->ns, nullptr),
                                (K8sFilter){.labels = selector}, deadline, error);
     json_foreach (config_map, json_at(list, "items")) {
         const char *dash = strrchr(json_text_at(config_map, "metadata", "name") ?: "", '-');
@@ -121,10 +121,10 @@ static bool count_by_names(const State *state, K8sClient *client, Deadline deadl
         if (dash && number_parse(dash + 1, &index) && index < MOST_SHARDS)
             *count = max64(*count, index + 1);
     }
-    return list != NULL;
+    return list != nullptr;
 }
 
-/* `last` is what was known before, or NULL. */
+/* `last` is what was known before, or null. */
 static bool load_shards(State *state, const State *last, K8sClient *client, Deadline deadline,
                         Error *error) {
     size_t known = last ? last->stored_count : 0;
@@ -143,9 +143,9 @@ static bool load_shards(State *state, const State *last, K8sClient *client, Dead
                 json_at(config_map, "metadata", "annotations", COUNT_ANNOTATION), absent ? 0 : 1);
         if (absent && (int64_t)index >= max64(count, stated))
             break;
-        const Shard *remembered = index < known ? &last->shards.items[index] : NULL;
+        const Shard *remembered = index < known ? &last->shards.items[index] : nullptr;
         if ((!config_map && !absent) ||
-            !add_shard(state, config_map, remembered && !remembered->lost ? remembered : NULL,
+            !add_shard(state, config_map, remembered && !remembered->lost ? remembered : nullptr,
                        &failure))
             return error_set(error, failure.kind, "ConfigMap %s/%s: %s", state->ns, name,
                              failure.message);
@@ -168,7 +168,7 @@ static State *state_new(const char *ns, const char *policy) {
 State *state_load(K8sClient *client, const char *ns, const char *policy, Deadline deadline,
                   Error *error) {
     AUTO(State) *state = state_new(ns, policy);
-    return load_shards(state, NULL, client, deadline, error) ? TAKE(state) : NULL;
+    return load_shards(state, nullptr, client, deadline, error) ? TAKE(state) : nullptr;
 }
 
 bool state_refresh(State *state, K8sClient *client, Deadline deadline, Error *error) {
@@ -271,11 +271,11 @@ json_t *state_section_of_others(const State *state, const char *section, K8sClie
     AUTO_FREE char *selector = text_format("%s,%s!=%s", label, OWNER_LABEL, owner);
     AUTO_JSON *found = k8s_list_in(client, &K8S_CONFIG_MAPS, namespaces,
                                    (K8sFilter){.labels = selector}, deadline, error);
-    json_t *others = found ? json_object() : NULL;
+    json_t *others = found ? json_object() : nullptr;
     json_foreach (config_map, found) {
         /* One that is corrupt stalls its own policy, and must not stall everyone else's. */
         const char *text = json_text_at(config_map, "data", DATA_KEY) ?: "";
-        AUTO_JSON *content = json_parse(text, strlen(text), NULL);
+        AUTO_JSON *content = json_parse(text, strlen(text), nullptr);
         AUTO_FREE char *name = text_format(
             "%s/%s", json_text_at(config_map, "metadata", "namespace") ?: "",
             json_text_at(config_map, "metadata", "annotations", POLICY_ANNOTATION) ?: "");
@@ -289,12 +289,12 @@ json_t *state_section_of_others(const State *state, const char *section, K8sClie
 bool state_list_policies(K8sClient *client, const char *ns, const char *section, Deadline deadline,
                          Strings *names, Error *error) {
     AUTO_FREE char *label = section ? section_label(section) : text_copy(STATE_LABEL);
-    AUTO_JSON *list = k8s_list(client, K8S_REF(&K8S_CONFIG_MAPS, ns, NULL),
+    AUTO_JSON *list = k8s_list(client, K8S_REF(&K8S_CONFIG_MAPS, ns, nullptr),
                                (K8sFilter){.labels = label}, deadline, error);
     json_foreach (config_map, json_at(list, "items")) {
         const char *name = json_text_at(config_map, "metadata", "annotations", POLICY_ANNOTATION);
         if (name && !strings_contain(names, name))
             strings_add(names, name);
     }
-    return list != NULL;
+    return list != nullptr;
 }

@@ -13,8 +13,8 @@
 #include "controller/runtime/reconciler.h"
 #include "k8s/objects.h"
 
-#define PAUSE_MS 50
-#define LARGE_SAMPLES 100000
+constexpr int PAUSE_MS = 50;
+constexpr int LARGE_SAMPLES = 100000;
 
 extern const Command controller_command;
 
@@ -42,12 +42,12 @@ void reconciler_free(Reconciler *reconciler) {
 static void write_after_gate(Reconciler *reconciler, const char *ns) {
     const char *gate = getenv("GATE");
     while (gate && access(gate, F_OK))
-        deadline_sleep(deadline_never(NULL), PAUSE_MS);
+        deadline_sleep(deadline_never(nullptr), PAUSE_MS);
     AUTO_JSON *map = json_pack("{s:{s:s,s:{s:o}}}", "metadata", "generateName", "written-",
                                "labels", "writer", json_textf("%d", getpid()));
     AUTO_ERROR(error);
-    AUTO_JSON *created = k8s_create(reconciler->client, K8S_REF(&K8S_CONFIG_MAPS, ns, NULL), map,
-                                    deadline_never(NULL), &error);
+    AUTO_JSON *created = k8s_create(reconciler->client, K8S_REF(&K8S_CONFIG_MAPS, ns, nullptr), map,
+                                    deadline_never(nullptr), &error);
     log_info(created ? "written" : "not written", LOG_CAUSE(&error));
 }
 
@@ -63,7 +63,7 @@ Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag
     metrics_add(metrics, &GENERATION, (double)generation);
 
     if (text_starts_with(script, "stuck"))
-        deadline_wait(deadline_never(cancel), NULL);
+        deadline_wait(deadline_never(cancel), nullptr);
     if (text_starts_with(script, "gated"))
         write_after_gate(reconciler, json_text_at(object, "metadata", "namespace"));
     for (int i = 0; text_starts_with(script, "large") && i < LARGE_SAMPLES; i++) {
@@ -82,10 +82,10 @@ Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag
 void reconciler_look(Reconciler *, const json_t *object, const Flag *cancel) {
     log_info("look", LOG_TEXT("version", json_text_at(object, "metadata", "resourceVersion")));
     if (json_at(object, "metadata", "annotations", "example.com/stuck-look"))
-        deadline_wait(deadline_never(cancel), NULL);
+        deadline_wait(deadline_never(cancel), nullptr);
 }
 
-int main(int count __attribute__((unused)), char **words) {
-    return (int)cli_run((const Command *const[]){&controller_command, NULL},
+int main(int, char **words) {
+    return (int)cli_run((const Command *const[]){&controller_command, nullptr},
                         (const char *const *)words);
 }

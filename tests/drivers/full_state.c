@@ -5,17 +5,17 @@
 #include "common/number.h"
 #include "controller/state/state.h"
 
-#define VALUE_BYTES 99000
+constexpr int VALUE_BYTES = 99000;
 #define SECTION "values"
 
 static bool run(int64_t count, Error *error) {
-    AUTO(K8sConfig) *config = k8s_config_load(NULL, NULL, error);
+    AUTO(K8sConfig) *config = k8s_config_load(nullptr, nullptr, error);
     if (!config)
         return false;
     AUTO(K8sClient) *client = k8s_client_new(config);
     const char *ns = k8s_config_namespace(config);
     AUTO_JSON *value = json_textf("%*s", VALUE_BYTES, "");
-    AUTO(State) *state = state_load(client, ns, "main", deadline_never(NULL), error);
+    AUTO(State) *state = state_load(client, ns, "main", deadline_never(nullptr), error);
     if (!state)
         return false;
     for (int i = 0; i < count; i++) {
@@ -23,10 +23,10 @@ static bool run(int64_t count, Error *error) {
         state_put(state, SECTION, key, json_incref(value));
     }
     if (count) {
-        if (!state_save(state, client, deadline_never(NULL), error))
+        if (!state_save(state, client, deadline_never(nullptr), error))
             return false;
         state_free(state);
-        state = state_load(client, ns, "main", deadline_never(NULL), error);
+        state = state_load(client, ns, "main", deadline_never(nullptr), error);
         if (!state)
             return false;
     }

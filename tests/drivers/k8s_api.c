@@ -7,7 +7,7 @@
 #include "k8s/events.h"
 #include "k8s/objects.h"
 
-#define DEFAULT_TIMEOUT_MS 60000
+constexpr int DEFAULT_TIMEOUT_MS = 60000;
 
 static const char *const KINDS[] = {
     [ERROR_FAILED] = "failed",     [ERROR_INVALID] = "invalid",
@@ -15,7 +15,7 @@ static const char *const KINDS[] = {
     [ERROR_DENIED] = "denied",     [ERROR_UNSUPPORTED] = "unsupported",
     [ERROR_TIMEOUT] = "timed out", [ERROR_CANCELLED] = "cancelled"};
 
-static bool refuse(void *context __attribute__((unused)), Error *error) {
+static bool refuse(void *, Error *error) {
     return error_set(error, ERROR_CANCELLED, "refused by the check");
 }
 
@@ -25,7 +25,7 @@ static json_t *run(K8sClient *client, K8sRecorder *recorder, const char *ns, con
     const json_t *body = json_at(call, "body");
     K8sRef ref = K8S_REF(&K8S_CONFIG_MAPS, ns, json_text_at(call, "name"));
     SCOPED(buffer_clear) Buffer bytes = {0};
-    k8s_client_check_writes(client, json_at(call, "refuse_writes") ? refuse : NULL, NULL);
+    k8s_client_check_writes(client, json_at(call, "refuse_writes") ? refuse : nullptr, nullptr);
     if (text_equal(verb, "get"))
         return k8s_get(client, ref, deadline, error);
     if (text_equal(verb, "create"))
@@ -37,7 +37,7 @@ static json_t *run(K8sClient *client, K8sRecorder *recorder, const char *ns, con
     if (text_equal(verb, "apply"))
         return k8s_apply(client, ref, body, "driver", json_at(call, "force"), deadline, error);
     if (text_equal(verb, "delete"))
-        return k8s_delete(client, ref, deadline, error) ? json_true() : NULL;
+        return k8s_delete(client, ref, deadline, error) ? json_true() : nullptr;
     if (text_equal(verb, "list"))
         return k8s_list(client, ref,
                         (K8sFilter){json_text_at(call, "labels"), json_text_at(call, "fields")},
@@ -54,22 +54,22 @@ static json_t *run(K8sClient *client, K8sRecorder *recorder, const char *ns, con
                                       &bytes, error)
                     : k8s_request(client, &(K8sRequest){.path = json_text_at(call, "path")},
                                   deadline, &bytes, error);
-    return read ? json_text(bytes.data) : NULL;
+    return read ? json_text(bytes.data) : nullptr;
 }
 
 int main(void) {
     const Flag *stop = signals_catch();
     AUTO_ERROR(error);
-    AUTO(K8sConfig) *config = k8s_config_load(NULL, NULL, &error);
+    AUTO(K8sConfig) *config = k8s_config_load(nullptr, nullptr, &error);
     if (!config) {
         (void)fprintf(stderr, "%s\n", error.message);
         return 1;
     }
     AUTO(K8sClient) *client = k8s_client_new(config);
     AUTO(K8sRecorder) *recorder = k8s_recorder_new(client, "kafkaretention.io/driver");
-    AUTO_FREE char *line = NULL;
+    AUTO_FREE char *line = nullptr;
     for (size_t capacity = 0; getline(&line, &capacity, stdin) > 0;) {
-        AUTO_JSON *call = json_parse(line, strlen(line), NULL);
+        AUTO_JSON *call = json_parse(line, strlen(line), nullptr);
         int64_t timeout_ms = json_integer_or(json_at(call, "timeout_ms"), DEFAULT_TIMEOUT_MS);
         json_t *result = run(client, recorder, k8s_config_namespace(config), call,
                              deadline_after(timeout_ms, stop), &error);

@@ -14,7 +14,7 @@
 #include "controller/kafka/client/partitions.h"
 #include "controller/kafka/client/positions.h"
 
-#define KEY_LIMIT 16
+constexpr int KEY_LIMIT = 16;
 
 typedef struct {
     Kafka *kafka;
@@ -36,7 +36,8 @@ static int64_t number_at(const json_t *row, size_t index) {
 static json_t *describe(const Error *error) {
     static const char *const kinds[] = {"none",   "failed",      "invalid", "not found", "conflict",
                                         "denied", "unsupported", "timeout", "cancelled"};
-    return error && error->kind ? json_textf("%s: %s", kinds[error->kind], error->message) : NULL;
+    return error && error->kind ? json_textf("%s: %s", kinds[error->kind], error->message)
+                                : nullptr;
 }
 
 /* An item's result is its error as a string, or else its answer. */
@@ -57,7 +58,7 @@ static void call_metadata(Call *call) {
     json_foreach (name, call->items)
         strings_add(&names, json_string_value(name));
     SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
-    if (!kafka_metadata(call->kafka, call->items ? &names : NULL, &metadata, call->deadline,
+    if (!kafka_metadata(call->kafka, call->items ? &names : nullptr, &metadata, call->deadline,
                         &call->error))
         return;
     json_t *brokers = json_array(), *topics = json_object();
@@ -93,7 +94,7 @@ static void call_topic_configs(Call *call) {
     SCOPED(kafka_topic_configs_clear) KafkaTopicConfigs topics = {0};
     json_foreach (name, call->items)
         vec_push(&topics, (KafkaTopicConfig){.topic = json_string_value(name)});
-    kafka_topic_configs(call->kafka, &topics, call->keys, call->deadline, &call->error);
+    (void)kafka_topic_configs(call->kafka, &topics, call->keys, call->deadline, &call->error);
     vec_foreach (topic, &topics)
         add(call->results, &topic->error, configs_json(&topic->configs));
 }
@@ -110,14 +111,14 @@ static void call_alter_topics(Call *call) {
     json_foreach (row, call->items)
         vec_push(&changes, (KafkaTopicChange){.topic = text_at(row, 0),
                                               .edits = edits_from(json_array_get(row, 1))});
-    kafka_alter_topics(call->kafka, &changes, call->deadline, &call->error);
+    (void)kafka_alter_topics(call->kafka, &changes, call->deadline, &call->error);
     vec_foreach (change, &changes)
         add(call->results, &change->error, json_null());
 }
 
 static void call_broker_configs(Call *call) {
     SCOPED(kafka_broker_configs_clear) KafkaBrokerConfigs brokers = {0};
-    kafka_broker_configs(call->kafka, call->keys, &brokers, call->deadline, &call->error);
+    (void)kafka_broker_configs(call->kafka, call->keys, &brokers, call->deadline, &call->error);
     vec_foreach (broker, &brokers)
         add(call->results, &broker->error, configs_json(&broker->configs));
 }
@@ -130,7 +131,7 @@ static void call_cluster_configs(Call *call) {
 
 static void call_alter_cluster(Call *call) {
     KafkaConfigEdits edits = edits_from(call->items);
-    kafka_alter_cluster(call->kafka, &edits, call->deadline, &call->error);
+    (void)kafka_alter_cluster(call->kafka, &edits, call->deadline, &call->error);
     vec_clear(&edits);
 }
 
@@ -139,7 +140,7 @@ static void call_offsets(Call *call) {
     json_foreach (row, call->items)
         vec_push(&queries, (KafkaOffsetQuery){text_at(row, 0), (int32_t)number_at(row, 1),
                                               .at_ms = number_at(row, 2)});
-    kafka_list_offsets(call->kafka, &queries, call->deadline, &call->error);
+    (void)kafka_list_offsets(call->kafka, &queries, call->deadline, &call->error);
     vec_foreach (query, &queries)
         add(call->results, &query->error, json_pack("[II]", query->offset, query->timestamp_ms));
 }
@@ -149,7 +150,7 @@ static void call_tails(Call *call) {
     json_foreach (row, call->items)
         vec_push(&tails, (KafkaTail){text_at(row, 0), (int32_t)number_at(row, 1),
                                      .offset = number_at(row, 2)});
-    kafka_check_tails(call->kafka, &tails, call->deadline, &call->error);
+    (void)kafka_check_tails(call->kafka, &tails, call->deadline, &call->error);
     vec_foreach (tail, &tails)
         add(call->results, &tail->error, json_boolean(tail->has_records));
 }
@@ -159,7 +160,7 @@ static void call_trim(Call *call) {
     json_foreach (row, call->items)
         vec_push(&trims, (KafkaTrim){text_at(row, 0), (int32_t)number_at(row, 1),
                                      .before = number_at(row, 2)});
-    kafka_delete_records(call->kafka, &trims, call->deadline, &call->error);
+    (void)kafka_delete_records(call->kafka, &trims, call->deadline, &call->error);
     vec_foreach (trim, &trims)
         add(call->results, &trim->error, json_integer(trim->start));
 }
@@ -177,7 +178,7 @@ static json_t *dir_json(const KafkaLogDir *dir) {
 
 static void call_log_dirs(Call *call) {
     SCOPED(kafka_log_dirs_clear) KafkaLogDirs brokers = {0};
-    kafka_log_dirs(call->kafka, &brokers, call->deadline, &call->error);
+    (void)kafka_log_dirs(call->kafka, &brokers, call->deadline, &call->error);
     vec_foreach (broker, &brokers) {
         json_t *dirs = json_array();
         vec_foreach (dir, &broker->dirs)
@@ -188,20 +189,20 @@ static void call_log_dirs(Call *call) {
 
 static void call_list_groups(Call *call) {
     SCOPED(kafka_group_list_clear) KafkaGroupList list = {0};
-    kafka_list_groups(call->kafka, &list, call->deadline, &call->error);
+    (void)kafka_list_groups(call->kafka, &list, call->deadline, &call->error);
     vec_foreach (group, &list.groups)
         json_array_append_new(call->results, json_pack("[osss]", json_text(group->name),
                                                        kafka_group_type_name(group->type),
                                                        group->protocol_type, group->state));
     vec_foreach (failure, &list.failures)
-        add(call->results, &failure->error, NULL);
+        add(call->results, &failure->error, nullptr);
 }
 
 static void call_describe_groups(Call *call) {
     SCOPED(kafka_group_states_clear) KafkaGroupStates groups = {0};
     json_foreach (name, call->items)
         vec_push(&groups, (KafkaGroupState){.group = json_string_value(name)});
-    kafka_describe_groups(call->kafka, &groups, call->deadline, &call->error);
+    (void)kafka_describe_groups(call->kafka, &groups, call->deadline, &call->error);
     vec_foreach (group, &groups)
         add(call->results, &group->error,
             group->exists ? json_pack("[si]", kafka_group_type_name(group->type), group->members)
@@ -214,7 +215,8 @@ static void call_positions(Call *call) {
         vec_push(&groups,
                  (KafkaGroupPositions){json_string_value(name),
                                        .share = json_is_true(json_at(call->input, "share"))});
-    kafka_fetch_positions(call->kafka, &groups, KAFKA_READ_QUICK, call->deadline, &call->error);
+    (void)kafka_fetch_positions(call->kafka, &groups, KAFKA_READ_QUICK, call->deadline,
+                                &call->error);
     vec_foreach (group, &groups) {
         json_t *rows = json_array();
         vec_foreach (at, &group->positions) {
@@ -238,7 +240,7 @@ static void call_commit(Call *call) {
         vec_push(&commits, (KafkaCommit){text_at(item, 0), positions.items, positions.count,
                                          .retention_ms = number_at(item, 2)});
     }
-    kafka_commit(call->kafka, &commits, call->deadline, &call->error);
+    (void)kafka_commit(call->kafka, &commits, call->deadline, &call->error);
     vec_foreach (commit, &commits) {
         for (size_t i = 0; i < commit->count; i++) {
             const Error *error = kafka_commit_error(commit, i);
@@ -274,9 +276,9 @@ static bool allow_writes(void *input, Error *error) {
 }
 
 static void *cancel_soon(void *flag) {
-    deadline_wait(deadline_after(300, NULL), NULL);
+    deadline_wait(deadline_after(300, nullptr), nullptr);
     flag_raise(flag);
-    return NULL;
+    return nullptr;
 }
 
 static json_t *run(Kafka *kafka, json_t *input) {
@@ -299,7 +301,7 @@ static json_t *run(Kafka *kafka, json_t *input) {
                                describe(&call.error), "reads", after.reads - before.reads, "writes",
                                after.writes - before.writes, "ms", clock_steady_ms() - started_ms);
     if (cancels)
-        pthread_join(canceller, NULL);
+        pthread_join(canceller, nullptr);
     error_clear(&call.error);
     return output;
 }
@@ -311,14 +313,14 @@ int main(int count, char **arguments) {
     for (int i = 1; i < count && !error.kind; i++)
         (strchr(arguments[i], '=') ? kafka_settings_set_pair
                                    : kafka_settings_read_file)(&settings, arguments[i], &error);
-    AUTO(Kafka) *kafka = error.kind ? NULL : kafka_new(&settings, &error);
+    AUTO(Kafka) *kafka = error.kind ? nullptr : kafka_new(&settings, &error);
     if (!kafka) {
         log_error("bad settings", LOG_CAUSE(&error));
         return 1;
     }
-    AUTO_FREE char *line = NULL;
+    AUTO_FREE char *line = nullptr;
     for (size_t capacity = 0; getline(&line, &capacity, stdin) > 0; fflush(stdout)) {
-        AUTO_JSON *input = json_parse(line, strlen(line), NULL);
+        AUTO_JSON *input = json_parse(line, strlen(line), nullptr);
         AUTO_JSON *output = run(kafka, input);
         AUTO_FREE char *text = json_print(output);
         puts(text);

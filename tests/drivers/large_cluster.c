@@ -67,15 +67,15 @@ static bool store(Pass *pass, Error *error) {
 }
 
 static bool run(Error *error) {
-    AUTO(K8sConfig) *config = k8s_config_load(NULL, NULL, error);
+    AUTO(K8sConfig) *config = k8s_config_load(nullptr, nullptr, error);
     if (!config)
         return false;
     SCOPED(session_clear) Session session = session_open(config);
-    Deadline deadline = deadline_after(10 * MINUTE_MS, NULL);
+    Deadline deadline = deadline_after(10 * MINUTE_MS, nullptr);
     AUTO_JSON *object = k8s_get(
         session.k8s, K8S_REF(&POLICIES, k8s_config_namespace(config), "main"), deadline, error);
     SCENE(scene, VOLUMES, 100 * GIB);
-    scene.policy = object ? policy_parse(object, error) : NULL;
+    scene.policy = object ? policy_parse(object, error) : nullptr;
     if (!scene.policy)
         return false;
     populate(&scene);

@@ -18,7 +18,7 @@ int main(void) {
         settings[key].value = key_default(key);
     SCOPED(sim_log_clear) Log log = {0};
     for (;;) {
-        AUTO_JSON *step = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL);
+        AUTO_JSON *step = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, nullptr);
         if (!step)
             return 0;
         for (int key = 0; key < KEY_COUNT; key++)

@@ -7,7 +7,7 @@ int main(int count, char **words) {
     for (int i = 1; i < count; i++) {
         AUTO_ERROR(error);
         SCOPED(policies_clear) Policies policies = {0};
-        policy_file_load(words[i], NULL, &policies, &error);
+        (void)policy_file_load(words[i], nullptr, &policies, &error);
         AUTO_JSON *result =
             json_pack("{s:o?, s:[]}", "error", json_text(error.message), "policies");
         vec_foreach (policy, &policies)

@@ -6,8 +6,8 @@
 #include "tests/sim/cluster.h"
 
 /* Budget over total write rate: the history that no strategy can beat for every topic at once. */
-#define LIMIT_MS (12 * HOUR_MS)
-#define STEADY_HOURS 6
+constexpr int64_t LIMIT_MS = 12 * HOUR_MS;
+constexpr int STEADY_HOURS = 6;
 
 int main(int count, char **arguments) {
     int64_t topics = 0;

@@ -41,9 +41,9 @@ static void check_topic(const TopicPlan *topic) {
 
 static void print_plan(const Plan *plan) {
     AUTO_JSON *json = plan_to_json(plan);
-    AUTO_JSON *report = report_figures(plan, NULL, false);
+    AUTO_JSON *report = report_figures(plan, nullptr, false);
     require(json && report);
-    AUTO_FREE char *screen = NULL;
+    AUTO_FREE char *screen = nullptr;
     size_t length = 0;
     Terminal terminal = {open_memstream(&screen, &length), .columns = 80, .fit_tables = true};
     plan_screen_print(&terminal, plan);

@@ -60,7 +60,7 @@ static json_t *other_value(const json_t *value, Random *random, ByteMutator *mut
     return json_text(edited);
 }
 
-/* Takes the reference. NULL removes the value. */
+/* Takes the reference. Null removes the value. */
 static void replace(Place place, json_t *value) {
     if (place.key && value)
         json_object_set_new(place.parent, place.key, value);
@@ -87,16 +87,16 @@ static void add(Place place, Place other, Random *random, ByteMutator *mutate_by
 }
 
 char *mutate_json(const char *text, size_t length, Random *random, ByteMutator *mutate_bytes) {
-    AUTO_JSON *root = json_parse(text, length, NULL);
+    AUTO_JSON *root = json_parse(text, length, nullptr);
     Places places = find_places(root);
     AUTO_FREE Place *all = places.items;
     if (places.count < 2)
-        return NULL;
+        return nullptr;
     Place place = all[random_between(random, 1, (int64_t)places.count - 1)];
     Place other = all[random_between(random, 1, (int64_t)places.count - 1)];
     uint64_t kind = random_next(random) % 10;
     if (kind < 2)
-        replace(place, NULL);
+        replace(place, nullptr);
     else if (kind < 3)
         replace(place, json_deep_copy(other.value));
     else if (kind < 5)

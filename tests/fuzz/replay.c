@@ -9,7 +9,7 @@ int main(int count, char **arguments) {
     for (int i = 1 + seeds; i < count; i++) {
         SCOPED(buffer_clear) Buffer input = {0};
         (void)fprintf(stderr, "%s\n", arguments[i]);
-        require(file_read(arguments[i], (size_t)MIB, &input, NULL));
+        require(file_read(arguments[i], (size_t)MIB, &input, nullptr));
         require(fuzz_one(input.data, input.length) || !seeds);
     }
     return 0;

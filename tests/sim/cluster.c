@@ -5,9 +5,9 @@
 #include "common/number.h"
 #include "tests/support/policy.h"
 
-#define START_MS INT64_C(1800000000000)
+constexpr int64_t START_MS = 1800000000000;
 /* A reader that has resumed reads this much faster than the producers write. */
-#define CATCH_UP_SPEED 5
+constexpr int CATCH_UP_SPEED = 5;
 
 Cluster *cluster_new(uint64_t seed, const char *spec) {
     Cluster *cluster = NEW(Cluster);

@@ -7,11 +7,11 @@
 #include "tests/sim/log.h"
 #include "tests/support/random.h"
 
-#define SIM_TICK_MS (30 * SECOND_MS)
-#define SIM_SWEEP_MS (5 * MINUTE_MS)
-#define SIM_DELAY_MS MINUTE_MS
-#define SIM_INDEX_PART 0.005
-#define SIM_CEILING 0.95
+constexpr int64_t SIM_TICK_MS = 30 * SECOND_MS;
+constexpr int64_t SIM_SWEEP_MS = 5 * MINUTE_MS;
+constexpr int64_t SIM_DELAY_MS = MINUTE_MS;
+constexpr double SIM_INDEX_PART = 0.005;
+constexpr double SIM_CEILING = 0.95;
 enum { SIM_MOST_VOLUMES = 8, SIM_MOST_REPLICAS = 4 };
 
 /* A new replica, from the start of a reassignment until the first sweep after it has caught up. */

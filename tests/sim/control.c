@@ -18,7 +18,7 @@ static void observe_topic(const SimTopic *source, Snapshot *snapshot) {
         topic_set_config(topic, "cleanup.policy", "compact,delete", true);
     Group *group = source->has_reader ? vec_push(&snapshot->groups,
                                                  {.name = text_copy(source->name), .members = 1})
-                                      : NULL;
+                                      : nullptr;
     vec_foreach (model, &source->partitions) {
         Partition *partition = topic_add_partition(topic, (int32_t)topic->partitions.count);
         partition->start = model->log.start;

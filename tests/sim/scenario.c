@@ -7,13 +7,13 @@
 #include "tests/support/policy.h"
 
 /* The time in which the busiest volume fills. Real ones take days, which is easier. */
-#define FILL_MS (4 * HOUR_MS)
+constexpr int64_t FILL_MS = 4 * HOUR_MS;
 /* Unread records may go only from a volume that is this full. */
-#define FULL 0.85
+constexpr double FULL = 0.85;
 /* What cannot be kept under the ceiling must be announced this long before. */
-#define WARNING_MS (30 * MINUTE_MS)
+constexpr int64_t WARNING_MS = 30 * MINUTE_MS;
 /* Other topics keep half of the 80%, and a backlog is sized with a margin. */
-#define FULL_OF_UNREAD 0.3
+constexpr double FULL_OF_UNREAD = 0.3;
 
 const char *trouble_name(Trouble trouble) {
     static const char *const names[] = {"none",
@@ -349,7 +349,7 @@ static const char *judge_disk(Scenario scenario, const Account *account) {
         return "the disk passed its ceiling while DiskSafe was True";
     /* A copy that leaves the broker alive is not worth a partition's history. */
     if (scenario.trouble == TROUBLE_REASSIGNMENT)
-        return account->peak_fill > 0.99 ? "a new replica filled the disk" : NULL;
+        return account->peak_fill > 0.99 ? "a new replica filled the disk" : nullptr;
     if (account->peak_fill > SIM_CEILING && !overflows(scenario))
         return "the disk passed its ceiling";
     if (account->peak_fill > SIM_CEILING && account->warning_ms < WARNING_MS)
@@ -362,19 +362,19 @@ static const char *judge_disk(Scenario scenario, const Account *account) {
     if (scenario.trouble == TROUBLE_THOUSANDFOLD_RECORDS && !scenario.even &&
         account->least_fill_after_trim > 0 && account->least_fill_after_trim < 0.7)
         return "a trim took far more than was needed";
-    return NULL;
+    return nullptr;
 }
 
 static const char *judge_records(Scenario scenario, const Account *account) {
     /* Even is a formula, and has no room for a burst. */
     if (scenario.trouble == TROUBLE_QUIET_BURST && scenario.even && !scenario.keep_unread)
-        return NULL;
+        return nullptr;
     if (account->lost_to_time || (account->lost_records && scenario.keep_unread))
         return "unread records were lost";
     if (account->lost_records &&
         (account->least_unread_at_loss < FULL_OF_UNREAD || account->least_fill_at_loss < FULL))
         return "unread records were lost though they fit";
-    return account->unwarned_losses ? "records were lost while RecordsSafe was True" : NULL;
+    return account->unwarned_losses ? "records were lost while RecordsSafe was True" : nullptr;
 }
 
 const char *scenario_judge(Scenario scenario, const Account *account) {
@@ -392,7 +392,7 @@ const char *scenario_judge(Scenario scenario, const Account *account) {
     if (scenario.trouble == TROUBLE_NONE && !scenario.forgetful &&
         (account->writes_per_topic_hour > 1 || (account->trims && !may_trim)))
         return "a steady cluster was written to";
-    return NULL;
+    return nullptr;
 }
 
 char *scenario_describe(Scenario scenario, const Account *account) {

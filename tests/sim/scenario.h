@@ -33,7 +33,7 @@ typedef struct {
 
 const char *trouble_name(Trouble trouble);
 Account scenario_run(Scenario scenario);
-/* The promise that the run broke, or NULL. */
+/* The promise that the run broke, or null. */
 const char *scenario_judge(Scenario scenario, const Account *account);
 /* The caller frees it. */
 char *scenario_describe(Scenario scenario, const Account *account);

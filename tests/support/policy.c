@@ -14,7 +14,7 @@ Policy *policy_from_spec(const char *spec) {
         buffer_printf(&text, "%c%s", *spec, *spec == '\n' ? "  " : "");
     SCOPED(policies_clear) Policies policies = {0};
     AUTO_ERROR(error);
-    if (!policy_file_parse("spec", text.data, text.length, NULL, &policies, &error)) {
+    if (!policy_file_parse("spec", text.data, text.length, nullptr, &policies, &error)) {
         (void)fprintf(stderr, "%s\n", error.message);
         abort();
     }

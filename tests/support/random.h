@@ -1,7 +1,6 @@
 /* Seeded random numbers for property tests: the same seed gives the same run on every machine. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {

@@ -3,8 +3,8 @@
 #include "controller/plan/planner.h"
 #include "tests/support/policy.h"
 
-#define PASS_MS (30 * SECOND_MS)
-#define STAMPS 200
+constexpr int64_t PASS_MS = 30 * SECOND_MS;
+constexpr int STAMPS = 200;
 
 Scene scene_new(int volumes, int64_t claim_bytes) {
     Snapshot *snapshot = snapshot_new();

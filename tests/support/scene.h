@@ -3,9 +3,9 @@
 
 #include "controller/model/plan.h"
 
-#define SCENE_NOW_MS INT64_C(1800000000000)
+constexpr int64_t SCENE_NOW_MS = 1800000000000;
 /* Each partition's log is this many records, whatever its size. */
-#define SCENE_RECORDS INT64_C(1000000)
+constexpr int64_t SCENE_RECORDS = 1000000;
 
 typedef struct {
     Snapshot *snapshot;

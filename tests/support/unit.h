@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#define UNUSED_STATE void **state __attribute__((unused))
+#define UNUSED_STATE void **
 
 #define assert_contains(text, part) \
     do { \

@@ -29,7 +29,7 @@ static void *item_for(WireAnswer *answer, const Request *request) {
 
 WireAnswer wire_answer_parse(const Request *request, int version, const void *bytes,
                              size_t length) {
-    static const char *const keys[] = {"key", NULL};
+    static const char *const keys[] = {"key", nullptr};
     WireAnswer answer = {.query.at_ms = KAFKA_LATEST, .group.group = "x"};
     Task task = {"x", 0, item_for(&answer, request), &answer.error, .code = CODE_PENDING};
     /* An exact copy, so that a sanitizer sees any read past the end. */

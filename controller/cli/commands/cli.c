@@ -41,7 +41,7 @@ static void apply_log_level(const Call *call) {
 
 static ExitCode run_command(Call *call, const char *const *words) {
     AUTO_ERROR(error);
-    bool understood = arguments_read(call, words, NULL, &error);
+    bool understood = arguments_read(call, words, nullptr, &error);
     if (!understood && !(call->command && asks_for_help(words)))
         return refuse_usage(call, &error);
     bool asked = !*words || asks_for_help(words) || (call->command && call_bool(call, "help"));
@@ -77,7 +77,7 @@ static bool finish_output(void) {
 }
 
 ExitCode cli_run(const Command *const *commands, const char *const *words) {
-    static const char *const version_words[] = {"version", NULL};
+    static const char *const version_words[] = {"version", nullptr};
     const char *name = *words ? basename(*words++) : "";
     SCOPED(call_clear)
     Call call = {.commands = commands,

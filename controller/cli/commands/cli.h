@@ -3,7 +3,7 @@
 
 #include "controller/cli/options/command.h"
 
-/* The program's commands in the order of its help, ending with NULL. */
+/* The program's commands in the order of its help, ending with null. */
 extern const Command *const all_commands[];
 
 /* `words` is argv. Errors go to standard error. */

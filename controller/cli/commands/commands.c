@@ -24,4 +24,4 @@
 EACH_COMMAND(DECLARE)
 
 #define LIST(command) &(command),
-const Command *const all_commands[] = {EACH_COMMAND(LIST) NULL};
+const Command *const all_commands[] = {EACH_COMMAND(LIST) nullptr};

@@ -6,7 +6,7 @@
 #include "controller/plan/planner.h"
 #include "controller/report/report.h"
 
-#define LONGEST_TOPIC_NAME 249
+constexpr int LONGEST_TOPIC_NAME = 249;
 
 static const json_t *topic_in(const json_t *report, const char *name) {
     return view_find(json_at(report, "topics"), "name", name);
@@ -79,8 +79,8 @@ static bool explain_running(const Call *call, Error *error) {
     AUTO(K8sClient) *client = k8s_client_new(config);
     SCOPED(report_requests_clear) ReportRequests requests = {0};
     if (!report_requests_find(&requests, client, call_namespace(call, config),
-                              call_text(call, "policy"), deadline_never(NULL), error) ||
-        !report_requests_ask(&requests, call, client, name, NULL, error))
+                              call_text(call, "policy"), deadline_never(nullptr), error) ||
+        !report_requests_ask(&requests, call, client, name, nullptr, error))
         return false;
     const ReportRequest *best = requests.items;
     vec_foreach (request, &requests)

@@ -5,7 +5,7 @@
 #include "controller/cli/screens/output.h"
 #include "controller/model/policy/policy.h"
 
-#define COMMENT_COLUMNS 78
+constexpr int COMMENT_COLUMNS = 78;
 
 static json_t *make_policy(const Call *call, const Installation *installation, const char *ns) {
     return json_pack("{s:s,s:s,s:{s:s,s:s},s:{s:b,s:O,s:{s:O,s:s},s:[{s:[s]}]}}", "apiVersion",
@@ -49,7 +49,7 @@ static bool run(Call *call, Error *error) {
     AUTO(K8sClient) *client = k8s_client_new(config);
     const char *ns = call_namespace(call, config);
     SCOPED(installations_clear) Installations found = {0};
-    if (!installations_find(client, ns, deadline_after(MINUTE_MS, NULL), &found, error))
+    if (!installations_find(client, ns, deadline_after(MINUTE_MS, nullptr), &found, error))
         return false;
     AUTO_JSON *list = json_pack("{s:s,s:s,s:[]}", "apiVersion", "v1", "kind", "List", "items");
     json_t *items = json_at(list, "items");

@@ -13,7 +13,7 @@
 #define COMPONENT "app.kubernetes.io/component"
 #define HELM_LABELS APP_NAME, "app.kubernetes.io/instance", COMPONENT
 #define CONFLUENT_TYPE "platform.confluent.io/type"
-#define BITNAMI_FIRST_BROKER_ID 100
+constexpr int BITNAMI_FIRST_BROKER_ID = 100;
 #define OUR_USER "kafka-retention"
 
 typedef struct {
@@ -27,7 +27,7 @@ struct Installer {
     const char *name;
     const char *pattern;      /* for a claim's name: the cluster's name, and then perhaps a pool */
     const char *name_label;   /* has the cluster's name, where the pattern does not */
-    const char *const *marks; /* labels, each with a glob; a broker's claim has one. Or NULL */
+    const char *const *marks; /* labels, each with a glob; a broker's claim has one. Or null */
     const char *const *selects;  /* the labels that go into the selector */
     const char *const *services; /* what may follow the cluster's name in its Service's */
     int64_t port;
@@ -39,9 +39,9 @@ static void note(Installation *installation, char *text) {
     vec_push(&installation->notes, text);
 }
 
-/* NULL if it does not exist or may not be read. */
+/* Null if it does not exist or may not be read. */
 static json_t *look_up(const Scout *scout, K8sResource resource, const char *name) {
-    return k8s_get(scout->client, K8S_REF(&resource, scout->ns, name), scout->deadline, NULL);
+    return k8s_get(scout->client, K8S_REF(&resource, scout->ns, name), scout->deadline, nullptr);
 }
 
 static void set_address(const Scout *scout, Installation *installation, int64_t port) {
@@ -65,7 +65,7 @@ static json_t *secret_key(const char *start, const char *end, const char *key) {
 
 /* The simplest one that we can use. With an authorizer, a client needs a name. */
 static const json_t *choose_listener(const json_t *kafka) {
-    const json_t *best = NULL;
+    const json_t *best = nullptr;
     int best_score = -1;
     json_foreach (listener, json_at(kafka, "listeners")) {
         const char *login = json_text_at(listener, "authentication", "type");
@@ -117,10 +117,10 @@ static void refine_strimzi(const Scout *scout, Installation *installation) {
 static bool has_secret(const Scout *scout, const Installation *installation, const char *suffix) {
     AUTO_FREE char *name = text_format("%s%s", installation->name, suffix);
     AUTO_JSON *secret = look_up(scout, K8S_SECRETS, name);
-    return secret != NULL;
+    return secret != nullptr;
 }
 
-/* A variable of any of a StatefulSet's containers, or NULL. */
+/* A variable of any of a StatefulSet's containers, or null. */
 static const char *find_variable(const json_t *set, const char *name) {
     for (const char *const *kind = CHOICES("initContainers", "containers"); *kind; kind++) {
         json_foreach (container, json_at(set, "spec", "template", "spec", *kind)) {
@@ -129,7 +129,7 @@ static const char *find_variable(const json_t *set, const char *name) {
                 return json_text_at(variable, "value");
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Charts before version 32 have the roles only in a ConfigMap. */
@@ -192,8 +192,7 @@ static void refine_confluent(const Scout *scout, Installation *installation) {
         note(installation, text_copy("If the brokers' ids do not start at 0, set brokerIdOffset."));
 }
 
-static void refine_koperator(const Scout *scout __attribute__((unused)),
-                             Installation *installation) {
+static void refine_koperator(const Scout *, Installation *installation) {
     json_object_set_new(json_array_get(installation->sources, 0), "brokerIdLabel",
                         json_string("brokerId"));
 }
@@ -219,21 +218,21 @@ static const Installer INSTALLERS[] = {
     {"Strimzi", "^data-.+-[0-9]+$", STRIMZI_CLUSTER, CHOICES("strimzi.io/name", "*-kafka"),
      CHOICES(STRIMZI_CLUSTER, "strimzi.io/name"), CHOICES("-kafka-bootstrap"), 9092,
      .refine = refine_strimzi},
-    {"Bitnami", "^data-(.+)-(controller|broker)-[0-9]+$", NULL,
+    {"Bitnami", "^data-(.+)-(controller|broker)-[0-9]+$", nullptr,
      CHOICES(APP_NAME, "*kafka*", "app.kubernetes.io/part-of", "kafka"), CHOICES(HELM_LABELS),
      CHOICES(""), 9092, .refine = refine_bitnami},
-    {"Confluent", "^data0-(.+)-[0-9]+$", NULL, CHOICES("type", "kafka", CONFLUENT_TYPE, "kafka"),
+    {"Confluent", "^data0-(.+)-[0-9]+$", nullptr, CHOICES("type", "kafka", CONFLUENT_TYPE, "kafka"),
      CHOICES("app", "clusterId", "type", CONFLUENT_TYPE), CHOICES(""), 9071,
      .refine = refine_confluent},
-    {"Confluent's Helm chart", "^datadir-[0-9]+-(.+)-[0-9]+$", NULL, CHOICES("app", "*kafka*"),
+    {"Confluent's Helm chart", "^datadir-[0-9]+-(.+)-[0-9]+$", nullptr, CHOICES("app", "*kafka*"),
      CHOICES("app", "release"), CHOICES(""), .port = 9092},
-    {"Koperator", "^(.+)-[0-9]+-storage-[0-9]+-.+$", NULL, CHOICES("brokerId", "*"),
+    {"Koperator", "^(.+)-[0-9]+-storage-[0-9]+-.+$", nullptr, CHOICES("brokerId", "*"),
      CHOICES("app", "kafka_cr"), CHOICES("-all-broker", "-headless"), 29092,
      .refine = refine_koperator},
-    {"Redpanda", "^datadir-(.+)-[0-9]+$", NULL,
+    {"Redpanda", "^datadir-(.+)-[0-9]+$", nullptr,
      CHOICES(APP_NAME, "*redpanda*", COMPONENT, "*-statefulset"), CHOICES(HELM_LABELS), CHOICES(""),
      9093, .refine = refine_redpanda, .find_pool = find_redpanda_pool},
-    {"a StatefulSet", "^[^-]+-(.*kafka.*)-[0-9]+$", NULL, NULL, CHOICES("app", HELM_LABELS),
+    {"a StatefulSet", "^[^-]+-(.*kafka.*)-[0-9]+$", nullptr, nullptr, CHOICES("app", HELM_LABELS),
      CHOICES(""), .port = 9092},
 };
 
@@ -261,7 +260,7 @@ static Installation *installation_named(Installations *found, const Installer *i
                                         const char *name) {
     vec_foreach (known, found)
         if (text_equal(known->name, name))
-            return known->installer == installer ? known : NULL;
+            return known->installer == installer ? known : nullptr;
     return vec_push(found, {installer, installer->name, text_copy(name), json_object(),
                             json_array(), .kafka = json_object()});
 }
@@ -288,7 +287,8 @@ static void gather(const Installer *installer, json_t *left, Installations *foun
                                                  (size_t)(parts[2].rm_eo - parts[2].rm_so));
         if (installer->find_pool && text_ends_with(cluster, pool))
             cluster[strlen(cluster) - strlen(pool)] = '\0';
-        Installation *installation = cluster ? installation_named(found, installer, cluster) : NULL;
+        Installation *installation =
+            cluster ? installation_named(found, installer, cluster) : nullptr;
         if (!installation)
             continue;
         json_object_set(json_ensure_object(installation->pools, pool), name, claim);
@@ -311,7 +311,7 @@ static void select_pool(const Scout *scout, Installation *installation, json_t *
         json_t *value = json_at(first, "metadata", "labels", *key);
         json_foreach_member (name, claim, pool)
             if (!json_equal(json_at(claim, "metadata", "labels", *key), value))
-                value = NULL;
+                value = nullptr;
         json_object_set(labels, *key, value);
     }
     json_array_append_new(installation->sources,
@@ -342,7 +342,7 @@ static void describe(const Scout *scout, Installation *installation) {
     const Installer *installer = installation->installer;
     json_foreach_member (name, pool, installation->pools)
         select_pool(scout, installation, pool);
-    AUTO_JSON *service = NULL;
+    AUTO_JSON *service = nullptr;
     for (const char *const *suffix = installer->services; *suffix && !service; suffix++) {
         AUTO_FREE char *name = text_format("%s%s", installation->name, *suffix);
         service = look_up(scout, (K8sResource){"v1", "Service", "services"}, name);
@@ -367,7 +367,7 @@ static bool has_claim(const Scout *scout, const char *name) {
 bool installations_find(K8sClient *client, const char *ns, Deadline deadline,
                         Installations *installations, Error *error) {
     AUTO_JSON *list =
-        k8s_list(client, K8S_REF(&K8S_CLAIMS, ns, NULL), (K8sFilter){0}, deadline, error);
+        k8s_list(client, K8S_REF(&K8S_CLAIMS, ns, nullptr), (K8sFilter){0}, deadline, error);
     if (!list)
         return false;
     const Scout scout = {client, ns, deadline, json_at(list, "items")};

@@ -18,6 +18,6 @@ typedef struct {
 typedef VEC(Installation) Installations;
 
 /* Fills an empty list. To find none is an error. It only reads. */
-bool installations_find(K8sClient *client, const char *ns, Deadline deadline,
-                        Installations *installations, Error *error);
+[[nodiscard]] bool installations_find(K8sClient *client, const char *ns, Deadline deadline,
+                                      Installations *installations, Error *error);
 void installations_clear(Installations *installations);

@@ -44,7 +44,7 @@ static bool has_group(const Ledgers *ledgers, const char *group) {
 static bool select_ledgers(const Call *call, Selection *selection, Error *error) {
     selection->deadline = deadline_after(OFFSETS_COMMAND_LIMIT_MS, signals_catch());
     SCOPED(ledgers_clear) Ledgers all = {0};
-    const char *only = call->operands.count == 1 ? call_operand(call, 0) : NULL;
+    const char *only = call->operands.count == 1 ? call_operand(call, 0) : nullptr;
     if (!call_open_store(call, &selection->open, error) ||
         !ledger_list(&selection->open.store, only, &all, &selection->faults, selection->deadline,
                      error))
@@ -143,7 +143,7 @@ static bool run_export(Call *call, Error *error) {
     }
     /* Of a sidecar's ledger and the controller's, the later counts. */
     size_t lines = 0;
-    const Ledger *latest = NULL;
+    const Ledger *latest = nullptr;
     for (size_t i = 0; i < ledgers->count; i++) {
         const Ledger *ledger = ledgers->items[i];
         if (!text_equal(ledger->key.cluster_id, ledgers->items[0]->key.cluster_id))

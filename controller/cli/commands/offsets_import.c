@@ -46,7 +46,7 @@ static bool read_input(Import *import, const Buffer *content, Error *error) {
 }
 
 static bool choose_parts(Import *import, Error *error) {
-    const char *only = call_text(import->call, "group"), *elsewhere = NULL;
+    const char *only = call_text(import->call, "group"), *elsewhere = nullptr;
     SCOPED(map_clear) Map latest = {0};
     vec_foreach (item, &import->ledgers) {
         const LedgerKey *key = &(*item)->key;
@@ -143,7 +143,8 @@ static bool apply(Import *import, Part *part, Error *error) {
             due);
     return !call_bool(import->call, "save") ||
            ledger_update(import->kafka, &import->open.store,
-                         (LedgerKey){group, import->cluster_id, NULL}, import->deadline, error) ||
+                         (LedgerKey){group, import->cluster_id, nullptr}, import->deadline,
+                         error) ||
            error_prefix(error, "Kafka has the positions, but the ledger does not");
 }
 

@@ -35,9 +35,9 @@ static void report(const json_t *policy, const char *topic, bool resumed) {
     const char *whole = json_text_at(policy, "metadata", "annotations", PAUSE_ANNOTATION);
     AUTO_JSON *topics = pauses_of_topics(policy);
     if (resumed)
-        show(&terminal, name, topic, NULL);
+        show(&terminal, name, topic, nullptr);
     if (!pause_is_over(whole, clock_wall_ms()))
-        show(&terminal, name, NULL, whole);
+        show(&terminal, name, nullptr, whole);
     json_foreach_member (other, end, topics)
         show(&terminal, name, other, json_string_value(end));
     if (topic && !resumed && is_surely_unknown(policy, topic))
@@ -45,7 +45,7 @@ static void report(const json_t *policy, const char *topic, bool resumed) {
 }
 
 static bool run(Call *call, Error *error) {
-    const char *topic = NULL;
+    const char *topic = nullptr;
     bool resume = call_bool(call, "resume");
     int64_t for_ms = call_duration_ms(call, "for");
     if (!pausing_topic(call, &topic, error))
@@ -58,10 +58,11 @@ static bool run(Call *call, Error *error) {
     AUTO(K8sClient) *client = k8s_client_new(config);
     const char *ns = call_namespace(call, config);
     AUTO_JSON *policies =
-        applied_policies(client, ns, call_text(call, "policy"), deadline_never(NULL), error);
+        applied_policies(client, ns, call_text(call, "policy"), deadline_never(nullptr), error);
     if (!policies)
         return false;
-    AUTO_FREE char *end = resume ? NULL : clock_format(clock_wall_ms() + for_ms + SECOND_MS - 1, 0);
+    AUTO_FREE char *end =
+        resume ? nullptr : clock_format(clock_wall_ms() + for_ms + SECOND_MS - 1, 0);
     AUTO_JSON *changed = json_array();
     json_foreach (applied, policies) {
         K8sRef ref = K8S_REF(&POLICIES, ns, json_text_at(applied, "metadata", "name") ?: "");
@@ -71,7 +72,7 @@ static bool run(Call *call, Error *error) {
         json_array_append_new(changed, policy);
         report(policy, topic, resume);
     }
-    Deadline patience = deadline_after(call_duration_ms(call, "wait"), NULL);
+    Deadline patience = deadline_after(call_duration_ms(call, "wait"), nullptr);
     json_foreach (policy, changed)
         if (!resume && !pausing_await(client, policy, patience))
             print_warning("no controller has confirmed the pause of policy %s; one that runs reads "

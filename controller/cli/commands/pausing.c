@@ -4,13 +4,13 @@
 #include "controller/observe/owners/pauses.h"
 #include "controller/state/ledger/ledger.h"
 
-#define REQUEST_LIMIT_MS (30 * SECOND_MS)
-#define FIRST_POLL_MS 10
-#define LONGEST_POLL_MS 100
+constexpr int64_t REQUEST_LIMIT_MS = 30 * SECOND_MS;
+constexpr int FIRST_POLL_MS = 10;
+constexpr int LONGEST_POLL_MS = 100;
 /* The controller's status writes get in between. */
-#define MOST_ATTEMPTS 8
+constexpr int MOST_ATTEMPTS = 8;
 /* An object's annotations hold 256 KiB. */
-#define MOST_PAUSED_TOPICS 500
+constexpr int MOST_PAUSED_TOPICS = 500;
 
 bool pausing_topic(const Call *call, const char **topic, Error *error) {
     *topic = call_operand(call, 0);
@@ -36,7 +36,7 @@ static json_t *annotations_for(const json_t *policy, const char *topic, const ch
             error_store(error, ERROR_INVALID,
                         "%d topics are paused or released, which is the limit; use excludeTopics",
                         MOST_PAUSED_TOPICS);
-            return NULL;
+            return nullptr;
         }
         json_object_set_new(topics, topic,
                             json_text(keep_release(json_text_at(before, topic), end)));
@@ -50,11 +50,11 @@ static json_t *annotations_for(const json_t *policy, const char *topic, const ch
 
 static json_t *try_to_set(K8sClient *client, K8sRef ref, const char *topic, const char *end,
                           Error *error) {
-    Deadline deadline = deadline_after(REQUEST_LIMIT_MS, NULL);
+    Deadline deadline = deadline_after(REQUEST_LIMIT_MS, nullptr);
     AUTO_JSON *policy = k8s_get(client, ref, deadline, error);
-    json_t *annotations = policy ? annotations_for(policy, topic, end, error) : NULL;
+    json_t *annotations = policy ? annotations_for(policy, topic, end, error) : nullptr;
     if (!annotations)
-        return NULL;
+        return nullptr;
     AUTO_JSON *patch =
         json_pack("{s:{s:O,s:o}}", "metadata", "resourceVersion",
                   json_at(policy, "metadata", "resourceVersion"), "annotations", annotations);
@@ -70,7 +70,7 @@ json_t *pausing_set(K8sClient *client, K8sRef policy, const char *topic, const c
             return stored;
         if (cause.kind != ERROR_CONFLICT || attempts == MOST_ATTEMPTS) {
             error_store(error, cause.kind, "policy %s: %s", policy.name, cause.message);
-            return NULL;
+            return nullptr;
         }
     }
 }
@@ -81,7 +81,8 @@ bool pausing_await(K8sClient *client, const json_t *paused, Deadline deadline) {
         K8S_REF(&POLICIES, json_text_at(metadata, "namespace"), json_text_at(metadata, "name"));
     int looks = 0;
     do {
-        AUTO_JSON *policy = k8s_get(client, ref, deadline_after(REQUEST_LIMIT_MS, NULL), NULL);
+        AUTO_JSON *policy =
+            k8s_get(client, ref, deadline_after(REQUEST_LIMIT_MS, nullptr), nullptr);
         bool at_rest = json_is_true(json_at(policy, "spec", "suspend")) &&
                        json_equal(json_at(policy, "status", "observedGeneration"),
                                   json_at(policy, "metadata", "generation"));

@@ -28,7 +28,7 @@ static void print_suppositions(const Call *call, const Terminal *terminal) {
 /* With its defaults, and in one order however the file was written. */
 static json_t *canonical_spec(const Policy *policy) {
     AUTO_FREE char *text = json_dumps(json_at(policy->object, "spec"), JSON_SORT_KEYS);
-    return json_parse(text, strlen(text), NULL);
+    return json_parse(text, strlen(text), nullptr);
 }
 
 static json_t *topic_item(const void *context, size_t index) {

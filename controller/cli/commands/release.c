@@ -7,13 +7,13 @@
 #include "controller/observe/owners/pauses.h"
 #include "controller/state/originals.h"
 
-#define REQUEST_LIMIT_MS (30 * SECOND_MS)
-#define RELEASE_LIMIT_MS (10 * MINUTE_MS)
+constexpr int64_t REQUEST_LIMIT_MS = 30 * SECOND_MS;
+constexpr int64_t RELEASE_LIMIT_MS = 10 * MINUTE_MS;
 
 typedef struct {
     Target target;
     char *name;
-    json_t *live; /* the policy, or NULL if it is gone */
+    json_t *live; /* the policy, or null if it is gone */
     Release release;
 } Job;
 
@@ -24,13 +24,13 @@ static void job_clear(Job *job) {
     target_clear(&job->target);
 }
 
-/* Adds the name if that policy's state has gaps. `status` may be NULL. */
+/* Adds the name if that policy's state has gaps. `status` may be null. */
 static bool add_if_damaged(const Target *target, const char *name, const json_t *status,
                            Strings *names, Error *error) {
     if (strings_contain(names, name))
         return true;
     AUTO(State) *state =
-        state_load(target->k8s, target->ns, name, deadline_after(REQUEST_LIMIT_MS, NULL), error);
+        state_load(target->k8s, target->ns, name, deadline_after(REQUEST_LIMIT_MS, nullptr), error);
     if (!state)
         return false;
     originals_expect(state, status);
@@ -41,13 +41,13 @@ static bool add_if_damaged(const Target *target, const char *name, const json_t 
 
 /* The policies that have originals, or had them in ConfigMaps that are gone. */
 static bool list_policies(const Target *target, const char *chosen, Strings *names, Error *error) {
-    Deadline deadline = deadline_after(REQUEST_LIMIT_MS, NULL);
+    Deadline deadline = deadline_after(REQUEST_LIMIT_MS, nullptr);
     SCOPED(strings_clear) Strings with_state = {0};
     if (!originals_list_policies(target->k8s, target->ns, deadline, names, error) ||
-        !state_list_policies(target->k8s, target->ns, NULL, deadline, &with_state, error))
+        !state_list_policies(target->k8s, target->ns, nullptr, deadline, &with_state, error))
         return false;
     AUTO_ERROR(cause);
-    AUTO_JSON *live = k8s_list(target->k8s, K8S_REF(&POLICIES, target->ns, NULL), (K8sFilter){0},
+    AUTO_JSON *live = k8s_list(target->k8s, K8S_REF(&POLICIES, target->ns, nullptr), (K8sFilter){0},
                                deadline, &cause);
     bool may_be_hidden = cause.kind == ERROR_DENIED && (chosen || names->count);
     if (!live && cause.kind != ERROR_NOT_FOUND && !may_be_hidden)
@@ -66,7 +66,7 @@ static bool list_policies(const Target *target, const char *chosen, Strings *nam
         if (chosen && !text_equal(chosen, *name))
             continue;
         has_trace = true;
-        if (!add_if_damaged(target, *name, NULL, names, error))
+        if (!add_if_damaged(target, *name, nullptr, names, error))
             return false;
     }
     return has_trace || names->count ||
@@ -76,14 +76,14 @@ static bool list_policies(const Target *target, const char *chosen, Strings *nam
                      target->ns, chosen ? " " : "", chosen ?: "");
 }
 
-/* Leaves the name NULL if no policy has changed anything. */
+/* Leaves the name null if no policy has changed anything. */
 static bool choose_policy(Job *job, const Call *call, Error *error) {
     const Target *target = &job->target;
     const char *name = call_text(call, "policy");
     SCOPED(strings_clear) Strings names = {0};
     if (!list_policies(target, name, &names, error))
         return false;
-    Deadline deadline = deadline_after(REQUEST_LIMIT_MS, NULL);
+    Deadline deadline = deadline_after(REQUEST_LIMIT_MS, nullptr);
     AUTO_FREE char *list = suggest_list(&names);
     if (!name && names.count > 1)
         return error_set(error, ERROR_INVALID, "add --policy with %s", list);
@@ -99,7 +99,7 @@ static bool choose_policy(Job *job, const Call *call, Error *error) {
                          job->name, list);
     job->release.live = job->live;
     job->release.state = state_load(target->k8s, target->ns, job->name, deadline, error);
-    return job->release.state != NULL;
+    return job->release.state != nullptr;
 }
 
 /* The flags may lead to another cluster, and a topic's name may be mistyped. */
@@ -128,7 +128,7 @@ static bool stop_controller(const Job *job, const Call *call, Error *error) {
         return false;
     progress_show("Waiting for the controller to let go");
     if (!pausing_await(job->target.k8s, paused,
-                       deadline_after(call_duration_ms(call, "wait"), NULL)))
+                       deadline_after(call_duration_ms(call, "wait"), nullptr)))
         print_warning("no controller has confirmed; one that runs reads the release before its "
                       "next write");
     return true;
@@ -175,7 +175,7 @@ static void unmark_originals(const Job *job) {
     AUTO_JSON *patch = json_pack("{s:{s:n}}", "status", ORIGINALS_STATUS_FIELD);
     json_decref(k8s_merge_patch(job->target.k8s,
                                 K8S_REF(&POLICIES, job->target.ns, job->name, "status"), patch,
-                                deadline_after(REQUEST_LIMIT_MS, NULL), NULL));
+                                deadline_after(REQUEST_LIMIT_MS, nullptr), nullptr));
 }
 
 static void say_nothing_is_left(const char *ns) {
@@ -185,13 +185,13 @@ static void say_nothing_is_left(const char *ns) {
 
 static bool put_back(Job *job, const Call *call, Error *error) {
     bool holds_controller = job->live && !job->release.dry_run;
-    Deadline sampled = deadline_after(SECOND_MS, NULL);
+    Deadline sampled = deadline_after(SECOND_MS, nullptr);
     if (holds_controller && !stop_controller(job, call, error))
         return false;
-    deadline_wait(sampled, NULL);
+    deadline_wait(sampled, nullptr);
     progress_show("Putting settings back");
     SCOPED(release_lines_clear) ReleaseLines lines = {0};
-    job->release.observer.deadline = deadline_after(RELEASE_LIMIT_MS, NULL);
+    job->release.observer.deadline = deadline_after(RELEASE_LIMIT_MS, nullptr);
     bool ended = release_take(&job->release, &lines, error);
     show(&lines);
     if (!ended)
@@ -224,7 +224,7 @@ static bool run(Call *call, Error *error) {
         return false;
     const json_t *spec = job.release.state
                              ? json_at(job.live, "spec") ?: originals_policy_spec(job.release.state)
-                             : NULL;
+                             : nullptr;
     if (!spec && job.release.state && state_has_gaps(job.release.state))
         return error_set(
             error, ERROR_FAILED,
@@ -239,9 +239,9 @@ static bool run(Call *call, Error *error) {
     if (!target->policy || !target_connect(target, call, error))
         return false;
     job.release.observer = (Observer){target->policy, target->kafka, target->k8s, target->ns,
-                                      deadline_after(RELEASE_LIMIT_MS, NULL)};
+                                      deadline_after(RELEASE_LIMIT_MS, nullptr)};
     progress_show("Reading the cluster");
-    job.release.last = observe_cluster(&job.release.observer, NULL, error);
+    job.release.last = observe_cluster(&job.release.observer, nullptr, error);
     return job.release.last && check_first_look(&job, error) && put_back(&job, call, error);
 }
 

@@ -7,10 +7,10 @@
 #include "controller/state/originals.h"
 #include "k8s/objects.h"
 
-#define CALLS_LIMIT_MS (30 * SECOND_MS)
+constexpr int64_t CALLS_LIMIT_MS = 30 * SECOND_MS;
 /* A small cluster's pass is over in milliseconds. */
-#define FIRST_POLL_MS 10
-#define LONGEST_POLL_MS 150
+constexpr int FIRST_POLL_MS = 10;
+constexpr int LONGEST_POLL_MS = 150;
 
 const OptionGroup report_request_options = {
     "Flags",
@@ -34,7 +34,7 @@ bool report_requests_find(ReportRequests *requests, K8sClient *client, const cha
     AUTO_JSON *policies = applied_policies(client, ns, name, deadline, error);
     json_foreach (policy, policies)
         vec_push(requests, {.policy = json_incref(policy)});
-    return policies != NULL;
+    return policies != nullptr;
 }
 
 static K8sRef policy_ref(const ReportRequest *request) {
@@ -42,7 +42,7 @@ static K8sRef policy_ref(const ReportRequest *request) {
                    WORDS(request->policy, "metadata", "name"));
 }
 
-/* Sets `served` to the request that the report answers, or NULL. */
+/* Sets `served` to the request that the report answers, or null. */
 static bool read_report(ReportRequest *request, K8sClient *client, Deadline deadline, char **served,
                         Error *error) {
     K8sRef policy = policy_ref(request);
@@ -60,7 +60,7 @@ static bool read_report(ReportRequest *request, K8sClient *client, Deadline dead
         return true;
     const char *text = WORDS(stored, "data", REPORT_DATA_KEY);
     json_decref(request->report);
-    request->report = json_parse(text, strlen(text), NULL);
+    request->report = json_parse(text, strlen(text), nullptr);
     if (AMOUNT(request->report, "version") > REPORT_VERSION)
         return error_set(error, ERROR_UNSUPPORTED,
                          "the controller is newer than this program: upgrade it");
@@ -83,7 +83,7 @@ static bool send_request(ReportRequest *request, K8sClient *client, const char *
 
 static bool begin(ReportRequest *request, const Call *call, K8sClient *client, const char *topic,
                   Deadline deadline, Error *error) {
-    AUTO_FREE char *served = NULL;
+    AUTO_FREE char *served = nullptr;
     if (!read_report(request, client, deadline, &served, error))
         return false;
     request->known_time_ms = FIGURE(request->report, "timeMs");
@@ -108,7 +108,7 @@ static void take_bad_news(ReportRequest *request) {
 
 static bool look_for_answer(ReportRequest *request, K8sClient *client, const char *topic,
                             Deadline deadline, Error *error) {
-    AUTO_FREE char *served = NULL;
+    AUTO_FREE char *served = nullptr;
     if (!read_report(request, client, deadline, &served, error))
         return false;
     /* The status is written before the report, so this one is no older. */

@@ -19,7 +19,7 @@ typedef enum {
 
 typedef struct {
     json_t *policy;
-    json_t *report; /* NULL if none is stored, or it may not be read */
+    json_t *report; /* null if none is stored, or it may not be read */
     Answer answer;
     int64_t waited_ms;
     char *request;         /* as it was sent */
@@ -33,11 +33,12 @@ void report_requests_clear(ReportRequests *requests);
 extern const OptionGroup report_request_options;
 
 /* Adds one for each of applied_policies. */
-bool report_requests_find(ReportRequests *requests, K8sClient *client, const char *ns,
-                          const char *name, Deadline deadline, Error *error);
-/* Asks all their controllers at once, and waits for the answers. `topic` may be NULL. */
-bool report_requests_ask(ReportRequests *requests, const Call *call, K8sClient *client,
-                         const char *topic, const Flag *cancel, Error *error);
+[[nodiscard]] bool report_requests_find(ReportRequests *requests, K8sClient *client, const char *ns,
+                                        const char *name, Deadline deadline, Error *error);
+/* Asks all their controllers at once, and waits for the answers. `topic` may be null. */
+[[nodiscard]] bool report_requests_ask(ReportRequests *requests, const Call *call,
+                                       K8sClient *client, const char *topic, const Flag *cancel,
+                                       Error *error);
 
 /* The policy's name, the age of the figures, and why they are not fresh. */
 void report_request_print_header(const ReportRequest *request, const Terminal *terminal);

@@ -3,7 +3,7 @@
 #include "common/signals.h"
 #include "controller/cli/options/offsets_store.h"
 
-#define SHORTEST_INTERVAL_MS 100
+constexpr int SHORTEST_INTERVAL_MS = 100;
 
 static bool read_settings(const void *call, KafkaSettings *settings, Error *error) {
     return call_kafka_settings(call, settings, error);

@@ -4,7 +4,7 @@
 #include "controller/model/snapshot_write.h"
 
 /* Each part's own frame makes the measure a little too high, so parts hold many items. */
-#define ITEMS_IN_PART 64
+constexpr int ITEMS_IN_PART = 64;
 
 /* How large a file is, or may be. */
 typedef struct {

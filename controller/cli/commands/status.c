@@ -7,7 +7,7 @@ typedef struct {
     const Call *call;
     K8sClient *client;
     const char *ns;
-    const Flag *stop; /* NULL unless it watches */
+    const Flag *stop; /* null unless it watches */
 } Viewer;
 
 static void print_structured(const Viewer *viewer, const ReportRequests *requests) {
@@ -36,7 +36,7 @@ static void print_screens(const Call *call, const ReportRequests *requests,
 /* Drawn aside and cut to the terminal's height, so that the top, which matters most, stays. */
 static void print_frame(const Call *call, const ReportRequests *requests) {
     Terminal terminal = terminal_open(stdout);
-    AUTO_FREE char *frame = NULL;
+    AUTO_FREE char *frame = nullptr;
     size_t length = 0;
     Terminal aside = terminal;
     aside.stream = memory_check(open_memstream(&frame, &length));
@@ -56,7 +56,7 @@ static bool show(const Viewer *viewer, Error *error) {
     SCOPED(report_requests_clear) ReportRequests requests = {0};
     if (!report_requests_find(&requests, viewer->client, viewer->ns, call_operand(call, 0),
                               deadline_never(viewer->stop), error) ||
-        !report_requests_ask(&requests, call, viewer->client, NULL, viewer->stop, error))
+        !report_requests_ask(&requests, call, viewer->client, nullptr, viewer->stop, error))
         return false;
     Terminal terminal = terminal_open(stdout);
     if (output_is_structured(call))
@@ -79,7 +79,8 @@ static bool watch(Viewer *viewer, Error *error) {
         }
         if (fflush(stdout) || ferror(stdout))
             break;
-        deadline_wait(deadline_after(call_duration_ms(viewer->call, "every"), viewer->stop), NULL);
+        deadline_wait(deadline_after(call_duration_ms(viewer->call, "every"), viewer->stop),
+                      nullptr);
     }
     return true;
 }
@@ -91,7 +92,7 @@ static bool run(Call *call, Error *error) {
     if (!config)
         return false;
     AUTO(K8sClient) *client = k8s_client_new(config);
-    Viewer viewer = {call, client, call_namespace(call, config), NULL};
+    Viewer viewer = {call, client, call_namespace(call, config), nullptr};
     return call_bool(call, "watch") ? watch(&viewer, error) : show(&viewer, error);
 }
 

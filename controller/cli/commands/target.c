@@ -11,10 +11,10 @@
 #include "controller/observe/connection.h"
 #include "controller/observe/owners/owners.h"
 
-#define LOOK_LIMIT_MS (2 * MINUTE_MS)
-#define SECRETS_LIMIT_MS (30 * SECOND_MS)
+constexpr int64_t LOOK_LIMIT_MS = 2 * MINUTE_MS;
+constexpr int64_t SECRETS_LIMIT_MS = 30 * SECOND_MS;
 /* A kubeconfig that leads nowhere must not hold up a policy that needs none. */
-#define OPTIONAL_LIMIT_MS (5 * SECOND_MS)
+constexpr int64_t OPTIONAL_LIMIT_MS = 5 * SECOND_MS;
 
 void target_clear(Target *target) {
     kafka_free(target->kafka);
@@ -26,7 +26,7 @@ void target_clear(Target *target) {
 
 static Policy **choose(const Policies *policies, const char *name, const char *ns, Error *error) {
     SCOPED(strings_clear) Strings names = {0};
-    Policy **chosen = NULL;
+    Policy **chosen = nullptr;
     size_t matches = 0;
     vec_foreach (policy, policies) {
         if (ns && !text_equal((*policy)->namespace ?: ns, ns))
@@ -48,7 +48,7 @@ static Policy **choose(const Policies *policies, const char *name, const char *n
         error_store(error, ERROR_INVALID, "the file has %s in several namespaces: add -n", name);
     else
         error_store(error, ERROR_INVALID, "there are several policies: add --policy %s", list);
-    return NULL;
+    return nullptr;
 }
 
 /* The CRD cannot hold this list, so the API server lets such a policy in and it stalls. */
@@ -73,14 +73,14 @@ static bool load_applied(Target *target, const Call *call, Policies *policies, E
     if (!target_open_kubernetes(target, call, error))
         return error_prefix(error, "with no -f, the policy comes from Kubernetes");
     AUTO_JSON *objects = applied_policies(target->k8s, target->ns, call_text(call, "policy"),
-                                          deadline_never(NULL), error);
+                                          deadline_never(nullptr), error);
     json_foreach (object, objects) {
         Policy *policy = policy_parse(object, error);
         if (!policy)
             return false;
         vec_push(policies, policy);
     }
-    return objects != NULL;
+    return objects != nullptr;
 }
 
 bool target_load(Target *target, const Call *call, Error *error) {
@@ -93,7 +93,7 @@ bool target_load(Target *target, const Call *call, Error *error) {
         choose(&policies, call_text(call, "policy"), call_text(call, "namespace"), error);
     if (chosen)
         target->policy = TAKE(*chosen);
-    return chosen != NULL;
+    return chosen != nullptr;
 }
 
 /* The policy's connection, less what `flags` replace or leave no use for. */
@@ -126,7 +126,7 @@ static json_t *kafka_not_replaced(const Policy *policy, const KafkaSettings *fla
 static bool is_reachable(K8sClient *client, Error *error) {
     SCOPED(buffer_clear) Buffer answer = {0};
     return k8s_request(client, &(K8sRequest){.path = "/api"},
-                       deadline_after(OPTIONAL_LIMIT_MS, NULL), &answer, error);
+                       deadline_after(OPTIONAL_LIMIT_MS, nullptr), &answer, error);
 }
 
 static bool find_kubernetes(Target *target, const Call *call, bool needed, Error *error) {
@@ -162,35 +162,35 @@ bool target_connect(Target *target, const Call *call, Error *error) {
     rest.kafka = kafka;
     bool needs_kubernetes = rest.storage.claims.count || connection_needs_secrets(&rest);
     if (!find_kubernetes(target, call, needs_kubernetes, error) ||
-        !connection_settings(&rest, target->k8s, target->ns, deadline_after(SECRETS_LIMIT_MS, NULL),
-                             &settings, error))
+        !connection_settings(&rest, target->k8s, target->ns,
+                             deadline_after(SECRETS_LIMIT_MS, nullptr), &settings, error))
         return false;
     vec_foreach (flag, &flags)
         kafka_settings_set(&settings, flag->name, flag->value);
     target->kafka = kafka_new(&settings, error);
-    return target->kafka != NULL;
+    return target->kafka != nullptr;
 }
 
 static Snapshot *observe_twice(const Target *target, int64_t sample_ms, Error *error) {
     Observer observer = {target->policy, target->kafka, target->k8s, target->ns,
-                         deadline_after(LOOK_LIMIT_MS, NULL)};
+                         deadline_after(LOOK_LIMIT_MS, nullptr)};
     progress_show("Reading the cluster");
-    AUTO(Snapshot) *first = observe_cluster_thoroughly(&observer, NULL, error);
+    AUTO(Snapshot) *first = observe_cluster_thoroughly(&observer, nullptr, error);
     if (!first)
-        return NULL;
+        return nullptr;
     sample_ms = max64(sample_ms, SECOND_MS);
     progress_show("Measuring traffic for %s", DURATION_TEXT(sample_ms));
-    deadline_wait(deadline_after(sample_ms, NULL), NULL);
-    observer.deadline = deadline_after(LOOK_LIMIT_MS, NULL);
+    deadline_wait(deadline_after(sample_ms, nullptr), nullptr);
+    observer.deadline = deadline_after(LOOK_LIMIT_MS, nullptr);
     progress_show("Reading the cluster again");
     AUTO(Snapshot) *snapshot = observe_cluster_thoroughly(&observer, first, error);
     snapshot_free(TAKE(first));
     if (!snapshot || !owners_observe_once(&observer, snapshot, error))
-        return NULL;
+        return nullptr;
     progress_show("Asking the brokers about timestamps");
     AUTO(Plan) *plan = observe_and_plan(&observer, snapshot, error);
     if (!plan)
-        return NULL;
+        return nullptr;
     progress_clear();
     return TAKE(snapshot);
 }
@@ -200,12 +200,12 @@ static Snapshot *read_snapshot(const char *path, Error *error) {
     AUTO_ERROR(cause);
     if (!file_read(path, SNAPSHOT_LIMIT_BYTES, &content, &cause)) {
         error_store(error, ERROR_INVALID, "%s", cause.message);
-        return NULL;
+        return nullptr;
     }
     /* YAML's limits are too low for a large cluster. */
     bool is_json = json_starts_object(content.data);
-    AUTO_JSON *yaml = is_json ? NULL : yaml_parse(content.data, content.length, error);
-    Snapshot *snapshot = yaml ? snapshot_from_json(yaml, error) : NULL;
+    AUTO_JSON *yaml = is_json ? nullptr : yaml_parse(content.data, content.length, error);
+    Snapshot *snapshot = yaml ? snapshot_from_json(yaml, error) : nullptr;
     if (is_json)
         snapshot = snapshot_from_text(content.data, content.length, error);
     if (!snapshot)
@@ -214,16 +214,16 @@ static Snapshot *read_snapshot(const char *path, Error *error) {
 }
 
 Snapshot *target_snapshot(Target *target, const Call *call, Error *error) {
-    const char *path = call_declares(call, "snapshot") ? call_text(call, "snapshot") : NULL;
+    const char *path = call_declares(call, "snapshot") ? call_text(call, "snapshot") : nullptr;
     if (text_equal(path, "-") && text_equal(call_text(call, "filename"), "-")) {
         error_store(error, ERROR_INVALID, "-f and --snapshot cannot both be standard input");
-        return NULL;
+        return nullptr;
     }
     if (!target_load(target, call, error))
-        return NULL;
+        return nullptr;
     if (path)
         return read_snapshot(path, error);
     if (!target_connect(target, call, error))
-        return NULL;
+        return nullptr;
     return observe_twice(target, call_duration_ms(call, "sample"), error);
 }

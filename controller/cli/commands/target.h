@@ -8,7 +8,7 @@
 typedef struct {
     Policy *policy;
     K8sConfig *config;
-    K8sClient *k8s; /* NULL if there is no Kubernetes, and the policy needs none */
+    K8sClient *k8s; /* null if there is no Kubernetes, and the policy needs none */
     const char *ns;
     Kafka *kafka;
 } Target;
@@ -16,17 +16,17 @@ typedef struct {
 void target_clear(Target *target);
 
 /* Sets `config`, `k8s` and `ns` by the Kubernetes flags. It talks to no server. */
-bool target_open_kubernetes(Target *target, const Call *call, Error *error);
+[[nodiscard]] bool target_open_kubernetes(Target *target, const Call *call, Error *error);
 /* Reads the policy from -f, or without it from the cluster. Among several, --policy names one. */
-bool target_load(Target *target, const Call *call, Error *error);
+[[nodiscard]] bool target_load(Target *target, const Call *call, Error *error);
 /* Makes the clients. The Kafka flags win over the policy's connection, and a Secret whose value
  * they replace is not read. */
-bool target_connect(Target *target, const Call *call, Error *error);
+[[nodiscard]] bool target_connect(Target *target, const Call *call, Error *error);
 /* Loads the policy, and returns what the controller would plan from: the file of --snapshot, or
  * else two looks at the cluster, --sample apart. The caller frees it. */
-Snapshot *target_snapshot(Target *target, const Call *call, Error *error);
+[[nodiscard]] Snapshot *target_snapshot(Target *target, const Call *call, Error *error);
 
-#define SNAPSHOT_LIMIT_BYTES ((size_t)256 << 20)
+constexpr size_t SNAPSHOT_LIMIT_BYTES = (size_t)256 << 20;
 
 #define TARGET_OPTIONS \
     {"filename", 'f', OPTION_FILE, .help = "The policy's file, or - for standard input"}, \

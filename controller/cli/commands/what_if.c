@@ -8,7 +8,7 @@
 #include "controller/plan/planner.h"
 
 /* Kafka's indexes, and the little that the planner lets a limit fall short by. */
-#define SIZE_MARGIN 1.01
+constexpr double SIZE_MARGIN = 1.01;
 
 bool what_if_capacity(Policy *policy, Snapshot *snapshot, int64_t capacity_bytes, Error *error) {
     if (!policy->storage.managed)

@@ -20,7 +20,7 @@ static bool refuse_flag(const Call *call, const char *flag, Error *error) {
     return error_set(error, ERROR_INVALID, "unknown flag %s", flag);
 }
 
-/* `attached` is the value in the flag's own word, or NULL. */
+/* `attached` is the value in the flag's own word, or null. */
 static bool take_value(Scanner *scanner, OptionValue *value, const char *attached, Error *error) {
     const Option *option = value->option;
     if (attached || option->type == OPTION_BOOL)
@@ -38,7 +38,7 @@ static bool read_long_flag(Scanner *scanner, const char *word, Error *error) {
     const char *equals = strchr(word, '=');
     AUTO_FREE char *flag = text_copy_n(word, strcspn(word, "="));
     OptionValue *value = call_find(scanner->call, flag + 2);
-    return value ? take_value(scanner, value, equals ? equals + 1 : NULL, error)
+    return value ? take_value(scanner, value, equals ? equals + 1 : nullptr, error)
                  : refuse_flag(scanner->call, flag, error);
 }
 
@@ -46,7 +46,7 @@ static OptionValue *find_letter(const Call *call, char letter) {
     vec_foreach (value, &call->options)
         if (value->option->letter == letter)
             return value;
-    return NULL;
+    return nullptr;
 }
 
 /* -A, -Aw, -n kafka, -nkafka or -n=kafka. */
@@ -62,13 +62,13 @@ static bool read_letters(Scanner *scanner, const char *word, Error *error) {
         if (at[1] == '=')
             return take_value(scanner, value, at + 2, error);
         if (value->option->type != OPTION_BOOL)
-            return take_value(scanner, value, at[1] ? at + 1 : NULL, error);
+            return take_value(scanner, value, at[1] ? at + 1 : nullptr, error);
         strings_add(&value->values, "true");
     }
     return true;
 }
 
-/* Reads flags up to the next operand. At the end, `*operand` is NULL. */
+/* Reads flags up to the next operand. At the end, `*operand` is null. */
 static bool next_operand(Scanner *scanner, const char **operand, Error *error) {
     while (*scanner->next) {
         const char *word = *scanner->next++;
@@ -81,17 +81,17 @@ static bool next_operand(Scanner *scanner, const char **operand, Error *error) {
         else if (!(word[1] == '-' ? read_long_flag : read_letters)(scanner, word, error))
             return false;
     }
-    *operand = NULL;
+    *operand = nullptr;
     return true;
 }
 
-/* The rest of the command's name after the words of `start`, or NULL if it starts otherwise. */
+/* The rest of the command's name after the words of `start`, or null if it starts otherwise. */
 static const char *name_after(const Command *command, const Strings *start) {
     const char *rest = command->name;
     vec_foreach (word, start) {
         size_t length = strcspn(rest, " ");
         if (!length || length != strlen(*word) || !text_starts_with(rest, *word))
-            return NULL;
+            return nullptr;
         rest += length + (rest[length] == ' ');
     }
     return rest;
@@ -138,7 +138,7 @@ static bool find_command(Call *call, const char *const *words, Error *error) {
         call_declare(&any, *command);
     Scanner scanner = {.call = &any, .next = words};
     while (!call->command) {
-        const char *word = NULL;
+        const char *word = nullptr;
         if (!next_operand(&scanner, &word, error))
             return false;
         if (!word)
@@ -158,7 +158,7 @@ bool arguments_read(Call *call, const char *const *words, const Option **pending
     strings_clear(&call->operands);
     Scanner scanner = {.call = call, .next = words};
     for (size_t i = 0; *scanner.next; i++) {
-        const char *operand = NULL;
+        const char *operand = nullptr;
         if (!next_operand(&scanner, &operand, error))
             return false;
         if (operand && i >= name_words)

@@ -3,11 +3,12 @@
 
 #include "controller/cli/options/command.h"
 
-/* `words` ends with NULL. Finds the command among them, and reads the rest as its flags and
- * operands. Where they only start a name, as "offsets" does, `call->command` stays NULL and
+/* `words` ends with null. Finds the command among them, and reads the rest as its flags and
+ * operands. Where they only start a name, as "offsets" does, `call->command` stays null and
  * `call->operands` has that start. `*pending` gets a last flag that lacks its value; if `pending`
- * is NULL, that is an error. */
-bool arguments_read(Call *call, const char *const *words, const Option **pending, Error *error);
+ * is null, that is an error. */
+[[nodiscard]] bool arguments_read(Call *call, const char *const *words, const Option **pending,
+                                  Error *error);
 
 /* Whether the command's name starts with the words of `start`, and has more. */
 bool command_is_under(const Command *command, const Strings *start);

@@ -34,7 +34,7 @@ OptionValue *call_find(const Call *call, const char *name) {
     vec_foreach (value, &call->options)
         if (text_equal(value->option->name, name))
             return value;
-    return NULL;
+    return nullptr;
 }
 
 char *option_variable(const Option *option) {
@@ -61,8 +61,9 @@ static bool check_choice(const char *text, const char *const *choices, Error *er
 
 /* The spellings that kubectl's flags take. */
 static bool parse_bool(const char *text, bool *value, Error *error) {
-    *value = check_choice(text, CHOICES("true", "True", "TRUE", "t", "T", "1"), NULL);
-    return *value || check_choice(text, CHOICES("false", "False", "FALSE", "f", "F", "0"), NULL) ||
+    *value = check_choice(text, CHOICES("true", "True", "TRUE", "t", "T", "1"), nullptr);
+    return *value ||
+           check_choice(text, CHOICES("false", "False", "FALSE", "f", "F", "0"), nullptr) ||
            error_set(error, ERROR_INVALID, "\"%s\" is not a choice: use true or false", text);
 }
 
@@ -109,7 +110,7 @@ static bool settle_option(OptionValue *value, Error *error) {
     const Option *option = value->option;
     AUTO_FREE char *flag = text_format("--%s", option->name);
     AUTO_FREE char *variable = option_variable(option);
-    const char *inherited = value->values.count ? NULL : getenv(variable);
+    const char *inherited = value->values.count ? nullptr : getenv(variable);
     if (inherited && *inherited)
         add_from_variable(value, inherited);
     value->given = value->values.count > 0;
@@ -161,25 +162,25 @@ const Strings *call_list(const Call *call, const char *name) {
 
 const char *call_text(const Call *call, const char *name) {
     const Strings *values = call_list(call, name);
-    return values->count ? values->items[values->count - 1] : NULL;
+    return values->count ? values->items[values->count - 1] : nullptr;
 }
 
 bool call_bool(const Call *call, const char *name) {
     const char *text = call_text(call, name);
     bool value = false;
-    return text && parse_bool(text, &value, NULL) && value;
+    return text && parse_bool(text, &value, nullptr) && value;
 }
 
 int64_t call_duration_ms(const Call *call, const char *name) {
     const char *text = call_text(call, name);
     int64_t duration_ms = 0;
-    return text && duration_parse(text, &duration_ms, NULL) ? duration_ms : 0;
+    return text && duration_parse(text, &duration_ms, nullptr) ? duration_ms : 0;
 }
 
 int64_t call_bytes(const Call *call, const char *name) {
     const char *text = call_text(call, name);
     int64_t bytes = 0;
-    return text && quantity_parse(text, &bytes, NULL) ? bytes : 0;
+    return text && quantity_parse(text, &bytes, nullptr) ? bytes : 0;
 }
 
 bool call_given(const Call *call, const char *name) {
@@ -187,9 +188,9 @@ bool call_given(const Call *call, const char *name) {
 }
 
 bool call_declares(const Call *call, const char *name) {
-    return call_find(call, name) != NULL;
+    return call_find(call, name) != nullptr;
 }
 
 const char *call_operand(const Call *call, size_t index) {
-    return index < call->operands.count ? call->operands.items[index] : NULL;
+    return index < call->operands.count ? call->operands.items[index] : nullptr;
 }

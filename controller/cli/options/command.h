@@ -62,7 +62,7 @@ typedef struct {
 
 #define OPTIONS(...) ((const Option[]){__VA_ARGS__, {0}})
 #define EXAMPLES(...) ((const Example[]){__VA_ARGS__, {0}})
-#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 typedef struct Command Command;
 
@@ -76,7 +76,7 @@ typedef struct {
 /* One run of a command, with its arguments read and checked. */
 typedef struct {
     const char *program;            /* "kafka-retention" or "kubectl kafka-retention", for hints */
-    const Command *const *commands; /* all of them, ending with NULL */
+    const Command *const *commands; /* all of them, ending with null */
     const Command *command;
     Strings operands;
     VEC(OptionValue) options;
@@ -88,10 +88,10 @@ enum { MOST_SHARED_GROUPS = 6 };
 struct Command {
     const char *name;        /* "status", or "offsets show" for a subcommand */
     const char *summary;     /* up to 58 columns, with no full stop */
-    const char *description; /* may be NULL; a line break starts a paragraph */
+    const char *description; /* may be null; a line break starts a paragraph */
     const char *operands;    /* as help shows them */
     size_t fewest_operands, most_operands;
-    const char *const *operand_choices; /* NULL allows any */
+    const char *const *operand_choices; /* null allows any */
     const Example *examples;
     const Option *options;
     const OptionGroup *shared[MOST_SHARED_GROUPS]; /* see shared_options.h */
@@ -101,7 +101,7 @@ struct Command {
 };
 
 /* These take an option's long name, and abort if the command does not declare it. The call owns
- * what they return. An option with no value and no default gives NULL, an empty list, false or 0.
+ * what they return. An option with no value and no default gives null, an empty list, false or 0.
  */
 const char *call_text(const Call *call, const char *name);
 const Strings *call_list(const Call *call, const char *name);
@@ -112,7 +112,7 @@ int64_t call_bytes(const Call *call, const char *name);
 bool call_given(const Call *call, const char *name);
 /* For code that several commands share. */
 bool call_declares(const Call *call, const char *name);
-/* NULL past the last. */
+/* Null past the last. */
 const char *call_operand(const Call *call, size_t index);
 
 /* The rest is for the frame, help and completion. */
@@ -123,13 +123,13 @@ extern const Option help_option;
 /* Makes `command` the call's, and lists its options, with no values yet. */
 void call_declare(Call *call, const Command *command);
 void call_clear(Call *call);
-/* NULL if the call does not have it. */
+/* Null if the call does not have it. */
 OptionValue *call_find(const Call *call, const char *name);
 
 /* The caller frees it. */
 char *option_variable(const Option *option);
-/* A copy of a list that ends with NULL, or of NULL. The caller clears it. */
+/* A copy of a list that ends with null, or of null. The caller clears it. */
 Strings choices_copy(const char *const *choices);
 
 /* Adds values from the environment and defaults, and checks all values and operands. */
-bool call_check(Call *call, Error *error);
+[[nodiscard]] bool call_check(Call *call, Error *error);

@@ -58,7 +58,7 @@ static void offer(const char *start, const char *word, const char *description) 
 
 static void offer_choices(const char *start, const char *const *choices) {
     for (; choices && *choices; choices++)
-        offer(start, *choices, NULL);
+        offer(start, *choices, nullptr);
 }
 
 static void offer_commands(const Call *call, const char *start) {
@@ -69,7 +69,7 @@ static void offer_commands(const Call *call, const char *start) {
         const Command *const *command = call->commands;
         while (*command && !text_equal((*command)->name, name))
             command++;
-        offer(start, *word, *command ? (*command)->summary : NULL);
+        offer(start, *word, *command ? (*command)->summary : nullptr);
     }
 }
 
@@ -87,14 +87,14 @@ static bool offer_words(const Command *const *commands, const char *const *words
     if (before.count > 0 && text_equal(before.items[0], "help"))
         return offer_words(commands, words + 1);
     /* "--output=j" is completed as "--output j" would be. */
-    const char *equals = *start == '-' ? strchr(start, '=') : NULL;
+    const char *equals = *start == '-' ? strchr(start, '=') : nullptr;
     if (equals)
         vec_push(&before, text_copy_n(start, (size_t)(equals - start)));
-    vec_push(&before, NULL);
+    vec_push(&before, nullptr);
 
     SCOPED(call_clear) Call call = {.commands = commands};
-    const Option *pending = NULL;
-    if (!arguments_read(&call, (const char *const *)before.items, &pending, NULL))
+    const Option *pending = nullptr;
+    if (!arguments_read(&call, (const char *const *)before.items, &pending, nullptr))
         return false;
     if (pending)
         offer_choices(equals ? equals + 1 : start, pending->choices);

@@ -73,7 +73,7 @@ static void print_flags(const Call *call, const Terminal *terminal) {
         AUTO_FREE char *synopsis = flag_synopsis(value->option);
         width = min64(max64(width, (int64_t)strlen(synopsis)), WIDEST_FLAG);
     }
-    const char *title = NULL;
+    const char *title = nullptr;
     vec_foreach (value, &call->options) {
         if (!text_equal(title, value->group_title))
             print_heading(terminal, value->group_title);
@@ -89,8 +89,8 @@ static void print_flags(const Call *call, const Terminal *terminal) {
 }
 
 static void print_variables(const Call *call, const Terminal *terminal) {
-    const Option *example = NULL;
-    const Option *list = NULL;
+    const Option *example = nullptr;
+    const Option *list = nullptr;
     vec_foreach (value, &call->options) {
         if (!example && value->option != &help_option)
             example = value->option;
@@ -163,8 +163,8 @@ void help_print(const Call *call, const Terminal *terminal) {
 
 static bool run(Call *call, Error *error) {
     SCOPED(call_clear) Call subject = {.program = call->program, .commands = call->commands};
-    vec_push(&call->operands, NULL);
-    if (!arguments_read(&subject, (const char *const *)call->operands.items, NULL, error))
+    vec_push(&call->operands, nullptr);
+    if (!arguments_read(&subject, (const char *const *)call->operands.items, nullptr, error))
         return false;
     Terminal terminal = terminal_open(stdout);
     help_print(&subject, &terminal);

@@ -3,7 +3,7 @@
 #include "common/file.h"
 
 /* Room for any password or client secret. */
-#define SECRET_LIMIT_BYTES ((size_t)64 << 10)
+constexpr size_t SECRET_LIMIT_BYTES = (size_t)64 << 10;
 
 const OptionGroup kafka_options = {
     "Kafka",
@@ -47,14 +47,14 @@ static const struct {
 static char *read_secret(const char *path, Error *error) {
     AUTO_FREE char *text = file_read_text(path, SECRET_LIMIT_BYTES, error);
     if (!text)
-        return NULL;
+        return nullptr;
     const char *secret = text_skip_mark(text);
     size_t length = strlen(secret);
     while (length && strchr("\r\n", secret[length - 1]))
         length--;
     if (!length)
         error_store(error, ERROR_INVALID, "%s is empty", path);
-    return length ? text_copy_n(secret, length) : NULL;
+    return length ? text_copy_n(secret, length) : nullptr;
 }
 
 static bool apply_flags(const Call *call, KafkaSettings *settings, Error *error) {

@@ -22,7 +22,7 @@ K8sConfig *call_k8s_config(const Call *call, Error *error) {
 
 const char *call_namespace(const Call *call, const K8sConfig *config) {
     if (call_declares(call, "all-namespaces") && call_bool(call, "all-namespaces"))
-        return NULL;
+        return nullptr;
     const char *chosen = call_text(call, "namespace");
     return chosen ? chosen : k8s_config_namespace(config);
 }

@@ -5,7 +5,7 @@
 #include "controller/cli/options/shared_options.h"
 #include "controller/state/ledger/store.h"
 
-#define OFFSETS_COMMAND_LIMIT_MS (5 * MINUTE_MS)
+constexpr int64_t OFFSETS_COMMAND_LIMIT_MS = 5 * MINUTE_MS;
 
 /* --ledger-file. A command that has it has kubernetes_options too. */
 extern const OptionGroup ledger_options;
@@ -17,5 +17,5 @@ typedef struct {
 } OpenStore;
 
 /* Talks to no server. */
-bool call_open_store(const Call *call, OpenStore *open, Error *error);
+[[nodiscard]] bool call_open_store(const Call *call, OpenStore *open, Error *error);
 void open_store_close(OpenStore *open);

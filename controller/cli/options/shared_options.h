@@ -18,12 +18,12 @@ extern const OptionGroup logging_options;
 extern const OptionGroup kafka_options;
 
 /* The caller frees it. */
-K8sConfig *call_k8s_config(const Call *call, Error *error);
-/* Borrowed: that of -n, or else the config's. NULL with -A. */
+[[nodiscard]] K8sConfig *call_k8s_config(const Call *call, Error *error);
+/* Borrowed: that of -n, or else the config's. Null with -A. */
 const char *call_namespace(const Call *call, const K8sConfig *config);
 
 /* Lays -F, then the named flags, then -X over `settings`, which may be empty or a policy's, and
  * checks the result. Each call reads the files again, and so sees a rotated secret. */
-bool call_kafka_settings(const Call *call, KafkaSettings *settings, Error *error);
+[[nodiscard]] bool call_kafka_settings(const Call *call, KafkaSettings *settings, Error *error);
 /* The same without the check, for a caller that has more to add. */
-bool call_kafka_flags(const Call *call, KafkaSettings *settings, Error *error);
+[[nodiscard]] bool call_kafka_flags(const Call *call, KafkaSettings *settings, Error *error);

@@ -4,7 +4,7 @@
 #include "controller/model/policy/policy.h"
 #include "k8s/objects.h"
 
-#define CALLS_LIMIT_MS (30 * SECOND_MS)
+constexpr int64_t CALLS_LIMIT_MS = 30 * SECOND_MS;
 
 static bool fail_to_find(const json_t *list, const char *ns, const char *name, Error *error) {
     SCOPED(strings_clear) Strings names = {0};
@@ -33,7 +33,7 @@ static bool find(K8sClient *client, const char *ns, const char *name, Deadline d
     }
     AUTO_ERROR(cause);
     AUTO_JSON *list =
-        k8s_list(client, K8S_REF(&POLICIES, ns, NULL), (K8sFilter){0}, deadline, &cause);
+        k8s_list(client, K8S_REF(&POLICIES, ns, nullptr), (K8sFilter){0}, deadline, &cause);
     if (cause.kind == ERROR_NOT_FOUND)
         return error_set(error, ERROR_NOT_FOUND,
                          "this cluster does not know " POLICY_KIND ": install kafka-retention");
@@ -49,5 +49,5 @@ json_t *applied_policies(K8sClient *client, const char *ns, const char *name, De
                          Error *error) {
     AUTO_JSON *found = json_array();
     deadline = deadline_within(deadline, CALLS_LIMIT_MS);
-    return find(client, ns, name, deadline, found, error) ? TAKE(found) : NULL;
+    return find(client, ns, name, deadline, found, error) ? TAKE(found) : nullptr;
 }

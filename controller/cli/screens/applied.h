@@ -3,7 +3,7 @@
 
 #include "k8s/client.h"
 
-/* The policy of that name in `ns`, or with no name each one there. NULL is every namespace. To find
+/* The policy of that name in `ns`, or with no name each one there. Null is every namespace. To find
  * none is an error. The caller owns the array. */
-json_t *applied_policies(K8sClient *client, const char *ns, const char *name, Deadline deadline,
-                         Error *error);
+[[nodiscard]] json_t *applied_policies(K8sClient *client, const char *ns, const char *name,
+                                       Deadline deadline, Error *error);

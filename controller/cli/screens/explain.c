@@ -24,7 +24,7 @@ static void PRINTF_LIKE(4, 5)
 static char *rule_field(const Screen *screen, const char *key) {
     const json_t *value = json_at(screen->rule, key);
     if (!value)
-        return NULL;
+        return nullptr;
     return json_is_string(value) ? text_copy(json_string_value(value))
                                  : text_format("%.15g", json_number_value(value));
 }

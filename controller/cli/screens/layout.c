@@ -8,7 +8,7 @@
 static locale_t utf8;
 
 static void open_locale(void) {
-    utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
 }
 
 /* Steps over one character, and gives its width. */
@@ -36,7 +36,7 @@ size_t layout_width(const char *text) {
 }
 
 static const char *line_end(const char *text, size_t width, bool split_words) {
-    const char *space = NULL;
+    const char *space = nullptr;
     const char *at = text;
     for (size_t used = 0; *at;) {
         const char *character = at;

@@ -4,7 +4,7 @@
 
 #include "common/yaml.h"
 
-#define ITEMS_AT_ONCE 64
+constexpr int ITEMS_AT_ONCE = 64;
 
 /* A document of one member is printed whole, and then cut to what the whole document has of it. */
 typedef struct {

@@ -13,7 +13,7 @@ void output_print(const Call *call, const json_t *value);
 typedef struct {
     const char *key;
     size_t count;
-    /* A new reference, or NULL to leave the item out. */
+    /* A new reference, or null to leave the item out. */
     json_t *(*item)(const void *context, size_t index);
 } LongList;
 

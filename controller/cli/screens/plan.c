@@ -10,7 +10,7 @@
 #include "controller/plan/unmatched.h"
 
 /* Of the topics that are left alone for one reason. `-o json` has them all. */
-#define MOST_NAMES 8
+constexpr int MOST_NAMES = 8;
 #define INDENT "    "
 
 static void print_settings(const Terminal *terminal, const TopicPlan *topic) {

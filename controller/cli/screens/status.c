@@ -201,7 +201,7 @@ static void print_stuck(const StatusScreen *screen, const char *state, const cha
                                : WORDS(entry, "message"));
         AUTO_FREE char *hint = json_at(topic, "held") && text_equal(state, "Held")
                                    ? view_hold_fix(screen->program, screen->policy, topic)
-                                   : NULL;
+                                   : nullptr;
         if (hint)
             terminal_paragraph(screen->terminal, STYLE_GOOD, "    Fix: ", "%s", hint);
     }

@@ -70,7 +70,7 @@ static void foretell_changes(const StatusScreen *screen, bool stands_still) {
                  WORDS(screen->policy, "spec", "interval"));
 }
 
-/* What the controller waits for before it does anything, or NULL. The caller frees it. */
+/* What the controller waits for before it does anything, or null. The caller frees it. */
 static char *find_standstill(const StatusScreen *screen, Answer answer, const char *pause) {
     if (IS_SET(screen->policy, "spec", "suspend"))
         return text_copy("spec.suspend is false");
@@ -79,7 +79,7 @@ static char *find_standstill(const StatusScreen *screen, Answer answer, const ch
     if (pause)
         return text_equal(pause, PAUSE_RELEASED) ? text_copy("the released policy is resumed")
                                                  : text_format("the pause ends at %s", pause);
-    return IS_SET(screen->policy, "spec", "dryRun") ? text_copy("spec.dryRun is false") : NULL;
+    return IS_SET(screen->policy, "spec", "dryRun") ? text_copy("spec.dryRun is false") : nullptr;
 }
 
 void status_next_print(const StatusScreen *screen, Answer answer) {
@@ -87,7 +87,7 @@ void status_next_print(const StatusScreen *screen, Answer answer) {
     const json_t *metadata = json_at(screen->policy, "metadata");
     const char *pause = json_text_at(metadata, "annotations", PAUSE_ANNOTATION);
     if (pause && pause_is_over(pause, clock_wall_ms()))
-        pause = NULL;
+        pause = nullptr;
     AUTO_FREE char *standstill = find_standstill(screen, answer, pause);
     view_heading(terminal, "NEXT");
     if (standstill)
@@ -97,11 +97,11 @@ void status_next_print(const StatusScreen *screen, Answer answer) {
     if (!screen->report && !standstill)
         foretell(screen, "Not known without the figures.");
     else if (screen->report && (answer == ANSWER_FRESH || !standstill))
-        foretell_changes(screen, standstill != NULL);
+        foretell_changes(screen, standstill != nullptr);
     const char *ns = WORDS(metadata, "namespace");
     const char *name = WORDS(metadata, "name");
     terminal_end_line(terminal);
-    AUTO_FREE char *resume = view_resume_command(screen->program, screen->policy, NULL);
+    AUTO_FREE char *resume = view_resume_command(screen->program, screen->policy, nullptr);
     if (pause)
         terminal_line(terminal, STYLE_PLAIN, "Resume:       %s", resume);
     else if (!standstill)

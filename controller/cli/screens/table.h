@@ -13,7 +13,7 @@ typedef struct Table Table;
 
 /* A heading that starts with ">" aligns its column to the right. If all are empty, none is shown.
  */
-#define TABLE(...) table_new((const char *const[]){__VA_ARGS__, NULL})
+#define TABLE(...) table_new((const char *const[]){__VA_ARGS__, nullptr})
 Table *table_new(const char *const *headings);
 void table_free(Table *table);
 DEFINE_AUTO(Table, table_free)

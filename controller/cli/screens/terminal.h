@@ -3,7 +3,6 @@
 #pragma once
 
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 #include "common/memory.h"
@@ -44,7 +43,7 @@ typedef struct {
     double at; /* from 0 to 1 */
 } BarMark;
 
-/* Part of a line, `width` columns wide: "[######....|..!.]". `marks` is NULL, or ends with a zeroed
+/* Part of a line, `width` columns wide: "[######....|..!.]". `marks` is null, or ends with a zeroed
  * one. */
 void terminal_bar(const Terminal *terminal, Style style, size_t width, double filled,
                   const BarMark *marks);

@@ -8,7 +8,7 @@ const json_t *view_find(const json_t *list, const char *key, const char *value) 
     json_foreach (item, list)
         if (text_equal(json_text_at(item, key), value))
             return item;
-    return NULL;
+    return nullptr;
 }
 
 typedef struct {
@@ -80,7 +80,7 @@ char *view_resume_command(const char *program, const json_t *policy, const char 
 static char *paused_hint(const char *program, const json_t *policy, const json_t *topic) {
     const char *end = json_text_at(policy, "metadata", "annotations", PAUSE_ANNOTATION);
     AUTO_FREE char *command = view_resume_command(
-        program, policy, pause_is_over(end, clock_wall_ms()) ? WORDS(topic, "name") : NULL);
+        program, policy, pause_is_over(end, clock_wall_ms()) ? WORDS(topic, "name") : nullptr);
     return text_format("to end it now, run `%s`", command);
 }
 
@@ -92,5 +92,5 @@ char *view_hold_fix(const char *program, const json_t *policy, const json_t *top
         return unread_hint(topic);
     if (!reason_remedy(reason))
         return text_format("`%s doctor` looks for the cause", program);
-    return *reason_remedy(reason) ? text_copy(reason_remedy(reason)) : NULL;
+    return *reason_remedy(reason) ? text_copy(reason_remedy(reason)) : nullptr;
 }

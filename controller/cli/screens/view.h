@@ -19,7 +19,7 @@
 #define ROUGH_TIME_TEXT(time_ms) DURATION_TEXT((time_ms) / SECOND_MS * SECOND_MS)
 #define PLURAL(count) ((count) == 1 ? "" : "s")
 
-/* The item of a list whose `key` is `value`, or NULL. */
+/* The item of a list whose `key` is `value`, or null. */
 const json_t *view_find(const json_t *list, const char *key, const char *value);
 /* The items from the largest `key` down. The caller owns the array. */
 json_t *view_largest_first(const json_t *list, const char *key);
@@ -30,7 +30,7 @@ void view_heading(const Terminal *terminal, const char *heading);
 void view_condition(const Terminal *terminal, const json_t *condition);
 /* Its id, and its claim if it has one. The caller frees it. */
 char *view_volume_name(const json_t *volume);
-/* What lets a report's held topic go ahead, or NULL if its reason says so. The caller frees it. */
+/* What lets a report's held topic go ahead, or null if its reason says so. The caller frees it. */
 char *view_hold_fix(const char *program, const json_t *policy, const json_t *topic);
-/* The command that resumes this policy's topic, or with NULL the policy. The caller frees it. */
+/* The command that resumes this policy's topic, or with null the policy. The caller frees it. */
 char *view_resume_command(const char *program, const json_t *policy, const char *topic);

@@ -9,8 +9,8 @@
 
 /* Fewer would make the proof cheap to crack. Kafka allows 16,384 at most; far more would let a
  * server burn our CPU in a call that cannot be cancelled. */
-#define FEWEST_ITERATIONS 4096
-#define MOST_ITERATIONS 100000
+constexpr int FEWEST_ITERATIONS = 4096;
+constexpr int MOST_ITERATIONS = 100000;
 
 typedef unsigned char Digest[EVP_MAX_MD_SIZE];
 
@@ -24,10 +24,10 @@ char *scram_start(Scram *scram, bool sha512, const char *username, const char *n
     return text_format("n,,%s", scram->first_bare);
 }
 
-/* Takes "<prefix><value>" and its comma off the front. NULL if something else is there. */
+/* Takes "<prefix><value>" and its comma off the front. Null if something else is there. */
 static char *take_attribute(const char **text, const char *prefix) {
     if (!text_starts_with(*text, prefix))
-        return NULL;
+        return nullptr;
     const char *value = *text + strlen(prefix);
     size_t length = strcspn(value, ",");
     *text = value + length + (value[length] == ',');
@@ -36,7 +36,7 @@ static char *take_attribute(const char **text, const char *prefix) {
 
 static void sign(const EVP_MD *hash, const Digest key, const char *text, Digest signature) {
     memory_check(HMAC(hash, key, EVP_MD_get_size(hash), (const unsigned char *)text, strlen(text),
-                      signature, NULL));
+                      signature, nullptr));
 }
 
 char *scram_prove(Scram *scram, const char *password, const char *server_first, Error *error) {
@@ -49,12 +49,12 @@ char *scram_prove(Scram *scram, const char *password, const char *server_first, 
     if (!nonce || !text_starts_with(nonce, scram->nonce) || !salt_text ||
         !base64_decode(salt_text, &salt) || !number_parse(iterations_text, &iterations)) {
         error_store(error, ERROR_DENIED, "its SCRAM challenge is not valid");
-        return NULL;
+        return nullptr;
     }
     if (iterations < FEWEST_ITERATIONS || iterations > MOST_ITERATIONS) {
         error_store(error, ERROR_DENIED, "it asks for %s SCRAM iterations, outside %d to %d",
                     iterations_text, FEWEST_ITERATIONS, MOST_ITERATIONS);
-        return NULL;
+        return nullptr;
     }
 
     const EVP_MD *hash = scram->sha512 ? EVP_sha512() : EVP_sha256();
@@ -63,12 +63,12 @@ char *scram_prove(Scram *scram, const char *password, const char *server_first, 
     if (!PKCS5_PBKDF2_HMAC(password, (int)strlen(password), (const unsigned char *)salt.data,
                            (int)salt.length, (int)iterations, hash, (int)size, salted)) {
         error_store(error, ERROR_FAILED, "OpenSSL cannot derive the SCRAM key");
-        return NULL;
+        return nullptr;
     }
     AUTO_FREE char *unproven = text_format("c=biws,r=%s", nonce);
     AUTO_FREE char *dialogue = text_format("%s,%s,%s", scram->first_bare, server_first, unproven);
     sign(hash, salted, "Client Key", client_key);
-    EVP_Digest(client_key, size, stored_key, NULL, hash, NULL);
+    EVP_Digest(client_key, size, stored_key, nullptr, hash, nullptr);
     sign(hash, stored_key, dialogue, proof);
     for (size_t i = 0; i < size; i++)
         proof[i] ^= client_key[i];

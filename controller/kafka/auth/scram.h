@@ -11,6 +11,7 @@ typedef struct {
 
 /* Each returns the next message to send, which the caller frees. */
 char *scram_start(Scram *scram, bool sha512, const char *username, const char *nonce);
-char *scram_prove(Scram *scram, const char *password, const char *server_first, Error *error);
-bool scram_verify(const Scram *scram, const char *server_final, Error *error);
+[[nodiscard]] char *scram_prove(Scram *scram, const char *password, const char *server_first,
+                                Error *error);
+[[nodiscard]] bool scram_verify(const Scram *scram, const char *server_final, Error *error);
 void scram_clear(Scram *scram);

@@ -9,9 +9,9 @@
 #include "controller/kafka/settings/properties.h"
 
 /* Where the endpoint does not say. */
-#define ASSUMED_LIFETIME_S 60
-#define LONGEST_LIFETIME_S 86400
-#define OAUTH_ERROR_LIMIT_BYTES 64
+constexpr int ASSUMED_LIFETIME_S = 60;
+constexpr int LONGEST_LIFETIME_S = 86400;
+constexpr int OAUTH_ERROR_LIMIT_BYTES = 64;
 
 void token_clear(Token *token) {
     LOCKED(&token->lock);
@@ -71,7 +71,7 @@ static bool request_token(Token *token, const KafkaSettings *settings, Deadline 
     long status = 0;
     if (!post(settings, &body, &status, deadline, error))
         return false;
-    AUTO_JSON *answer = body.data ? json_parse(body.data, body.length, NULL) : NULL;
+    AUTO_JSON *answer = body.data ? json_parse(body.data, body.length, nullptr) : nullptr;
     if (status != 200) {
         /* Only the standard's short code is shown: the rest may echo the credentials. */
         const char *code = json_text_at(answer, "error");

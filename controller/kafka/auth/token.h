@@ -6,7 +6,7 @@
 #include "controller/kafka/settings/settings.h"
 
 /* Tokens that list many roles reach tens of kilobytes. */
-#define TOKEN_LIMIT_BYTES ((size_t)256 * 1024)
+constexpr size_t TOKEN_LIMIT_BYTES = (size_t)256 * 1024;
 
 /* A zeroed one is empty. Threads may share it. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 } Token;
 
 /* Rereads a token file, or asks the endpoint if the last token is near its end. Puts a copy in
- * place of `*copy`, which stays NULL under any other mechanism. */
-bool token_get(Token *token, const KafkaSettings *settings, Deadline deadline, char **copy,
-               Error *error);
+ * place of `*copy`, which stays null under any other mechanism. */
+[[nodiscard]] bool token_get(Token *token, const KafkaSettings *settings, Deadline deadline,
+                             char **copy, Error *error);
 void token_clear(Token *token);

@@ -65,7 +65,7 @@ bool transfer_run(Transfer *transfer, Deadline deadline, Error *error) {
         struct curl_waitfd cancel = {.fd = flag_fd(deadline.cancel), .events = CURL_WAIT_POLLIN};
         if (status == CURLM_OK)
             status = curl_multi_poll(transfer->multi, &cancel, deadline.cancel ? 1 : 0,
-                                     deadline_left_ms(deadline), NULL);
+                                     deadline_left_ms(deadline), nullptr);
     }
     return error_set(error, ERROR_FAILED, "%s", curl_multi_strerror(status));
 }

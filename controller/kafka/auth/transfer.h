@@ -15,6 +15,6 @@ Transfer *transfer_new(const char *url);
 void transfer_free(Transfer *transfer);
 DEFINE_AUTO(Transfer, transfer_free)
 
-bool transfer_run(Transfer *transfer, Deadline deadline, Error *error);
+[[nodiscard]] bool transfer_run(Transfer *transfer, Deadline deadline, Error *error);
 /* Describes a result other than CURLE_OK, and returns false. */
-bool transfer_fail(const Transfer *transfer, CURLcode code, Error *error);
+[[nodiscard]] bool transfer_fail(const Transfer *transfer, CURLcode code, Error *error);

@@ -20,7 +20,7 @@ static bool find_brokers(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *e
     return true;
 }
 
-const Route route_broker = {find_brokers, NULL};
+const Route route_broker = {find_brokers, nullptr};
 
 static bool find_any(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *error) {
     Node *node = pool_any(&kafka->pool, deadline, error);
@@ -29,7 +29,7 @@ static bool find_any(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *error
     return node;
 }
 
-const Route route_any = {find_any, NULL};
+const Route route_any = {find_any, nullptr};
 
 void tasks_add(Tasks *tasks, const char *name, int32_t number, void *item, Error *error) {
     error_clear(error);
@@ -105,8 +105,8 @@ bool client_run(Kafka *kafka, const Route *route, const Request *request, Tasks 
 
 bool client_run_both(Kafka *kafka, const Route *route, const Request *first, const Request *second,
                      Tasks tasks[2], Deadline deadline, Error *error) {
-    bool ok = client_run(kafka, route, first, &tasks[0], NULL, deadline, error);
-    return client_run(kafka, route, second, &tasks[1], NULL, deadline, error) && ok;
+    bool ok = client_run(kafka, route, first, &tasks[0], nullptr, deadline, error);
+    return client_run(kafka, route, second, &tasks[1], nullptr, deadline, error) && ok;
 }
 
 bool client_ask(Kafka *kafka, const Request *request, void *item, const void *context,

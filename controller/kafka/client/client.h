@@ -22,7 +22,7 @@ struct Kafka {
 typedef struct {
     /* Gives each task a node or an error. Fails if the cluster cannot be reached. */
     bool (*find)(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *error);
-    /* Drops what was remembered about where the task goes. NULL if nothing is. */
+    /* Drops what was remembered about where the task goes. Null if nothing is. */
     void (*forget)(Kafka *kafka, const Task *task);
 } Route;
 
@@ -32,11 +32,12 @@ extern const Route route_broker, route_any;
 /* Clears the item's error. */
 void tasks_add(Tasks *tasks, const char *name, int32_t number, void *item, Error *error);
 /* Runs the tasks and empties the list. A read that went to the wrong broker is tried again. */
-bool client_run(Kafka *kafka, const Route *route, const Request *request, Tasks *tasks,
-                const void *context, Deadline deadline, Error *error);
+[[nodiscard]] bool client_run(Kafka *kafka, const Route *route, const Request *request,
+                              Tasks *tasks, const void *context, Deadline deadline, Error *error);
 /* Runs two lists in turn, each with its own request. */
-bool client_run_both(Kafka *kafka, const Route *route, const Request *first, const Request *second,
-                     Tasks tasks[2], Deadline deadline, Error *error);
+[[nodiscard]] bool client_run_both(Kafka *kafka, const Route *route, const Request *first,
+                                   const Request *second, Tasks tasks[2], Deadline deadline,
+                                   Error *error);
 /* One task for any broker, whose failure is the call's. */
-bool client_ask(Kafka *kafka, const Request *request, void *item, const void *context,
-                Deadline deadline, Error *error);
+[[nodiscard]] bool client_ask(Kafka *kafka, const Request *request, void *item, const void *context,
+                              Deadline deadline, Error *error);

@@ -3,7 +3,7 @@
 #include "controller/kafka/client/routes.h"
 
 /* Kafka fails a whole request that changes more keys than this. */
-#define MOST_KEYS_PER_REQUEST 10000
+constexpr int MOST_KEYS_PER_REQUEST = 10000;
 
 void kafka_configs_clear(KafkaConfigs *configs) {
     vec_foreach (config, configs) {
@@ -49,7 +49,7 @@ static bool send_changes(Kafka *kafka, Request request, KafkaTopicChanges *chang
     }
     /* Each request waits for a commit of the metadata log, so they are as large as Kafka allows. */
     request.batch_limit = MOST_KEYS_PER_REQUEST / most_keys ?: 1;
-    return client_run(kafka, &route_any, &request, &tasks, NULL, deadline, error);
+    return client_run(kafka, &route_any, &request, &tasks, nullptr, deadline, error);
 }
 
 bool kafka_alter_topics(Kafka *kafka, KafkaTopicChanges *changes, Deadline deadline, Error *error) {
@@ -112,5 +112,5 @@ bool kafka_cluster_configs(Kafka *kafka, const char *const *keys, KafkaConfigs *
 bool kafka_alter_cluster(Kafka *kafka, const KafkaConfigEdits *edits, Deadline deadline,
                          Error *error) {
     return edits->count == 0 ||
-           client_ask(kafka, &request_alter_configs, (void *)edits, NULL, deadline, error);
+           client_ask(kafka, &request_alter_configs, (void *)edits, nullptr, deadline, error);
 }

@@ -4,7 +4,7 @@
 #include "controller/kafka/client/positions.h"
 
 /* For a topic that we may not describe: twice Kafka's default, and still one request. */
-#define MOST_HIDDEN_PARTITIONS 100
+constexpr int MOST_HIDDEN_PARTITIONS = 100;
 
 char *kafka_coordinator_check_group(size_t index) {
     /* A group's partition is its name's Java hash modulo their number. That hash reads the name as
@@ -23,7 +23,7 @@ static size_t count_partitions(Kafka *reader, const KafkaMetadata *metadata, Dea
     SCOPED(strings_clear) Strings names = {0};
     SCOPED(kafka_metadata_clear) KafkaMetadata named = {0};
     strings_add(&names, KAFKA_OFFSETS_TOPIC);
-    if (!topic && kafka_metadata(reader, &names, &named, deadline, NULL))
+    if (!topic && kafka_metadata(reader, &names, &named, deadline, nullptr))
         topic = kafka_metadata_topic(&named, KAFKA_OFFSETS_TOPIC);
     if (topic && topic->error.kind == ERROR_NOT_FOUND)
         return 0;
@@ -48,7 +48,7 @@ static void call(Kafka *reader, size_t count, KafkaReading reading, KafkaCoordin
         vec_push(&answers, {.group = name});
     }
     /* If the call fails as a whole, each item carries the error too. */
-    kafka_fetch_positions(reader, &answers, reading, deadline, NULL);
+    (void)kafka_fetch_positions(reader, &answers, reading, deadline, nullptr);
     vec_foreach (answer, &answers)
         note_answer(reader, answer, roll);
 }

@@ -33,7 +33,7 @@ bool kafka_list_groups(Kafka *kafka, KafkaGroupList *list, Deadline deadline, Er
     for (size_t i = 0; i < count; i++)
         tasks_add(&tasks, "", reader->live.items[i], &parts[i], &errors[i]);
     bool ok =
-        client_run(reader, &route_broker, &request_list_groups, &tasks, NULL, deadline, error);
+        client_run(reader, &route_broker, &request_list_groups, &tasks, nullptr, deadline, error);
     *list = (KafkaGroupList){0};
     for (size_t i = 0; i < count; i++) {
         if (errors[i].kind) {
@@ -64,7 +64,7 @@ bool kafka_describe_groups(Kafka *kafka, KafkaGroupStates *groups, Deadline dead
         vec_foreach (group, groups)
             if (!group->exists && !group->error.kind)
                 tasks_add(&tasks, group->group, 0, group, *vec_push(&asked, &group->error));
-        ok &= client_run(kafka, &route_coordinator, &request_describe_group[type], &tasks, NULL,
+        ok &= client_run(kafka, &route_coordinator, &request_describe_group[type], &tasks, nullptr,
                          deadline, error);
         vec_foreach (outcome, &asked)
             if ((*outcome)->kind == ERROR_NOT_FOUND ||

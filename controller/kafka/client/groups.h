@@ -4,8 +4,10 @@
 #include "controller/kafka/client/kafka.h"
 #include "controller/kafka/protocol/group_messages.h"
 
-bool kafka_list_groups(Kafka *kafka, KafkaGroupList *list, Deadline deadline, Error *error);
+[[nodiscard]] bool kafka_list_groups(Kafka *kafka, KafkaGroupList *list, Deadline deadline,
+                                     Error *error);
 
 /* Costs a request or more per group, so prefer the state in the list where there are many. */
-bool kafka_describe_groups(Kafka *kafka, KafkaGroupStates *groups, Deadline deadline, Error *error);
+[[nodiscard]] bool kafka_describe_groups(Kafka *kafka, KafkaGroupStates *groups, Deadline deadline,
+                                         Error *error);
 void kafka_group_states_clear(KafkaGroupStates *groups);

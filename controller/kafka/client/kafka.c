@@ -19,8 +19,8 @@ static void client_free(Kafka *kafka) {
 
 Kafka *kafka_new(const KafkaSettings *settings, Error *error) {
     if (!kafka_settings_check(settings, error))
-        return NULL;
-    Kafka *kafka = client_new(settings, NULL);
+        return nullptr;
+    Kafka *kafka = client_new(settings, nullptr);
     kafka->reader = client_new(settings, &kafka->token);
     return kafka;
 }

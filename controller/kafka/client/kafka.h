@@ -18,7 +18,7 @@
 typedef struct Kafka Kafka;
 
 /* Checks and copies the settings. Connections are made when a call needs them, and are kept. */
-Kafka *kafka_new(const KafkaSettings *settings, Error *error);
+[[nodiscard]] Kafka *kafka_new(const KafkaSettings *settings, Error *error);
 void kafka_free(Kafka *kafka);
 DEFINE_AUTO(Kafka, kafka_free)
 

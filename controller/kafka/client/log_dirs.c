@@ -23,7 +23,7 @@ bool kafka_log_dirs(Kafka *kafka, KafkaLogDirs *brokers, Deadline deadline, Erro
     Tasks tasks = {0};
     vec_foreach (broker, brokers)
         tasks_add(&tasks, "", broker->broker, broker, &broker->error);
-    bool ok = client_run(kafka, &route_broker, &request_log_dirs, &tasks, NULL, deadline, error);
+    bool ok = client_run(kafka, &route_broker, &request_log_dirs, &tasks, nullptr, deadline, error);
     vec_foreach (broker, brokers)
         if (broker->error.kind)
             clear_dirs(broker);

@@ -5,5 +5,6 @@
 #include "controller/kafka/protocol/cluster_messages.h"
 
 /* Fills an empty list with an item for each live broker, by id. */
-bool kafka_log_dirs(Kafka *kafka, KafkaLogDirs *brokers, Deadline deadline, Error *error);
+[[nodiscard]] bool kafka_log_dirs(Kafka *kafka, KafkaLogDirs *brokers, Deadline deadline,
+                                  Error *error);
 void kafka_log_dirs_clear(KafkaLogDirs *brokers);

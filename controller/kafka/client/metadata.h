@@ -4,6 +4,6 @@
 #include "controller/kafka/client/kafka.h"
 #include "controller/kafka/protocol/cluster_messages.h"
 
-/* `topics` is NULL for all that we may describe, and an empty list for none. */
-bool kafka_metadata(Kafka *kafka, const Strings *topics, KafkaMetadata *metadata, Deadline deadline,
-                    Error *error);
+/* `topics` is null for all that we may describe, and an empty list for none. */
+[[nodiscard]] bool kafka_metadata(Kafka *kafka, const Strings *topics, KafkaMetadata *metadata,
+                                  Deadline deadline, Error *error);

@@ -3,9 +3,9 @@
 #include "controller/kafka/client/routes.h"
 
 /* Each takes fifty markers. A tail that is longer still counts as records. */
-#define TAIL_ROUNDS 8
+constexpr int TAIL_ROUNDS = 8;
 /* A batch that is larger than we ask for is left out, so each round asks for four times as much. */
-#define SAMPLE_ROUNDS 5
+constexpr int SAMPLE_ROUNDS = 5;
 
 bool kafka_list_offsets(Kafka *kafka, KafkaOffsetQueries *queries, Deadline deadline,
                         Error *error) {
@@ -42,7 +42,8 @@ bool kafka_check_tails(Kafka *kafka, KafkaTails *tails, Deadline deadline, Error
             if (round == 0 || (!tail->error.kind && !scan->has_records && scan->offset < scan->end))
                 tasks_add(&tasks, tail->topic, tail->partition, scan, &tail->error);
         }
-        ok = client_run(kafka, &route_leader, &request_fetch_tails, &tasks, NULL, deadline, error);
+        ok = client_run(kafka, &route_leader, &request_fetch_tails, &tasks, nullptr, deadline,
+                        error);
     }
     vec_foreach (tail, tails) {
         const TailScan *scan = &scans[tail - tails->items];
@@ -68,8 +69,8 @@ bool kafka_sample_batches(Kafka *kafka, KafkaSamples *samples, Deadline deadline
             sample->most_bytes *= round && sample->most_bytes <= INT32_MAX / 4 ? 4 : 1;
             tasks_add(&tasks, sample->topic, sample->partition, sample, &sample->error);
         }
-        ok =
-            client_run(kafka, &route_leader, &request_fetch_samples, &tasks, NULL, deadline, error);
+        ok = client_run(kafka, &route_leader, &request_fetch_samples, &tasks, nullptr, deadline,
+                        error);
     }
     vec_foreach (sample, samples)
         if (!sample->error.kind && !sample->bytes)
@@ -92,7 +93,8 @@ bool kafka_delete_records(Kafka *kafka, KafkaTrims *trims, Deadline deadline, Er
         else
             tasks_add(&tasks, trim->topic, trim->partition, trim, &trim->error);
     }
-    return client_run(kafka, &route_leader, &request_delete_records, &tasks, NULL, deadline, error);
+    return client_run(kafka, &route_leader, &request_delete_records, &tasks, nullptr, deadline,
+                      error);
 }
 
 void kafka_trims_clear(KafkaTrims *trims) {

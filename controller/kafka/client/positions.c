@@ -4,13 +4,13 @@
 #include "controller/kafka/client/routes.h"
 
 /* The broker adds it to the time, and a sum that overflows expires the positions at once. */
-#define LONGEST_RETENTION_MS (36500 * DAY_MS)
+constexpr int64_t LONGEST_RETENTION_MS = 36500 * DAY_MS;
 /* A request becomes one batch in __consumer_offsets, and message.max.bytes is 1 MiB by default. */
-#define LARGEST_PART_BYTES ((size_t)1'000'000)
+constexpr size_t LARGEST_PART_BYTES = 1'000'000;
 /* A broker that refuses this little has another reason. */
-#define SMALLEST_PART_BYTES ((size_t)4096)
+constexpr size_t SMALLEST_PART_BYTES = (size_t)4096;
 /* The most that a position's record takes there, beside its three texts. */
-#define RECORD_OVERHEAD_BYTES 80
+constexpr int RECORD_OVERHEAD_BYTES = 80;
 
 bool kafka_fetch_positions(Kafka *kafka, KafkaGroupsPositions *groups, KafkaReading reading,
                            Deadline deadline, Error *error) {
@@ -71,7 +71,7 @@ typedef VEC(Part) Parts;
 /* `run` is `whole`, or a part of it. */
 static void split(KafkaCommit *whole, const KafkaCommit *run, size_t limit_bytes, Parts *parts) {
     size_t fixed_bytes = RECORD_OVERHEAD_BYTES + strlen(run->group);
-    Part *part = NULL;
+    Part *part = nullptr;
     for (size_t i = 0; i < run->count; i++) {
         const KafkaPosition *position = &run->positions[i];
         size_t bytes = fixed_bytes + strlen(position->topic) + strlen(position->metadata ?: "");
@@ -137,7 +137,7 @@ bool kafka_commit(Kafka *kafka, KafkaCommits *commits, Deadline deadline, Error 
 
 const Error *kafka_commit_error(const KafkaCommit *commit, size_t index) {
     const Error *error = commit->position_errors ? &commit->position_errors[index] : &commit->error;
-    return error->kind ? error : NULL;
+    return error->kind ? error : nullptr;
 }
 
 void kafka_commits_clear(KafkaCommits *commits) {

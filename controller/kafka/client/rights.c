@@ -4,7 +4,7 @@
 
 bool kafka_topic_rights(Kafka *kafka, KafkaMetadata *metadata, Deadline deadline, Error *error) {
     KafkaMetadata answer = {.with_topic_rights = true};
-    if (!client_ask(kafka, &request_metadata, &answer, NULL, deadline, error)) {
+    if (!client_ask(kafka, &request_metadata, &answer, nullptr, deadline, error)) {
         kafka_metadata_clear(&answer);
         return false;
     }
@@ -33,7 +33,7 @@ static void decode_group_rights(Reader *reader, const Batch *batch) {
         }
         KafkaRights rights = read_i32(reader);
         Task *task = batch_find(batch, name, 0);
-        if (batch_finish(batch, task, code, NULL))
+        if (batch_finish(batch, task, code, nullptr))
             ((KafkaGroupRights *)task->item)->rights = rights;
     }
 }
@@ -57,7 +57,7 @@ bool kafka_group_rights(Kafka *kafka, KafkaGroupsRights *groups, Deadline deadli
         group->rights = KAFKA_RIGHTS_UNKNOWN;
         tasks_add(&tasks, group->group, 0, group, &group->error);
     }
-    return client_run(kafka, &route_coordinator, &request_group_rights, &tasks, NULL, deadline,
+    return client_run(kafka, &route_coordinator, &request_group_rights, &tasks, nullptr, deadline,
                       error);
 }
 

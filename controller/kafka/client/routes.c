@@ -3,7 +3,7 @@
 #include "common/clock.h"
 
 /* Groups come and go, so the memory of their coordinators starts over at this size. */
-#define COORDINATOR_LIMIT 50000
+constexpr int COORDINATOR_LIMIT = 50000;
 
 static void leaders_free(KafkaBrokerIds *leaders) {
     if (leaders)
@@ -64,12 +64,12 @@ void routes_learn(Kafka *kafka, const KafkaMetadata *metadata, bool complete) {
 }
 
 static void assign_known_leaders(const Kafka *kafka, Tasks *tasks) {
-    const KafkaBrokerIds *leaders = NULL;
+    const KafkaBrokerIds *leaders = nullptr;
     vec_foreach (task, tasks) {
         if (task == tasks->items || task->name != task[-1].name)
             leaders = map_get(&kafka->leaders, task->name);
         bool known = leaders && task->number >= 0 && (size_t)task->number < leaders->count;
-        task->node = known ? pool_broker(&kafka->pool, leaders->items[task->number]) : NULL;
+        task->node = known ? pool_broker(&kafka->pool, leaders->items[task->number]) : nullptr;
     }
 }
 
@@ -119,8 +119,8 @@ static bool find_coordinators(Kafka *kafka, Tasks *tasks, Deadline deadline, Err
         if (!task->node)
             tasks_add(&lookups, task->name, 0, &found[task - tasks->items], task->error);
     }
-    bool ok =
-        client_run(kafka, &route_any, &request_find_coordinator, &lookups, NULL, deadline, error);
+    bool ok = client_run(kafka, &route_any, &request_find_coordinator, &lookups, nullptr, deadline,
+                         error);
     vec_foreach (task, tasks) {
         const KafkaBroker *broker = &found[task - tasks->items];
         if (task->error->kind) {

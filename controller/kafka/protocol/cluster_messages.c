@@ -5,7 +5,7 @@
 #include "controller/kafka/protocol/messages.h"
 
 /* The fewest bytes that a partition takes in any version. */
-#define PARTITION_BYTES 18
+constexpr int PARTITION_BYTES = 18;
 
 static const uint8_t no_id[WIRE_UUID_BYTES];
 
@@ -15,7 +15,7 @@ static int compare_name(const void *name, const void *topic) {
 
 const KafkaTopic *kafka_metadata_topic(const KafkaMetadata *metadata, const char *name) {
     if (metadata->topics.count == 0)
-        return NULL;
+        return nullptr;
     return bsearch(name, metadata->topics.items, metadata->topics.count, sizeof(KafkaTopic),
                    compare_name);
 }
@@ -60,7 +60,7 @@ static void encode_metadata(Writer *writer, const Batch *batch) {
 static char *read_topic_id(Reader *reader) {
     const uint8_t *bytes = read_raw(reader, WIRE_UUID_BYTES);
     if (!bytes || memcmp(bytes, no_id, sizeof(no_id)) == 0)
-        return NULL;
+        return nullptr;
     char *id = base64_encode(bytes, WIRE_UUID_BYTES);
     id[strcspn(id, "=")] = '\0';
     for (char *at = id; (at = strpbrk(at, "+/"));)
@@ -122,7 +122,7 @@ static void read_topic(Reader *reader, int version, KafkaTopic *topic) {
     int code = read_i16(reader);
     topic->name = read_text(reader);
     if (code != CODE_NONE)
-        code_describe(code, "Describe", topic->name, NULL, &topic->error);
+        code_describe(code, "Describe", topic->name, nullptr, &topic->error);
     if (version >= 10)
         topic->id = read_topic_id(reader);
     topic->internal = read_i8(reader);
@@ -185,7 +185,7 @@ static void read_dir(Reader *reader, int version, KafkaLogDir *dir) {
     int code = read_i16(reader);
     dir->path = read_text(reader);
     if (code != CODE_NONE)
-        code_describe(code, "Describe", dir->path, NULL, &dir->error);
+        code_describe(code, "Describe", dir->path, nullptr, &dir->error);
     read_each (topics, reader) {
         KafkaDirTopic *topic = vec_push(&dir->topics, (KafkaDirTopic){.name = read_text(reader)});
         read_each (partitions, reader) {
@@ -218,7 +218,8 @@ static void decode_log_dirs(Reader *reader, const Batch *batch) {
     if (code == CODE_NONE && broker->dirs.count == 0)
         code = batch->version < 3 ? CODE_CLUSTER_DENIED : CODE_UNSUPPORTED_VERSION;
     batch_finish(batch, batch->tasks, code,
-                 code == CODE_UNSUPPORTED_VERSION ? "the broker reports no log directory" : NULL);
+                 code == CODE_UNSUPPORTED_VERSION ? "the broker reports no log directory"
+                                                  : nullptr);
 }
 
 const Request request_log_dirs = {

@@ -6,11 +6,11 @@
 #include "common/error.h"
 #include "common/text.h"
 
-#define KAFKA_NO_BROKER (-1)
+constexpr int KAFKA_NO_BROKER = -1;
 
 /* A bit for each KafkaOperation that we may do. */
 typedef int32_t KafkaRights;
-#define KAFKA_RIGHTS_UNKNOWN INT32_MIN
+constexpr int32_t KAFKA_RIGHTS_UNKNOWN = INT32_MIN;
 
 typedef struct {
     int32_t id;
@@ -38,7 +38,7 @@ static inline bool kafka_is_in_sync(const KafkaPartition *partition, const int32
 
 typedef struct {
     char *name;
-    char *id; /* as Kafka's tools print it; NULL if the broker has no topic ids */
+    char *id; /* as Kafka's tools print it; null if the broker has no topic ids */
     bool internal;
     KafkaRights rights;
     VEC(KafkaPartition) partitions; /* items[i].index is i */
@@ -57,7 +57,7 @@ typedef struct {
     VEC(KafkaTopic) topics;   /* by name */
 } KafkaMetadata;
 
-/* Borrowed, or NULL. */
+/* Borrowed, or null. */
 const KafkaTopic *kafka_metadata_topic(const KafkaMetadata *metadata, const char *name);
 void kafka_metadata_clear(KafkaMetadata *metadata);
 
@@ -83,7 +83,7 @@ typedef struct {
 } KafkaGroupRights;
 typedef VEC(KafkaGroupRights) KafkaGroupsRights;
 
-#define KAFKA_UNKNOWN_BYTES INT64_C(-1)
+constexpr int64_t KAFKA_UNKNOWN_BYTES = -1;
 
 typedef struct {
     int32_t partition;

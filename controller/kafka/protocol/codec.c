@@ -11,7 +11,7 @@ static void reader_fail(Reader *reader) {
 const uint8_t *read_raw(Reader *reader, size_t length) {
     if (reader->failed || length > reader->left) {
         reader_fail(reader);
-        return NULL;
+        return nullptr;
     }
     const uint8_t *bytes = reader->at;
     if (length > 0)
@@ -92,10 +92,10 @@ Reader read_bytes(Reader *reader) {
 char *read_optional_text(Reader *reader) {
     size_t length = 0;
     if (!read_length(reader, false, &length))
-        return NULL;
+        return nullptr;
     const char *bytes = (const char *)read_raw(reader, length);
     if (!bytes)
-        return NULL;
+        return nullptr;
     if (!memchr(bytes, 0, length))
         return text_copy_n(bytes, length);
     Buffer text = {0};
@@ -185,7 +185,7 @@ void write_text(Writer *writer, const char *text) {
         length--;
     writer->failed |= length > WIRE_STRING_LIMIT;
     write_length(writer, false, (int64_t)length);
-    for (const char *nul = NULL; (nul = strstr(text, ESCAPED_NUL)); text = nul + 2) {
+    for (const char *nul = nullptr; (nul = strstr(text, ESCAPED_NUL)); text = nul + 2) {
         buffer_append(&writer->bytes, text, (size_t)(nul - text));
         write_i8(writer, 0);
     }

@@ -7,10 +7,10 @@
 #include "common/text.h"
 
 /* The protocol's own limit. */
-#define WIRE_STRING_LIMIT INT16_MAX
-#define WIRE_UUID_BYTES 16
+constexpr int WIRE_STRING_LIMIT = INT16_MAX;
+constexpr int WIRE_UUID_BYTES = 16;
 /* Structs in one answer, over all its arrays. Each takes far more memory than it does bytes. */
-#define WIRE_ITEMS_LIMIT ((size_t)5000000)
+constexpr size_t WIRE_ITEMS_LIMIT = (size_t)5000000;
 
 /* The only code that touches a broker's bytes. A read past the end sets `failed`, after which every
  * read gives zero, so a parser checks once, when it is done. */
@@ -21,7 +21,7 @@ typedef struct {
     size_t items; /* announced so far */
 } Reader;
 
-/* Borrowed, or NULL if there are too few. */
+/* Borrowed, or null if there are too few. */
 const uint8_t *read_raw(Reader *reader, size_t length);
 int8_t read_i8(Reader *reader);
 int16_t read_i16(Reader *reader);
@@ -57,7 +57,7 @@ void write_i64(Writer *writer, int64_t value);
 void write_count(Writer *writer, size_t count);
 void write_null_array(Writer *writer);
 void write_bytes(Writer *writer, const void *bytes, size_t length);
-/* Takes NULL. */
+/* Takes null. */
 void write_text(Writer *writer, const char *text);
 void write_tags(Writer *writer);
 void writer_clear(Writer *writer);

@@ -3,18 +3,18 @@
 
 #include "controller/kafka/protocol/messages.h"
 
-#define RESOURCE_TOPIC 2
-#define RESOURCE_BROKER 4
-#define OPERATION_SET 0
-#define OPERATION_DELETE 1
+constexpr int RESOURCE_TOPIC = 2;
+constexpr int RESOURCE_BROKER = 4;
+constexpr int OPERATION_SET = 0;
+constexpr int OPERATION_DELETE = 1;
 /* An answer of about 150 kB, which we read while the broker prepares the next. */
-#define TOPICS_PER_DESCRIBE 500
+constexpr int TOPICS_PER_DESCRIBE = 500;
 
 const KafkaConfig *kafka_config_find(const KafkaConfigs *configs, const char *key) {
     vec_foreach (config, configs)
         if (text_equal(config->key, key))
             return config;
-    return NULL;
+    return nullptr;
 }
 
 KafkaConfig *kafka_configs_add(KafkaConfigs *configs, const char *const *keys, const char *key,
@@ -22,7 +22,7 @@ KafkaConfig *kafka_configs_add(KafkaConfigs *configs, const char *const *keys, c
     while (*keys && !text_equal(*keys, key))
         keys++;
     if (!*keys || !value || kafka_config_find(configs, key))
-        return NULL;
+        return nullptr;
     /* Redpanda may print -1 as an unsigned number. */
     if (text_equal(value, "18446744073709551615"))
         value = "-1";
@@ -49,7 +49,7 @@ static Task *read_resource(Reader *reader, const Batch *batch) {
     read_i8(reader);
     AUTO_FREE char *name = read_text(reader);
     Task *task = batch_find(batch, name, batch->tasks->number);
-    return batch_finish(batch, task, code, message) ? task : NULL;
+    return batch_finish(batch, task, code, message) ? task : nullptr;
 }
 
 static void encode_describe(Writer *writer, const Batch *batch) {
@@ -69,7 +69,7 @@ static void encode_describe(Writer *writer, const Batch *batch) {
 
 /* Synonyms come in the order in which they apply. Those of another name have another unit. */
 static char *read_static_synonym(Reader *reader, const char *key) {
-    char *found = NULL;
+    char *found = nullptr;
     read_each (synonyms, reader) {
         AUTO_FREE char *name = read_text(reader);
         AUTO_FREE char *value = read_optional_text(reader);
@@ -90,7 +90,7 @@ static void decode_describe(Reader *reader, const Batch *batch) {
             read_i8(reader); /* sensitive */
             AUTO_FREE char *own = read_static_synonym(reader, key);
             KafkaConfig *config =
-                task ? kafka_configs_add(task->item, batch->context, key, value, source) : NULL;
+                task ? kafka_configs_add(task->item, batch->context, key, value, source) : nullptr;
             if (config) {
                 config->read_only = read_only;
                 config->inherited = TAKE(own);

@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     const char *key; /* the caller's own pointer, from the list of keys */
     char *value;
-    /* For a broker: what would apply without any dynamic value. NULL if unknown. */
+    /* For a broker: what would apply without any dynamic value. Null if unknown. */
     char *inherited;
     KafkaConfigSource source;
     bool read_only;
@@ -27,9 +27,9 @@ typedef struct {
 
 /* A key that the broker does not know, or that has no value, is absent. */
 typedef VEC(KafkaConfig) KafkaConfigs;
-/* Borrowed, or NULL. */
+/* Borrowed, or null. */
 const KafkaConfig *kafka_config_find(const KafkaConfigs *configs, const char *key);
-/* Adds a copy of the value if there is one and `key` is among `keys`. Otherwise returns NULL. */
+/* Adds a copy of the value if there is one and `key` is among `keys`. Otherwise returns null. */
 KafkaConfig *kafka_configs_add(KafkaConfigs *configs, const char *const *keys, const char *key,
                                const char *value, int source);
 
@@ -42,7 +42,7 @@ typedef VEC(KafkaTopicConfig) KafkaTopicConfigs;
 
 typedef struct {
     const char *key;
-    const char *value; /* NULL deletes the override */
+    const char *value; /* null deletes the override */
 } KafkaConfigEdit;
 typedef VEC(KafkaConfigEdit) KafkaConfigEdits;
 

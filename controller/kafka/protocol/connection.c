@@ -3,13 +3,13 @@
 #include "common/number.h"
 #include "controller/kafka/settings/properties.h"
 
-#define API_VERSIONS_KEY 18
+constexpr int API_VERSIONS_KEY = 18;
 /* Above every key that we use. */
-#define KEY_LIMIT 96
-#define SIZE_BYTES 4
-#define CHUNK_BYTES 16384
+constexpr int KEY_LIMIT = 96;
+constexpr int SIZE_BYTES = 4;
+constexpr int CHUNK_BYTES = 16384;
 /* The first byte of a TLS alert, which is what a TLS listener answers to plain text. */
-#define TLS_ALERT 0x15
+constexpr int TLS_ALERT = 0x15;
 
 struct Connection {
     Socket *socket;
@@ -39,7 +39,7 @@ void connection_close(Connection *connection) {
 bool connection_alive(Connection *connection) {
     char byte = 0;
     size_t received = 0;
-    return socket_receive(connection->socket, &byte, 1, &received, NULL) && received == 0;
+    return socket_receive(connection->socket, &byte, 1, &received, nullptr) && received == 0;
 }
 
 bool connection_is_new(const Connection *connection) {
@@ -48,7 +48,7 @@ bool connection_is_new(const Connection *connection) {
 
 bool connection_version(const Connection *connection, const Request *request, int *version,
                         Error *error) {
-    __auto_type broker = &connection->versions[request->key];
+    auto broker = &connection->versions[request->key];
     int newest = (int)min64(broker->newest, request->newest);
     if (!broker->offered || newest < max64(broker->oldest, request->oldest))
         return error_set(error, ERROR_UNSUPPORTED,
@@ -185,7 +185,7 @@ static bool learn_versions(Connection *connection, Deadline deadline, Error *err
         int16_t oldest = read_i16(&reader);
         int16_t newest = read_i16(&reader);
         if (key < KEY_LIMIT)
-            connection->versions[key] = (__typeof__(*connection->versions)){true, oldest, newest};
+            connection->versions[key] = (typeof(*connection->versions)){true, oldest, newest};
     }
     if (code != CODE_NONE || reader.failed)
         return error_set(error, ERROR_FAILED, "it did not say which requests it offers");
@@ -196,7 +196,7 @@ Connection *connection_open(const KafkaSettings *settings, const char *address, 
                             Error *error) {
     Socket *stream = socket_open(settings, address, deadline, error);
     if (!stream)
-        return NULL;
+        return nullptr;
     AUTO(Connection) *connection = NEW(Connection);
     connection->socket = stream;
     connection->client_id = properties_client_id(settings);
@@ -206,5 +206,5 @@ Connection *connection_open(const KafkaSettings *settings, const char *address, 
     if (error && error->kind == ERROR_FAILED && properties_use_tls(settings))
         error_store(error, strstr(error->message, "alert") ? ERROR_DENIED : ERROR_FAILED,
                     "%s; does it need a client certificate, or another one?", error->message);
-    return NULL;
+    return nullptr;
 }

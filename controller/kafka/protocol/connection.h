@@ -8,13 +8,13 @@
 #include "controller/kafka/protocol/socket.h"
 
 /* Twenty times the metadata of 200,000 partitions. */
-#define RESPONSE_LIMIT_BYTES (200 * 1024 * 1024)
+constexpr int RESPONSE_LIMIT_BYTES = 200 * 1024 * 1024;
 
 typedef struct Connection Connection;
 
 /* Connects and asks for the versions. The settings must outlive the connection. */
-Connection *connection_open(const KafkaSettings *settings, const char *address, Deadline deadline,
-                            Error *error);
+[[nodiscard]] Connection *connection_open(const KafkaSettings *settings, const char *address,
+                                          Deadline deadline, Error *error);
 /* Requests that have not left this machine yet never will. */
 void connection_close(Connection *connection);
 DEFINE_AUTO(Connection, connection_close)
@@ -24,21 +24,21 @@ bool connection_alive(Connection *connection);
 /* Whether it has had no answer but the list of versions. */
 bool connection_is_new(const Connection *connection);
 /* The newest version that both sides know, or ERROR_UNSUPPORTED. */
-bool connection_version(const Connection *connection, const Request *request, int *version,
-                        Error *error);
+[[nodiscard]] bool connection_version(const Connection *connection, const Request *request,
+                                      int *version, Error *error);
 
 /* Whether the last request is still on its way out. Queue no other until it is gone. */
 bool connection_sending(const Connection *connection);
 void connection_queue(Connection *connection, int key, int version, const Writer *body);
 /* Sends and receives what it can without blocking. Sets `*moved` if any bytes did. Once an answer
  * is whole, `answer->at` is its body, which is borrowed until the next call. */
-bool connection_pump(Connection *connection, bool flexible, Reader *answer, bool *moved,
-                     Error *error);
+[[nodiscard]] bool connection_pump(Connection *connection, bool flexible, Reader *answer,
+                                   bool *moved, Error *error);
 /* What to wait for after a pump that moved nothing. */
 struct pollfd connection_poll(const Connection *connection);
 /* Frees the last answer. */
 void connection_release(Connection *connection);
 
 /* One request, and the wait for its answer. */
-bool connection_call(Connection *connection, int key, int version, const Writer *body,
-                     Reader *answer, Deadline deadline, Error *error);
+[[nodiscard]] bool connection_call(Connection *connection, int key, int version, const Writer *body,
+                                   Reader *answer, Deadline deadline, Error *error);

@@ -5,7 +5,7 @@
 #include "controller/kafka/settings/properties.h"
 
 /* Requests in flight to one broker. It serves them in turn, so this only hides round trips. */
-#define WINDOW 32
+constexpr int WINDOW = 32;
 
 /* The work for one node. */
 typedef struct {
@@ -29,7 +29,7 @@ static bool gate_pass(KafkaGate *gate, bool writes, Deadline deadline, Error *er
 }
 
 static Node *pending_node(const Task *task) {
-    return task->code == CODE_PENDING ? task->node : NULL;
+    return task->code == CODE_PENDING ? task->node : nullptr;
 }
 
 static int compare_for_sending(const void *left, const void *right) {
@@ -59,7 +59,7 @@ static void sort_tasks(const Batch *all) {
 static Lanes make_lanes(const Batch *all) {
     sort_tasks(all);
     Lanes lanes = {0};
-    Lane *lane = NULL;
+    Lane *lane = nullptr;
     batch_foreach (task, all) {
         if (!pending_node(task))
             continue;

@@ -6,7 +6,7 @@
 #include "controller/kafka/protocol/cluster_messages.h"
 #include "controller/kafka/protocol/messages.h"
 
-#define KEY_TYPE_GROUP 0
+constexpr int KEY_TYPE_GROUP = 0;
 
 const char *kafka_group_type_name(KafkaGroupType type) {
     static const char *const names[] = {"classic", "consumer", "streams", "share", "other"};
@@ -53,7 +53,7 @@ static void read_coordinator(Reader *reader, Task *task) {
 }
 
 static void read_outcome(Reader *reader, const Batch *batch, Task *task) {
-    batch_finish(batch, task, read_i16(reader), NULL);
+    batch_finish(batch, task, read_i16(reader), nullptr);
     skip_text(reader);
 }
 
@@ -109,7 +109,7 @@ static void decode_list_groups(Reader *reader, const Batch *batch) {
         group->state = batch->version >= 4 ? read_text(reader) : text_copy("");
         group->type = batch->version >= 5 ? read_group_type(reader) : KAFKA_GROUP_CLASSIC;
     }
-    batch_finish(batch, batch->tasks, code, NULL);
+    batch_finish(batch, batch->tasks, code, nullptr);
 }
 
 const Request request_list_groups = {
@@ -182,7 +182,7 @@ static void decode_describe(Reader *reader, const Batch *batch) {
     if (code == CODE_NONE && text_equal(state, "Dead"))
         code = CODE_GROUP_NOT_FOUND;
     KafkaGroupState *group = batch->tasks->item;
-    if (batch_finish(batch, batch->tasks, code, NULL)) {
+    if (batch_finish(batch, batch->tasks, code, nullptr)) {
         group->exists = true;
         group->type = type;
         group->members = (int32_t)members;

@@ -4,7 +4,7 @@
 
 #include "controller/kafka/protocol/request.h"
 
-/* KafkaMetadata. The context is the Strings of topics, or NULL for all. */
+/* KafkaMetadata. The context is the Strings of topics, or null for all. */
 extern const Request request_metadata;
 /* KafkaBrokerDirs. */
 extern const Request request_log_dirs;

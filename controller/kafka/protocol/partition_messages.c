@@ -4,40 +4,40 @@
 #include "common/number.h"
 #include "controller/kafka/protocol/messages.h"
 
-#define CONSUMER_REPLICA_ID (-1)
-#define READ_UNCOMMITTED 0
-#define ANY_EPOCH (-1)
+constexpr int CONSUMER_REPLICA_ID = -1;
+constexpr int READ_UNCOMMITTED = 0;
+constexpr int ANY_EPOCH = -1;
 
 /* Room for fifty transaction markers. A longer run of them takes another request. */
-#define TAIL_BYTES 4096
+constexpr int TAIL_BYTES = 4096;
 /* Of one answer, over all its partitions. */
-#define FETCH_BYTES (32 << 20)
+constexpr int FETCH_BYTES = 32 << 20;
 /* A record batch's length counts from after the length itself. Its header, up to and including the
  * last offset, has 15 of those bytes. */
-#define BATCH_HEADER_BYTES 15
-#define BATCH_PREFIX_BYTES 12
-#define BATCH_FORMAT 2
-#define CONTROL_BATCH_BIT 0x20
+constexpr int BATCH_HEADER_BYTES = 15;
+constexpr int BATCH_PREFIX_BYTES = 12;
+constexpr int BATCH_FORMAT = 2;
+constexpr int CONTROL_BATCH_BIT = 0x20;
 /* How long the leader waits for followers to trim too. Below the time that we wait for it. */
-#define TRIM_WAIT_MS 5000
+constexpr int TRIM_WAIT_MS = 5000;
 
 /* Most calls ask about all of a topic's partitions, so one of them shows where the others are. */
 static Task *find_near(const Batch *batch, const Task *known, const char *topic,
                        int32_t partition) {
     int64_t index = known ? known - batch->tasks + partition - (int64_t)known->number : -1;
-    Task *guess = index >= 0 && (size_t)index < batch->count ? &batch->tasks[index] : NULL;
+    Task *guess = index >= 0 && (size_t)index < batch->count ? &batch->tasks[index] : nullptr;
     if (guess && guess->name == known->name && guess->number == partition &&
         guess->code == CODE_PENDING)
         return guess;
     return batch_find(batch, topic, partition);
 }
 
-/* Reads the array of topics and their partitions. `read_rest` gets NULL for one not asked about. */
+/* Reads the array of topics and their partitions. `read_rest` gets null for one not asked about. */
 static void read_partitions(Reader *reader, const Batch *batch,
                             void (*read_rest)(Reader *, const Batch *, Task *)) {
     read_each (topics, reader) {
         AUTO_FREE char *topic = read_text(reader);
-        Task *task = NULL;
+        Task *task = nullptr;
         read_each (partitions, reader) {
             task = find_near(batch, task, topic, read_i32(reader));
             read_rest(reader, batch, task);
@@ -67,7 +67,7 @@ static void read_offset(Reader *reader, const Batch *batch, Task *task) {
     if (code == CODE_NONE && offset < 0 &&
         (query->at_ms == KAFKA_EARLIEST || query->at_ms == KAFKA_LATEST))
         code = CODE_OFFSET_NOT_AVAILABLE;
-    if (batch_finish(batch, task, code, NULL)) {
+    if (batch_finish(batch, task, code, nullptr)) {
         query->offset = offset < 0 ? -1 : offset;
         query->timestamp_ms = offset < 0 ? -1 : timestamp_ms;
     }
@@ -175,7 +175,7 @@ static void read_fetched(Reader *reader, const Batch *batch, Task *task) {
     Reader batches = read_bytes(reader);
     if (code == CODE_NONE && end < 0)
         code = CODE_OFFSET_NOT_AVAILABLE;
-    if (!batch_finish(batch, task, code, NULL))
+    if (!batch_finish(batch, task, code, nullptr))
         return;
     if (batch->request == &request_fetch_tails) {
         ((TailScan *)task->item)->end = end;
@@ -190,7 +190,7 @@ static void decode_fetch(Reader *reader, const Batch *batch) {
     read_i32(reader); /* session */
     if (code != CODE_NONE)
         batch_foreach (task, batch)
-            batch_finish(batch, task, code, NULL);
+            batch_finish(batch, task, code, nullptr);
     read_partitions(reader, batch, read_fetched);
 }
 
@@ -215,7 +215,7 @@ static void read_trim(Reader *reader, const Batch *batch, Task *task) {
     int64_t start = read_i64(reader);
     int code = read_i16(reader);
     /* The leader has trimmed by then. It waits only for followers, such as a copy in progress. */
-    if (batch_finish(batch, task, code == CODE_REQUEST_TIMED_OUT ? CODE_NONE : code, NULL))
+    if (batch_finish(batch, task, code == CODE_REQUEST_TIMED_OUT ? CODE_NONE : code, nullptr))
         ((KafkaTrim *)task->item)->start = start;
 }
 

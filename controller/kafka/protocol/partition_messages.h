@@ -6,11 +6,11 @@
 #include "common/error.h"
 #include "common/text.h"
 
-#define KAFKA_LATEST INT64_C(-1) /* the high watermark, open transactions included */
-#define KAFKA_EARLIEST INT64_C(-2)
+constexpr int64_t KAFKA_LATEST = -1; /* the high watermark, open transactions included */
+constexpr int64_t KAFKA_EARLIEST = -2;
 /* The record with the highest timestamp, which may be a deleted one whose segment is still there.
  * ERROR_UNSUPPORTED before Kafka 3.0. */
-#define KAFKA_HIGHEST_STAMP INT64_C(-3)
+constexpr int64_t KAFKA_HIGHEST_STAMP = -3;
 
 typedef struct {
     const char *topic;

@@ -9,7 +9,7 @@
 #include "controller/kafka/settings/properties.h"
 
 /* Long enough that the calls of one pass wait for a frozen broker once, not once each. */
-#define SILENT_PAUSE_MS (15 * SECOND_MS)
+constexpr int64_t SILENT_PAUSE_MS = 15 * SECOND_MS;
 
 static Node *node_at(Pool *pool, const char *address) {
     vec_foreach (node, &pool->nodes)
@@ -68,7 +68,7 @@ Node *pool_broker(const Pool *pool, int32_t id) {
     vec_foreach (node, &pool->nodes)
         if ((*node)->id == id && id != KAFKA_NO_BROKER)
             return *node;
-    return NULL;
+    return nullptr;
 }
 
 void node_fail(Node *node, const Error *error) {
@@ -129,7 +129,7 @@ static void *run_attempt(void *argument) {
     node_connect(attempt->pool, attempt->node, attempt->deadline);
     attempt->done = true;
     flag_raise(attempt->progress);
-    return NULL;
+    return nullptr;
 }
 
 static bool attempts_over(const Attempt *attempts, size_t count, bool one_is_enough) {
@@ -163,7 +163,7 @@ static void connect_in_threads(const Pool *pool, const Nodes *nodes, bool one_is
     }
     flag_raise(stop);
     for (size_t i = 0; i < nodes->count; i++)
-        pthread_join(attempts[i].thread, NULL);
+        pthread_join(attempts[i].thread, nullptr);
 }
 
 static void connect_nodes(Pool *pool, const Nodes *nodes, bool one_is_enough, Deadline deadline) {
@@ -207,7 +207,7 @@ static Node *first_to_connect(Pool *pool, const Nodes *nodes, Deadline deadline,
         if (!failure->kind || (is_telling(error) && !is_telling(failure)))
             error_store(failure, error->kind, "%s", error->message);
     }
-    return NULL;
+    return nullptr;
 }
 
 Node *pool_any(Pool *pool, Deadline deadline, Error *error) {
@@ -215,7 +215,7 @@ Node *pool_any(Pool *pool, Deadline deadline, Error *error) {
      * Those that kept us waiting come last. */
     enum { BOOTSTRAP, LEARNED, SILENT, RANKS };
     Nodes ranks[RANKS] = {0};
-    Node *found = NULL;
+    Node *found = nullptr;
     vec_foreach (item, &pool->nodes) {
         Node *node = *item;
         if (found)
@@ -234,7 +234,7 @@ Node *pool_any(Pool *pool, Deadline deadline, Error *error) {
         vec_clear(&ranks[rank]);
     }
     if (!found && flag_raised(deadline.cancel))
-        deadline_check(deadline, error);
+        (void)deadline_check(deadline, error);
     else if (!found)
         error_store(error, failure.kind ? failure.kind : ERROR_FAILED, "%s",
                     failure.kind ? failure.message : "no broker is live");

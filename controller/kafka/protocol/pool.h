@@ -9,7 +9,7 @@ struct Node {
     char *address;
     int32_t id; /* KAFKA_NO_BROKER unless a live broker has this address */
     bool bootstrap;
-    Connection *connection; /* or NULL, and then `failure` says why after a try */
+    Connection *connection; /* or null, and then `failure` says why after a try */
     int64_t expires_at_ms;  /* when the connection's login is about to lapse */
     Error failure;
     int64_t silent_until_ms; /* after a timeout, it fails at once until then */
@@ -30,13 +30,13 @@ void pool_clear(Pool *pool);
 Node *pool_add(Pool *pool, const KafkaBroker *broker);
 /* Makes these the live brokers. Returns whether it freed any node. */
 bool pool_update(Pool *pool, const KafkaMetadata *metadata);
-/* NULL unless the broker is live. */
+/* Null unless the broker is live. */
 Node *pool_broker(const Pool *pool, int32_t id);
 
 /* Connects to all of them at the same time. Each then has a connection or a failure. */
 void pool_connect(Pool *pool, const Nodes *nodes, Deadline deadline);
 /* A connected node, whichever answers first. */
-Node *pool_any(Pool *pool, Deadline deadline, Error *error);
+[[nodiscard]] Node *pool_any(Pool *pool, Deadline deadline, Error *error);
 
 /* Closes the connection, and puts the error, with the node's address, into `failure`. */
 void node_fail(Node *node, const Error *error);

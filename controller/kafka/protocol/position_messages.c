@@ -3,7 +3,7 @@
 
 #include "controller/kafka/protocol/messages.h"
 
-#define NO_GENERATION (-1)
+constexpr int NO_GENERATION = -1;
 
 int position_compare(const void *left, const void *right) {
     const KafkaPosition *a = left, *b = right;
@@ -69,7 +69,7 @@ static void read_group(Reader *reader, const Batch *batch, Task *task) {
         skip_text(reader);
     if (code == CODE_NONE || code == CODE_GROUP_NOT_FOUND)
         code = partition_code;
-    if (!batch_finish(batch, task, code, NULL)) {
+    if (!batch_finish(batch, task, code, nullptr)) {
         kafka_group_positions_clear(&found);
         return;
     }
@@ -147,7 +147,7 @@ static void encode_commit(Writer *writer, const Batch *batch) {
     write_i32(writer, NO_GENERATION);
     write_text(writer, ""); /* member */
     if (batch->version >= 7)
-        write_text(writer, NULL); /* static member */
+        write_text(writer, nullptr); /* static member */
     if (batch->version <= 4)
         write_i64(writer, commit->retention_ms);
     Batch positions = position_batch(batch);
@@ -164,7 +164,8 @@ static void fail_position(Task *group, const Task *position) {
     Error *error = &commit->position_errors[index];
     int code = position->code == CODE_PENDING ? -1 : position->code;
     code_describe(code, "Read", code == CODE_TOPIC_DENIED ? position->name : commit->group,
-                  position->code == CODE_PENDING ? "the broker left out a position" : NULL, error);
+                  position->code == CODE_PENDING ? "the broker left out a position" : nullptr,
+                  error);
     /* Kafka 4's coordinator has no code of its own for a batch that is too large. */
     commit->maybe_too_large |= position->code == CODE_INVALID_COMMIT_OFFSET_SIZE ||
                                position->code == CODE_MESSAGE_TOO_LARGE ||
@@ -179,7 +180,7 @@ static void decode_commit(Reader *reader, const Batch *batch) {
         AUTO_FREE char *topic = read_text(reader);
         read_each (partitions, reader) {
             Task *position = batch_find(&positions, topic, read_i32(reader));
-            batch_finish(&positions, position, read_i16(reader), NULL);
+            batch_finish(&positions, position, read_i16(reader), nullptr);
         }
     }
     batch->tasks->code = CODE_NONE;

@@ -6,14 +6,14 @@
 #include "common/error.h"
 #include "common/text.h"
 
-#define KAFKA_NO_EPOCH (-1)
+constexpr int KAFKA_NO_EPOCH = -1;
 
 typedef struct {
     const char *topic;
     int32_t partition;
     int32_t leader_epoch; /* or KAFKA_NO_EPOCH */
     int64_t offset;
-    /* Never NULL in an answer. A NUL inside it, as Python's client writes, appears here as the
+    /* Never null in an answer. A NUL inside it, as Python's client writes, appears here as the
      * bytes C0 80 and is committed as NUL again. Whoever stores it must keep those bytes. */
     const char *metadata;
 } KafkaPosition;
@@ -56,7 +56,7 @@ typedef struct {
     int64_t retention_ms;
     /* The first failure, if any position failed. ERROR_CONFLICT if the group has members. */
     Error error;
-    /* An Error for each position, or NULL if all fared alike. Read it by kafka_commit_error. */
+    /* An Error for each position, or null if all fared alike. Read it by kafka_commit_error. */
     Error *position_errors;
     bool maybe_too_large; /* private: the broker's refusal may have been for the request's size */
 } KafkaCommit;

@@ -64,7 +64,7 @@ int task_compare(const void *left, const void *right) {
 Task *batch_find(const Batch *batch, const char *name, int32_t number) {
     Task key = {.name = name, .number = number};
     Task *task = bsearch(&key, batch->tasks, batch->count, sizeof(key), task_compare);
-    return task && task->code == CODE_PENDING ? task : NULL;
+    return task && task->code == CODE_PENDING ? task : nullptr;
 }
 
 bool batch_finish(const Batch *batch, Task *task, int code, const char *detail) {

@@ -43,7 +43,7 @@ enum {
 };
 
 /* Describes a broker's error code. A denial names the ACL: `operation` on `resource`. `detail` is
- * the broker's own message, or NULL. */
+ * the broker's own message, or null. */
 void code_describe(int code, const char *operation, const char *resource, const char *detail,
                    Error *error);
 
@@ -77,7 +77,7 @@ typedef struct {
 #define batch_foreach(task, batch) \
     for (Task *task = (batch)->tasks; task < (batch)->tasks + (batch)->count; task++)
 
-#define NEVER_FLEXIBLE INT16_MAX
+constexpr int16_t NEVER_FLEXIBLE = INT16_MAX;
 
 struct Request {
     const char *name;
@@ -91,9 +91,9 @@ struct Request {
     void (*decode)(Reader *reader, const Batch *batch);
 };
 
-/* The unfinished task of that name and number, or NULL. */
+/* The unfinished task of that name and number, or null. */
 Task *batch_find(const Batch *batch, const char *name, int32_t number);
-/* Records the broker's code. Takes NULL. Returns whether there is a task and it succeeded. */
+/* Records the broker's code. Takes null. Returns whether there is a task and it succeeded. */
 bool batch_finish(const Batch *batch, Task *task, int code, const char *detail);
 /* Writes the array of topics, each with its array of partitions. `write_rest` adds what follows a
  * partition's number. */

@@ -6,11 +6,11 @@
 #include "controller/kafka/auth/scram.h"
 #include "controller/kafka/settings/properties.h"
 
-#define HANDSHAKE_KEY 17
-#define AUTHENTICATE_KEY 36
-#define VERSION 1
-#define CODE_UNSUPPORTED_MECHANISM 33
-#define NONCE_BYTES 24
+constexpr int HANDSHAKE_KEY = 17;
+constexpr int AUTHENTICATE_KEY = 36;
+constexpr int VERSION = 1;
+constexpr int CODE_UNSUPPORTED_MECHANISM = 33;
+constexpr int NONCE_BYTES = 24;
 
 typedef struct {
     Connection *connection;

@@ -48,7 +48,7 @@ Socket *socket_open(const KafkaSettings *settings, const char *address, Deadline
                     Error *error) {
     /* A broker's advertised address goes into a URL, so it must be nothing more than an address. */
     if (!address_check(address, error))
-        return NULL;
+        return nullptr;
     bool tls = properties_use_tls(settings);
     AUTO_FREE char *url = text_format("%s://%s", tls ? "https" : "http", address);
     AUTO(Transfer) *transfer = transfer_new(url);
@@ -62,7 +62,7 @@ Socket *socket_open(const KafkaSettings *settings, const char *address, Deadline
     if (tls)
         set_tls(transfer->easy, settings);
     if (!transfer_run(transfer, deadline, error))
-        return NULL;
+        return nullptr;
 
     Socket *stream = NEW(Socket);
     curl_easy_getinfo(transfer->easy, CURLINFO_ACTIVESOCKET, &stream->fd);

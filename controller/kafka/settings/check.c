@@ -8,10 +8,10 @@
 #include "controller/kafka/settings/properties.h"
 
 /* A bundle of every public CA takes a quarter of this. */
-#define VALUE_LIMIT_BYTES ((size_t)1024 * 1024)
-#define CLIENT_ID_LIMIT_BYTES 1024
-#define BOOTSTRAP_LIMIT 100
-#define HOST_LIMIT_BYTES 253
+constexpr size_t VALUE_LIMIT_BYTES = (size_t)1024 * 1024;
+constexpr int CLIENT_ID_LIMIT_BYTES = 1024;
+constexpr int BOOTSTRAP_LIMIT = 100;
+constexpr int HOST_LIMIT_BYTES = 253;
 #define LOWER_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
 #define HOST_CHARACTERS LOWER_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ._-"
 
@@ -28,43 +28,43 @@ typedef enum {
 typedef struct {
     const char *name;
     Use use;
-    const char *choices; /* between ", "; NULL for any value */
+    const char *choices; /* between ", "; null for any value */
 } Known;
 
 /* All that decides whom we trust and who we are. Connections obey each of these, and any other
  * property of that kind is refused. */
 static const Known known[] = {
-    {"bootstrap.servers", ALWAYS, NULL},
-    {"client.id", ALWAYS, NULL},
+    {"bootstrap.servers", ALWAYS, nullptr},
+    {"client.id", ALWAYS, nullptr},
     {"security.protocol", ALWAYS, "PLAINTEXT, SSL, SASL_PLAINTEXT, SASL_SSL"},
-    {"ssl.ca.pem", WITH_TLS, NULL},
-    {"ssl.ca.location", WITH_TLS, NULL},
-    {"ssl.certificate.pem", WITH_TLS, NULL},
-    {"ssl.certificate.location", WITH_TLS, NULL},
-    {"ssl.key.pem", WITH_TLS, NULL},
-    {"ssl.key.location", WITH_TLS, NULL},
-    {"ssl.key.password", WITH_TLS, NULL},
-    {"ssl.keystore.location", WITH_TLS, NULL},
-    {"ssl.keystore.password", WITH_TLS, NULL},
-    {"ssl.crl.location", WITH_TLS, NULL},
-    {"ssl.cipher.suites", WITH_TLS, NULL},
-    {"ssl.curves.list", WITH_TLS, NULL},
+    {"ssl.ca.pem", WITH_TLS, nullptr},
+    {"ssl.ca.location", WITH_TLS, nullptr},
+    {"ssl.certificate.pem", WITH_TLS, nullptr},
+    {"ssl.certificate.location", WITH_TLS, nullptr},
+    {"ssl.key.pem", WITH_TLS, nullptr},
+    {"ssl.key.location", WITH_TLS, nullptr},
+    {"ssl.key.password", WITH_TLS, nullptr},
+    {"ssl.keystore.location", WITH_TLS, nullptr},
+    {"ssl.keystore.password", WITH_TLS, nullptr},
+    {"ssl.crl.location", WITH_TLS, nullptr},
+    {"ssl.cipher.suites", WITH_TLS, nullptr},
+    {"ssl.curves.list", WITH_TLS, nullptr},
     {"ssl.endpoint.identification.algorithm", WITH_TLS, "https, none"},
     {"enable.ssl.certificate.verification", WITH_TLS, "true, false"},
     {"sasl.mechanism", WITH_SASL, "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER"},
-    {"sasl.username", WITH_PASSWORD, NULL},
-    {"sasl.password", WITH_PASSWORD, NULL},
-    {"sasl.oauthbearer.extensions", WITH_OAUTH, NULL},
-    {"sasl.oauthbearer.token", WITH_OAUTH, NULL},
-    {"sasl.oauthbearer.token.location", WITH_TOKEN_SOURCE, NULL},
-    {"sasl.oauthbearer.token.endpoint.url", WITH_ENDPOINT, NULL},
+    {"sasl.username", WITH_PASSWORD, nullptr},
+    {"sasl.password", WITH_PASSWORD, nullptr},
+    {"sasl.oauthbearer.extensions", WITH_OAUTH, nullptr},
+    {"sasl.oauthbearer.token", WITH_OAUTH, nullptr},
+    {"sasl.oauthbearer.token.location", WITH_TOKEN_SOURCE, nullptr},
+    {"sasl.oauthbearer.token.endpoint.url", WITH_ENDPOINT, nullptr},
     {"sasl.oauthbearer.method", WITH_ENDPOINT, "oidc"},
     {"sasl.oauthbearer.grant.type", WITH_ENDPOINT, "client_credentials"},
-    {"sasl.oauthbearer.client.id", WITH_ENDPOINT, NULL},
-    {"sasl.oauthbearer.client.secret", WITH_ENDPOINT, NULL},
-    {"sasl.oauthbearer.scope", WITH_ENDPOINT, NULL},
-    {"https.ca.pem", WITH_ENDPOINT, NULL},
-    {"https.ca.location", WITH_ENDPOINT, NULL},
+    {"sasl.oauthbearer.client.id", WITH_ENDPOINT, nullptr},
+    {"sasl.oauthbearer.client.secret", WITH_ENDPOINT, nullptr},
+    {"sasl.oauthbearer.scope", WITH_ENDPOINT, nullptr},
+    {"https.ca.pem", WITH_ENDPOINT, nullptr},
+    {"https.ca.location", WITH_ENDPOINT, nullptr},
 };
 
 /* Nothing here loads code, runs a command, reads a file, or weakens or redirects a login. */
@@ -89,7 +89,7 @@ static const Known *find_known(const char *name) {
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (text_equal(known[i].name, name))
             return &known[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool check_with_librdkafka(const char *name, const char *value, Error *error) {
@@ -184,13 +184,13 @@ static bool check_bootstrap(const KafkaSettings *settings, Error *error) {
     return true;
 }
 
-/* What must change for a property of this use to count. NULL if it does. */
+/* What must change for a property of this use to count. Null if it does. */
 static const char *unmet_condition(const KafkaSettings *settings, Use use) {
     bool oauth = property_is(settings, "sasl.mechanism", "OAUTHBEARER");
     if (use == ALWAYS)
-        return NULL;
+        return nullptr;
     if (use == WITH_TLS)
-        return properties_use_tls(settings) ? NULL : "security.protocol is SSL or SASL_SSL";
+        return properties_use_tls(settings) ? nullptr : "security.protocol is SSL or SASL_SSL";
     if (!properties_use_sasl(settings))
         return "security.protocol is SASL_SSL or SASL_PLAINTEXT";
     if (use == WITH_PASSWORD && oauth)
@@ -201,7 +201,7 @@ static const char *unmet_condition(const KafkaSettings *settings, Use use) {
         return "sasl.oauthbearer.token is removed";
     if (use == WITH_ENDPOINT && kafka_settings_get(settings, "sasl.oauthbearer.token.location"))
         return "sasl.oauthbearer.token.location is removed";
-    return NULL;
+    return nullptr;
 }
 
 static bool require(const KafkaSettings *settings, const char *name, const char *by, Error *error) {
@@ -272,7 +272,7 @@ bool kafka_settings_check(const KafkaSettings *settings, Error *error) {
         return false;
     vec_foreach (property, settings) {
         const Known *meaning = find_known(property->name);
-        const char *condition = meaning ? unmet_condition(settings, meaning->use) : NULL;
+        const char *condition = meaning ? unmet_condition(settings, meaning->use) : nullptr;
         if (condition)
             return error_set(error, ERROR_INVALID, "%s would be ignored unless %s", property->name,
                              condition);

@@ -4,6 +4,7 @@
 #include "controller/kafka/settings/settings.h"
 
 /* Checks one property by itself. With `from_policy`, it must be on the allowlist. */
-bool property_check(const char *name, const char *value, bool from_policy, Error *error);
+[[nodiscard]] bool property_check(const char *name, const char *value, bool from_policy,
+                                  Error *error);
 /* Takes host:port and [IPv6]:port. */
-bool address_check(const char *address, Error *error);
+[[nodiscard]] bool address_check(const char *address, Error *error);

@@ -11,7 +11,7 @@ static char *take_word(const char **at) {
     return text_copy_n(*at - length, length);
 }
 
-/* NULL if a quote is not closed. */
+/* Null if a quote is not closed. */
 static char *take_value(const char **at) {
     *at += strspn(*at, SPACE);
     char quote = **at;
@@ -21,7 +21,7 @@ static char *take_value(const char **at) {
     for (++*at; **at != quote; ++*at) {
         *at += **at == '\\';
         if (!**at)
-            return NULL;
+            return nullptr;
         buffer_append(&value, *at, 1);
     }
     ++*at;
@@ -71,7 +71,7 @@ bool jaas_translate(const char *text, KafkaSettings *settings, Error *error) {
     for (text += strspn(text, SPACE); *text && *text != ';'; text += strspn(text, SPACE)) {
         vec_push(&options, take_word(&text));
         text += strspn(text, SPACE);
-        char *value = NULL;
+        char *value = nullptr;
         if (*text == '=') {
             text++;
             value = take_value(&text);

@@ -4,4 +4,4 @@
 #include "controller/kafka/settings/settings.h"
 
 /* Sets the credentials in the value of sasl.jaas.config. */
-bool jaas_translate(const char *text, KafkaSettings *settings, Error *error);
+[[nodiscard]] bool jaas_translate(const char *text, KafkaSettings *settings, Error *error);

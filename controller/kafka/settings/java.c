@@ -8,13 +8,13 @@
 #include "controller/kafka/settings/jaas.h"
 
 #define PEM_BEGIN "-----BEGIN "
-#define PEM_LINE_BYTES 64
+constexpr int PEM_LINE_BYTES = 64;
 #define PEM_DASHES "-----"
 #define BASE64_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 
 /* As in Java, the last line with a name counts. */
 static const char *value_of(const FileLines *lines, const char *name) {
-    const char *value = NULL;
+    const char *value = nullptr;
     vec_foreach (line, lines)
         if (text_equal(line->name, name))
             value = line->value;
@@ -42,7 +42,7 @@ static char *unescape(const char *text) {
             continue;
         }
         AUTO_FREE char *quoted = text_format("[\"%.*s\"]", (int)length, text);
-        AUTO_JSON *parsed = json_parse(quoted, strlen(quoted), NULL);
+        AUTO_JSON *parsed = json_parse(quoted, strlen(quoted), nullptr);
         const char *decoded = json_string_value(json_array_get(parsed, 0));
         buffer_printf(&plain, "%s", decoded ? decoded : "?");
         text += length;
@@ -64,7 +64,7 @@ static char *restore_pem(const char *text) {
     for (size_t at = 0, end = strlen(text); at < end;) {
         const char *rest = text + at;
         const char *close =
-            text_starts_with(rest, PEM_DASHES) ? strstr(rest + 1, PEM_DASHES) : NULL;
+            text_starts_with(rest, PEM_DASHES) ? strstr(rest + 1, PEM_DASHES) : nullptr;
         int64_t length = close ? close - rest + (int64_t)strlen(PEM_DASHES)
                                : (int64_t)strspn(rest, BASE64_CHARACTERS);
         int64_t width = close ? length : PEM_LINE_BYTES;
@@ -78,7 +78,7 @@ static char *restore_pem(const char *text) {
 }
 
 static bool set(KafkaSettings *settings, const char *name, const char *value, Error *error) {
-    AUTO_FREE char *pem = NULL;
+    AUTO_FREE char *pem = nullptr;
     /* A traditional encrypted key has headers, and works only with its own line breaks. */
     if (text_ends_with(name, ".pem") && strstr(value, PEM_BEGIN) && !strstr(value, "Proc-Type"))
         value = pem = restore_pem(value);

@@ -10,4 +10,4 @@ typedef struct {
 typedef VEC(FileLine) FileLines;
 
 /* Sets what each line means, and passes librdkafka's own through. Errors name the line. */
-bool java_translate(FileLines *lines, KafkaSettings *settings, Error *error);
+[[nodiscard]] bool java_translate(FileLines *lines, KafkaSettings *settings, Error *error);

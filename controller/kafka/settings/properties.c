@@ -7,8 +7,8 @@
 #include "common/number.h"
 
 /* Short enough that a pass outlives a frozen broker; a healthy one answers in milliseconds. */
-#define CONNECT_TIMEOUT_MS (5 * SECOND_MS)
-#define ANSWER_TIMEOUT_MS (10 * SECOND_MS)
+constexpr int64_t CONNECT_TIMEOUT_MS = 5 * SECOND_MS;
+constexpr int64_t ANSWER_TIMEOUT_MS = 10 * SECOND_MS;
 
 bool property_is(const KafkaSettings *settings, const char *name, const char *value) {
     const char *actual = kafka_settings_get(settings, name);

@@ -3,8 +3,8 @@
 #include "controller/kafka/settings/java.h"
 
 /* Room for a key and a long chain of certificates inline. */
-#define FILE_LIMIT_BYTES ((size_t)2 * 1024 * 1024)
-#define PROPERTY_LIMIT 1000
+constexpr size_t FILE_LIMIT_BYTES = (size_t)2 * 1024 * 1024;
+constexpr int PROPERTY_LIMIT = 1000;
 #define BLANKS " \t\f"
 
 static void skip_line_end(const char **at, int *line) {

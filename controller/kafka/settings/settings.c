@@ -21,7 +21,7 @@ static KafkaProperty *find(const KafkaSettings *settings, const char *name) {
     vec_foreach (property, settings)
         if (text_equal(property->name, name))
             return property;
-    return NULL;
+    return nullptr;
 }
 
 void kafka_settings_set(KafkaSettings *settings, const char *name, const char *value) {
@@ -42,7 +42,7 @@ void kafka_settings_set(KafkaSettings *settings, const char *name, const char *v
 
 const char *kafka_settings_get(const KafkaSettings *settings, const char *name) {
     const KafkaProperty *property = find(settings, name);
-    return property ? property->value : NULL;
+    return property ? property->value : nullptr;
 }
 
 KafkaSettings kafka_settings_copy(const KafkaSettings *settings) {

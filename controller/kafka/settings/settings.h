@@ -23,23 +23,24 @@ typedef VEC(KafkaProperty) KafkaSettings;
 /* The name that a property with several is kept under. */
 const char *property_canonical(const char *name);
 
-/* Replaces any earlier value, also one set under an alias. NULL removes the property. */
+/* Replaces any earlier value, also one set under an alias. Null removes the property. */
 void kafka_settings_set(KafkaSettings *settings, const char *name, const char *value);
 /* For `spec.kafka.config`: refuses a property that is not on the allowlist, or a bad value. */
-bool kafka_settings_set_allowed(KafkaSettings *settings, const char *name, const char *value,
-                                Error *error);
+[[nodiscard]] bool kafka_settings_set_allowed(KafkaSettings *settings, const char *name,
+                                              const char *value, Error *error);
 /* For -X: takes "name=value", with any librdkafka property. */
-bool kafka_settings_set_pair(KafkaSettings *settings, const char *pair, Error *error);
+[[nodiscard]] bool kafka_settings_set_pair(KafkaSettings *settings, const char *pair, Error *error);
 /* For -F: adds a librdkafka or Java properties file, or names the line that it cannot use. */
-bool kafka_settings_read_file(KafkaSettings *settings, const char *path, Error *error);
+[[nodiscard]] bool kafka_settings_read_file(KafkaSettings *settings, const char *path,
+                                            Error *error);
 /* The same, for a file's content. */
-bool kafka_settings_read_text(KafkaSettings *settings, const char *text, size_t length,
-                              Error *error);
+[[nodiscard]] bool kafka_settings_read_text(KafkaSettings *settings, const char *text,
+                                            size_t length, Error *error);
 
-/* Borrowed, or NULL. */
+/* Borrowed, or null. */
 const char *kafka_settings_get(const KafkaSettings *settings, const char *name);
 /* Refuses settings that are incomplete, unsupported, or would be ignored. Connects to nothing. */
-bool kafka_settings_check(const KafkaSettings *settings, Error *error);
+[[nodiscard]] bool kafka_settings_check(const KafkaSettings *settings, Error *error);
 
 KafkaSettings kafka_settings_copy(const KafkaSettings *settings);
 bool kafka_settings_equal(const KafkaSettings *a, const KafkaSettings *b);

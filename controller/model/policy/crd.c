@@ -53,7 +53,7 @@ static json_t *only(json_t *text) {
 }
 
 static void load(void) {
-    AUTO_JSON *crd = yaml_parse((const char *)policy_crd_text, sizeof(policy_crd_text), NULL);
+    AUTO_JSON *crd = yaml_parse((const char *)policy_crd_text, sizeof(policy_crd_text), nullptr);
     const json_t *version = json_array_get(json_at(crd, "spec", "versions"), 0);
     schema = json_incref(json_at(version, "schema", "openAPIV3Schema"));
     json_t *fields = json_at(schema, "properties");
@@ -62,7 +62,7 @@ static void load(void) {
                                         json_text_at(version, "name"))));
     json_object_set_new(fields, "kind", only(json_incref(json_at(crd, "spec", "names", "kind"))));
 
-    json_t *metadata = yaml_parse(metadata_text, strlen(metadata_text), NULL);
+    json_t *metadata = yaml_parse(metadata_text, strlen(metadata_text), nullptr);
     json_object_update_recursive(metadata, json_at(fields, "metadata"));
     json_object_set_new(fields, "metadata", metadata);
     /* The API server drops the status that comes with a policy. */

@@ -9,7 +9,7 @@ typedef struct {
     json_t *lines;
     json_t *seen; /* "namespace/name" to its line */
     Policies policies;
-    PolicyCheck *check; /* may be NULL */
+    PolicyCheck *check; /* may be null */
     Error *error;
 } Loader;
 

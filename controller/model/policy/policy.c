@@ -9,16 +9,16 @@
 #define DURATION_PATTERN "^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$"
 #define SIZE_PATTERN "^[0-9]{1,19}([.][0-9]{1,9})?([KMGTP]i|[kMGTP])?$"
 #define ADDRESS_PATTERN "^([a-zA-Z0-9._-]+|\\[[0-9a-fA-F:.]+\\]):[0-9]{1,5}$"
-#define LEAST_WEIGHT 0.01
-#define SIZE_BELOW_BYTES (GIB * GIB)
-#define SEGMENT_BELOW_BYTES (2 * GIB)
+constexpr double LEAST_WEIGHT = 0.01;
+constexpr int64_t SIZE_BELOW_BYTES = GIB * GIB;
+constexpr int64_t SEGMENT_BELOW_BYTES = 2 * GIB;
 
 #define refuse(error, ...) error_set((error), ERROR_INVALID, __VA_ARGS__)
 
 const K8sResource POLICIES = {POLICY_API_VERSION, POLICY_KIND, "kafkaretentionpolicies"};
 
 static bool has(const json_t *object, const char *key) {
-    return json_object_get(object, key) != NULL;
+    return json_object_get(object, key) != nullptr;
 }
 
 /* The text of a value that may be an integer or a string. */
@@ -27,7 +27,7 @@ static char *scalar_text(const json_t *value) {
 }
 
 static bool is_duration(const char *text, int64_t *ms) {
-    return schema_pattern_matches(text, DURATION_PATTERN) && duration_parse(text, ms, NULL) &&
+    return schema_pattern_matches(text, DURATION_PATTERN) && duration_parse(text, ms, nullptr) &&
            *ms >= SECOND_MS;
 }
 
@@ -46,7 +46,7 @@ static bool read_size(const json_t *object, const char *path, const char *key, i
     if (!has(object, key))
         return true;
     AUTO_FREE char *text = scalar_text(json_at(object, key));
-    if (schema_pattern_matches(text, SIZE_PATTERN) && quantity_parse(text, bytes, NULL) &&
+    if (schema_pattern_matches(text, SIZE_PATTERN) && quantity_parse(text, bytes, nullptr) &&
         *bytes >= MIB && *bytes < below_bytes)
         return true;
     return refuse(error,
@@ -255,7 +255,7 @@ Policy *policy_parse(const json_t *object, Error *error) {
     policy->object = memory_check(json_deep_copy(object));
     policy->name = json_text_at(policy->object, "metadata", "name");
     policy->namespace = json_text_at(policy->object, "metadata", "namespace");
-    return read_spec(json_at(policy->object, "spec"), policy, error) ? TAKE(policy) : NULL;
+    return read_spec(json_at(policy->object, "spec"), policy, error) ? TAKE(policy) : nullptr;
 }
 
 void policy_free(Policy *policy) {
@@ -277,7 +277,7 @@ const Rule *policy_rule_for(const Policy *policy, const char *topic) {
     vec_foreach (rule, &policy->rules)
         if (globs_match(&rule->match, topic))
             return rule;
-    return NULL;
+    return nullptr;
 }
 
 bool rule_names(const Rule *rule, const char *topic) {

@@ -35,8 +35,8 @@ typedef struct {
 typedef struct {
     const json_t *selector;
     int64_t broker_id_offset;
-    const char *broker_id_label; /* or NULL */
-    const char *log_dir;         /* or NULL */
+    const char *broker_id_label; /* or null */
+    const char *log_dir;         /* or null */
 } ClaimSource;
 
 typedef struct {
@@ -56,7 +56,7 @@ typedef struct {
     Strings exclude_topics, exclude_groups;
     bool keep_offsets;
     int64_t broker_offset_retention_ms; /* or 0 */
-    json_t *broker_defaults; /* from a broker's key to its value as Kafka spells it; or NULL */
+    json_t *broker_defaults; /* from a broker's key to its value as Kafka spells it; or null */
     struct {
         bool detect, write;
         Strings namespaces;
@@ -68,11 +68,11 @@ typedef struct {
 /* Takes an object that has the schema's structure and defaults, from the API server or from
  * schema_check, and checks what the CRD's validation rules check. Errors are ERROR_INVALID and read
  * "spec.topics[0].retention: <the fix>". */
-Policy *policy_parse(const json_t *object, Error *error);
+[[nodiscard]] Policy *policy_parse(const json_t *object, Error *error);
 void policy_free(Policy *policy);
 DEFINE_AUTO(Policy, policy_free)
 
-/* The first rule that matches, or NULL. Exclusions are not looked at. */
+/* The first rule that matches, or null. Exclusions are not looked at. */
 const Rule *policy_rule_for(const Policy *policy, const char *topic);
 /* Whether the rule has the topic's name itself, and not only a wildcard that matches it. */
 bool rule_names(const Rule *rule, const char *topic);

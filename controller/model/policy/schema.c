@@ -36,11 +36,11 @@ static const char *describe_type(const json_t *value) {
     }
 }
 
-/* NULL if the value has the schema's type. */
+/* Null if the value has the schema's type. */
 static const char *wanted_type(const json_t *schema, const json_t *value) {
     const char *type = json_text_at(schema, "type");
     if (json_is_true(json_at(schema, "x-kubernetes-int-or-string")))
-        return json_is_integer(value) || json_is_string(value) ? NULL
+        return json_is_integer(value) || json_is_string(value) ? nullptr
                                                                : "a string or a whole number";
     if (text_equal(type, "object") && !json_is_object(value))
         return "a mapping";
@@ -52,7 +52,7 @@ static const char *wanted_type(const json_t *schema, const json_t *value) {
         return "a whole number";
     if (text_equal(type, "number") && !json_is_number(value))
         return "a number";
-    return text_equal(type, "boolean") && !json_is_boolean(value) ? "true or false" : NULL;
+    return text_equal(type, "boolean") && !json_is_boolean(value) ? "true or false" : nullptr;
 }
 
 static const char *type_fix(const json_t *schema, const json_t *value) {
@@ -140,7 +140,7 @@ bool schema_pattern_matches(const char *text, const char *pattern) {
     regex_t compiled;
     if (!text || regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
         return false;
-    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
+    bool found = regexec(&compiled, text, 0, nullptr, 0) == 0;
     regfree(&compiled);
     return found;
 }
@@ -160,11 +160,11 @@ static bool check_string(const json_t *schema, const char *text, const char *pat
                 : refuse(error, path, "\"%s\" must match %s", shown, pattern);
 }
 
-/* What may not repeat in a list of type set or map. NULL in any other. */
+/* What may not repeat in a list of type set or map. Null in any other. */
 static char *item_identity(const json_t *list_schema, const json_t *item) {
     const char *list_type = json_text_at(list_schema, "x-kubernetes-list-type");
     if (!text_equal(list_type, "map"))
-        return text_equal(list_type, "set") ? json_print(item) : NULL;
+        return text_equal(list_type, "set") ? json_print(item) : nullptr;
     AUTO_JSON *keys = json_object();
     json_foreach (key, json_at(list_schema, "x-kubernetes-list-map-keys"))
         json_object_set(keys, json_string_value(key), json_at(item, json_string_value(key)));
@@ -216,9 +216,9 @@ static bool refuse_missing(const json_t *schema, const char *key, const char *pa
 }
 
 static bool check_object(const json_t *schema, json_t *object, const char *path, Error *error) {
-    const char *key = NULL;
-    json_t *member = NULL;
-    void *next = NULL;
+    const char *key = nullptr;
+    json_t *member = nullptr;
+    void *next = nullptr;
     json_object_foreach_safe(object, next, key, member) {
         if (!member_schema(schema, key))
             return refuse_unknown(schema, key, path, error);

@@ -6,10 +6,10 @@
 
 /* Takes a whole KafkaRetentionPolicy, and changes it in place, also when it fails. Its `status` is
  * not looked at. An error is ERROR_INVALID, and reads "spec.topics[0].retention: ...". */
-bool schema_check(json_t *policy, Error *error);
+[[nodiscard]] bool schema_check(json_t *policy, Error *error);
 /* The same, for any value and structural schema. */
-bool schema_check_with(const json_t *schema, json_t *value, Error *error);
+[[nodiscard]] bool schema_check_with(const json_t *schema, json_t *value, Error *error);
 
-/* The API server reads a pattern as RE2 and this as POSIX, so keep to what they share. NULL matches
+/* The API server reads a pattern as RE2 and this as POSIX, so keep to what they share. Null matches
  * nothing. */
 bool schema_pattern_matches(const char *text, const char *pattern);

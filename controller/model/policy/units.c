@@ -32,7 +32,7 @@ bool duration_parse(const char *text, int64_t *duration_ms, Error *error) {
             unit++;
         if (!digits || unit == COUNT_OF(TIME_UNITS))
             return refuse_duration(text, error);
-        total_ms += strtod(number, NULL) * (double)TIME_UNITS[unit++].ms;
+        total_ms += strtod(number, nullptr) * (double)TIME_UNITS[unit++].ms;
         at += digits + strlen(name);
     } while (*at);
     if (total_ms > (double)LONGEST_DURATION_MS)
@@ -124,8 +124,8 @@ const char *units_keep(char storage[static 32], char *owned) {
 
 bool glob_matches(const char *glob, const char *name) {
     /* Only the last star is ever retried, so no glob takes exponential time. */
-    const char *after_star = NULL;
-    const char *retry = NULL;
+    const char *after_star = nullptr;
+    const char *retry = nullptr;
     while (*name) {
         if (*glob == '*') {
             after_star = ++glob;

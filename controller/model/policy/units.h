@@ -8,20 +8,20 @@
 #include "common/error.h"
 #include "common/text.h"
 
-#define KIB INT64_C(1024)
-#define MIB (1024 * KIB)
-#define GIB (1024 * MIB)
+constexpr int64_t KIB = 1024;
+constexpr int64_t MIB = 1024 * KIB;
+constexpr int64_t GIB = 1024 * MIB;
 
 /* Anything longer counts as "for ever". */
-#define LONGEST_DURATION_MS (3650 * DAY_MS)
+constexpr int64_t LONGEST_DURATION_MS = 3650 * DAY_MS;
 
 /* Numbers with the units d, h, m, s and ms, in that order: "1d12h". */
-bool duration_parse(const char *text, int64_t *duration_ms, Error *error);
+[[nodiscard]] bool duration_parse(const char *text, int64_t *duration_ms, Error *error);
 /* The two largest units: "1d12h", "45s". */
 char *duration_format(int64_t duration_ms);
 
 /* Any Kubernetes quantity that is not negative, rounded down to whole bytes. */
-bool quantity_parse(const char *text, int64_t *bytes, Error *error);
+[[nodiscard]] bool quantity_parse(const char *text, int64_t *bytes, Error *error);
 /* Three or four figures in binary units: "1.50Gi", "512B". */
 char *quantity_format(int64_t bytes);
 

@@ -5,7 +5,7 @@
 #include "controller/state/originals.h"
 
 /* For what changes with no trace in Kafka or in a policy, such as a ConfigMap that is deleted. */
-#define FRESH_MS (10 * MINUTE_MS)
+constexpr int64_t FRESH_MS = 10 * MINUTE_MS;
 
 void other_originals_clear(OtherOriginals *other_originals) {
     json_decref(other_originals->by_policy);

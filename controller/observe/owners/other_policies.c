@@ -7,8 +7,8 @@
 typedef struct {
     char *name; /* namespace/name */
     const json_t *object;
-    const Policy *policy; /* NULL if it is invalid */
-    Policy *parsed;       /* NULL for our own */
+    const Policy *policy; /* null if it is invalid */
+    Policy *parsed;       /* null for our own */
     const json_t *holding;
     bool ours;
     json_t *topic_pauses;
@@ -45,8 +45,8 @@ static int compare_contenders(const void *a, const void *b) {
 
 static bool is_other(const Contest *contest, const json_t *object) {
     return !json_at(object, "metadata", "deletionTimestamp") &&
-           !(text_equal(metadata_text(object, "namespace", NULL), contest->ns) &&
-             text_equal(metadata_text(object, "name", NULL), contest->policy->name));
+           !(text_equal(metadata_text(object, "namespace", nullptr), contest->ns) &&
+             text_equal(metadata_text(object, "name", nullptr), contest->policy->name));
 }
 
 /* One that has never connected, say for want of its Secret, is known by its addresses. */
@@ -82,7 +82,7 @@ static Contenders rank(const Contest *contest, const json_t *other_originals,
             continue;
         char *name = text_format("%s/%s", metadata_text(object, "namespace", ""),
                                  metadata_text(object, "name", ""));
-        Policy *parsed = policy_parse(object, NULL);
+        Policy *parsed = policy_parse(object, nullptr);
         vec_push(&contenders, {name, object, parsed, parsed, json_at(other_originals, name), false,
                                pauses_of_topics(object)});
     }
@@ -99,7 +99,7 @@ static bool is_passive(const Contender *contender, const Rule *rule) {
 
 static const Rule *rule_of(const Contender *contender, const Topic *topic) {
     bool released = text_equal(json_text_at(contender->topic_pauses, topic->name), PAUSE_RELEASED);
-    return contender->policy && !released ? scope_rule(contender->policy, topic) : NULL;
+    return contender->policy && !released ? scope_rule(contender->policy, topic) : nullptr;
 }
 
 static const Contender *find_timer(const Contenders *contenders, const Topic *topic) {
@@ -110,14 +110,14 @@ static const Contender *find_timer(const Contenders *contenders, const Topic *to
                      originals_held(contender->holding, topic, KEY_RETENTION_MS)))
             return contender;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const Contender *find_storage_owner(const Contenders *contenders) {
     vec_foreach (contender, contenders)
-        if (!is_passive(contender, NULL) && contender->policy->storage.managed)
+        if (!is_passive(contender, nullptr) && contender->policy->storage.managed)
             return contender;
-    return NULL;
+    return nullptr;
 }
 
 static const Contender *find_sizer(const Contenders *contenders, const Contender *storage_owner,
@@ -136,14 +136,14 @@ static const Contender *find_sizer(const Contenders *contenders, const Contender
         if (rule && rule->retention == RETENTION_FOREVER && (contender == timer || contender->ours))
             return timer;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void mark_topic(const Contenders *contenders, const Contender *storage_owner, Topic *topic) {
     const Contender *timer = find_timer(contenders, topic);
     const Contender *sizer = find_sizer(contenders, storage_owner, timer, topic);
-    topic->timed_by = timer ? text_copy(timer->name) : NULL;
-    topic->sized_by = sizer ? text_copy(sizer->name) : NULL;
+    topic->timed_by = timer ? text_copy(timer->name) : nullptr;
+    topic->sized_by = sizer ? text_copy(sizer->name) : nullptr;
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         const Contender *winner = key_is_time(key) ? timer : sizer;
         Original *original = &topic->originals[key];
@@ -158,10 +158,10 @@ static const Contender *find_default_setter(const Contenders *contenders, const 
     vec_foreach (contender, contenders) {
         bool asks = !contender->policy || json_at(contender->policy->broker_defaults, key);
         if (asks &&
-            (!is_passive(contender, NULL) || originals_default_held(contender->holding, key)))
+            (!is_passive(contender, nullptr) || originals_default_held(contender->holding, key)))
             return contender;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void mark_default(const Contenders *contenders, const json_t *other_originals,
@@ -183,7 +183,7 @@ void other_policies_mark(const Contest *contest, const json_t *other_originals,
     if (contenders.count == 1 && !json_object_size(other_originals))
         return;
     const Contender *storage_owner = find_storage_owner(&contenders);
-    snapshot->storage_owner = storage_owner ? text_copy(storage_owner->name) : NULL;
+    snapshot->storage_owner = storage_owner ? text_copy(storage_owner->name) : nullptr;
     vec_foreach (topic, &snapshot->topics) {
         /* First, since what a topic was decides whether a wildcard may match it. */
         originals_borrow(other_originals, topic);

@@ -50,7 +50,7 @@ static bool observe_in(const Observer *observer, const Strings *namespaces, cons
     if (!policies && error->kind != ERROR_NOT_FOUND)
         return false;
     SCOPED(other_originals_clear) OtherOriginals other_originals = {0};
-    AUTO_JSON *object = as_if_applied(observer, as_given ? NULL : policies);
+    AUTO_JSON *object = as_if_applied(observer, as_given ? nullptr : policies);
     return observe(observer, &(Surroundings){policies, namespaces, state, &other_originals}, object,
                    snapshot, error);
 }

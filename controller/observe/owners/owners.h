@@ -14,12 +14,12 @@ typedef struct {
 
 /* Call it after observe_cluster and before observe_answers. Where it cannot tell whether Strimzi
  * owns a topic, it blocks the topic and does not fail. */
-bool owners_observe(const Observer *observer, const Surroundings *surroundings, Snapshot *snapshot,
-                    Error *error);
+[[nodiscard]] bool owners_observe(const Observer *observer, const Surroundings *surroundings,
+                                  Snapshot *snapshot, Error *error);
 /* The same, for a command: it lists the policies and loads the state itself, in every namespace if
  * the user may and otherwise in the observer's. A policy from a file has the age and the pauses of
  * its namesake in the cluster. With no `observer->k8s`, only Kafka is read. */
-bool owners_observe_once(const Observer *observer, Snapshot *snapshot, Error *error);
+[[nodiscard]] bool owners_observe_once(const Observer *observer, Snapshot *snapshot, Error *error);
 /* The same with a state that is loaded already, and with no regard for a namesake. */
-bool owners_observe_as_given(const Observer *observer, const State *state, Snapshot *snapshot,
-                             Error *error);
+[[nodiscard]] bool owners_observe_as_given(const Observer *observer, const State *state,
+                                           Snapshot *snapshot, Error *error);

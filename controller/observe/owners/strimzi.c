@@ -32,7 +32,7 @@ static json_t *list_kafka_topics(const Observer *observer, const Strings *namesp
         if (error->kind != ERROR_NOT_FOUND)
             return items;
     }
-    return group || error->kind == ERROR_NOT_FOUND ? json_array() : NULL;
+    return group || error->kind == ERROR_NOT_FOUND ? json_array() : nullptr;
 }
 
 static const char *annotation(const json_t *object, const char *name) {
@@ -72,14 +72,14 @@ static json_t *place_operators(const Snapshot *snapshot, const json_t *objects) 
 
 static void take_config(Topic *topic, const json_t *object) {
     const char *noted = annotation(object, STRIMZI_APPLIED_ANNOTATION) ?: "";
-    AUTO_JSON *applied = json_parse(noted, strlen(noted), NULL);
+    AUTO_JSON *applied = json_parse(noted, strlen(noted), nullptr);
     json_t *ours = json_object();
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
         const json_t *value = json_at(object, "spec", "config", key_name(key));
         if (json_is_string(value) && json_equal(value, json_at(applied, key_name(key))))
             json_object_set_new(ours, key_name(key), json_deep_copy(value));
         else
-            topic->pinned[key] = value != NULL;
+            topic->pinned[key] = value != nullptr;
     }
     const json_t *metadata = json_at(object, "metadata");
     topic->kafka_topic = json_pack(
@@ -92,7 +92,7 @@ static void take_config(Topic *topic, const json_t *object) {
 static void mark_topic(const Observer *observer, Topic *topic, const json_t *object) {
     const char *ns = json_text_at(object, "metadata", "namespace");
     AUTO_FREE char *policy = text_format("%s/%s", observer->ns, observer->policy->name);
-    AUTO_FREE char *obstacle = NULL;
+    AUTO_FREE char *obstacle = nullptr;
     if (!observer->policy->strimzi.write)
         obstacle = text_copy("Strimzi would erase our settings; set spec.strimzi.writeKafkaTopics, "
                              "or annotate it with strimzi.io/managed=false");

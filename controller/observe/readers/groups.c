@@ -12,13 +12,13 @@ static const KafkaPartition *find_leaderless(const KafkaMetadata *metadata) {
         vec_foreach (partition, &offsets->partitions)
             if (partition->leader == KAFKA_NO_BROKER)
                 return partition;
-    return NULL;
+    return nullptr;
 }
 
 char *groups_why_incomplete(const KafkaMetadata *metadata, const KafkaGroupList *list,
                             const KafkaCoordinatorCheck *roll) {
     const KafkaPartition *leaderless = find_leaderless(metadata);
-    AUTO_FREE char *cause = NULL;
+    AUTO_FREE char *cause = nullptr;
     if (metadata->describe_cluster == KAFKA_ACCESS_DENIED)
         cause = text_copy("grant Describe on the Cluster");
     else if (list->failures.count)
@@ -30,7 +30,7 @@ char *groups_why_incomplete(const KafkaMetadata *metadata, const KafkaGroupList 
         cause = text_format("%s; grant Describe on Group \"*\"", roll->error.message);
     else
         cause = text_copy(roll->error.message);
-    return cause ? text_format("some groups may be hidden: %s", cause) : NULL;
+    return cause ? text_format("some groups may be hidden: %s", cause) : nullptr;
 }
 
 static int64_t members_of(const KafkaGroup *group) {
@@ -40,7 +40,7 @@ static int64_t members_of(const KafkaGroup *group) {
 }
 
 static void add_positions(const Snapshot *snapshot, const KafkaPositions *positions, Group *group) {
-    const Topic *topic = NULL;
+    const Topic *topic = nullptr;
     group->watch.positions = NEW_ARRAY(PositionWatch, positions->count);
     vec_reserve(&group->positions, positions->count);
     vec_foreach (position, positions) {
@@ -61,7 +61,7 @@ static void add_positions(const Snapshot *snapshot, const KafkaPositions *positi
 }
 
 static void recall_topics(const Snapshot *last, Group *group) {
-    const Group *known = last ? observed_group(last, group->name) : NULL;
+    const Group *known = last ? observed_group(last, group->name) : nullptr;
     if (!known)
         return;
     vec_foreach (name, &known->known_topics)
@@ -124,7 +124,7 @@ bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, 
     size_t next = 0;
     vec_foreach (listed, &list->groups) {
         bool asked = next < answers.count && answers.items[next].group == listed->name;
-        const KafkaGroupPositions *answer = asked ? &answers.items[next++] : NULL;
+        const KafkaGroupPositions *answer = asked ? &answers.items[next++] : nullptr;
         const Group *recalled = map_get(&unlisted, listed->name);
         if (answer && recalled && has_gone(recalled, answer))
             continue;

@@ -6,10 +6,10 @@
 #include "controller/model/policy/policy.h"
 #include "controller/model/snapshot.h"
 
-/* The snapshot has its topics already. `last` may be NULL, and its readers are added to `list`.
+/* The snapshot has its topics already. `last` may be null, and its readers are added to `list`.
  * What cannot be read is marked so, and the call fails only if Kafka cannot be reached. */
-bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, Kafka *kafka,
-                KafkaGroupList *list, Deadline deadline, Error *error);
-/* NULL if the list is known to have every group. The caller frees it. */
+[[nodiscard]] bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy,
+                              Kafka *kafka, KafkaGroupList *list, Deadline deadline, Error *error);
+/* Null if the list is known to have every group. The caller frees it. */
 char *groups_why_incomplete(const KafkaMetadata *metadata, const KafkaGroupList *list,
                             const KafkaCoordinatorCheck *roll);

@@ -46,8 +46,8 @@ static int64_t commit_of(const Snapshot *snapshot, const Group *group, Log log) 
 }
 
 static void check_group(const Snapshot *last, const Group *was, Snapshot *fresh) {
-    const Topic *before = NULL;
-    const Topic *topic = NULL;
+    const Topic *before = nullptr;
+    const Topic *topic = nullptr;
     vec_foreach (position, &was->positions) {
         if (before != &last->topics.items[position->topic]) {
             before = &last->topics.items[position->topic];
@@ -105,7 +105,7 @@ void overruns_find(const Policy *policy, const Snapshot *last, Snapshot *fresh) 
     vec_foreach (rule, &policy->rules)
         any_rule_keeps |= rule->min_retention_ms > 0;
     vec_foreach (topic, &fresh->topics) {
-        const Rule *rule = any_rule_keeps ? policy_rule_for(policy, topic->name) : NULL;
+        const Rule *rule = any_rule_keeps ? policy_rule_for(policy, topic->name) : nullptr;
         if (rule && rule->min_retention_ms)
             check_min_retention(last, fresh, topic, fresh->now_ms - rule->min_retention_ms);
     }

@@ -6,10 +6,10 @@
 #include "controller/plan/sizing/volumes.h"
 
 /* A volume that will pass its ceiling within this time is not safe. */
-#define WARNING_MS ((double)DAY_MS)
+constexpr double WARNING_MS = (double)DAY_MS;
 
 /* Less than this part of the spare space proves no trend. */
-#define EVIDENCE 0.1
+constexpr double EVIDENCE = 0.1;
 
 /* Why bytes cannot be cut. */
 typedef enum {
@@ -278,7 +278,7 @@ static void judge(Reason *unsafe, const Plan *plan, VolumePlan *volume, const Ou
                     "no limit can keep volume %s under its ceiling of %s: %s", id,
                     QUANTITY_TEXT(volume->ceiling_bytes), shortage);
     const TopicPlan *topic = outlook->unenforced;
-    const char *cause = topic ? topic->topic->block.text ?: topic->held.text : NULL;
+    const char *cause = topic ? topic->topic->block.text ?: topic->held.text : nullptr;
     if (topic && topic->held.code == REASON_NOTHING_FITS && outlook->worst_bytes > ceiling)
         reason_give(unsafe, REASON_NOTHING_FITS, "volume %s has no budget left for its topics: %s",
                     id, shortage);

@@ -6,7 +6,7 @@
 #include "controller/plan/offsets/offsets.h"
 
 /* The wait after a stop, and the looks that show a position to be steady, must fit in. */
-#define LEAST_PASSES_PER_RETENTION 6
+constexpr int LEAST_PASSES_PER_RETENTION = 6;
 
 typedef struct {
     Reason unsafe, unknown, safe;
@@ -30,10 +30,10 @@ static char *describe_gap(const OffsetRules *rules, const TopicPlan *topic) {
                        DURATION_TEXT(life_ms), (life_ms + MINUTE_MS - 1) / MINUTE_MS);
 }
 
-/* Returns the longest-lived topic that a protected group reads, or NULL. */
+/* Returns the longest-lived topic that a protected group reads, or null. */
 static const TopicPlan *judge_topics(const OffsetRules *rules, Findings *findings) {
     const Plan *plan = rules->plan;
-    const TopicPlan *longest = NULL, *exposed = NULL;
+    const TopicPlan *longest = nullptr, *exposed = nullptr;
     vec_foreach (lag, &plan->lags) {
         const TopicPlan *topic = lag->topic;
         if (!counts(lag))

@@ -7,7 +7,7 @@
 #include "controller/plan/sizing/usage.h"
 
 /* A size limit that is further off than this is no cause for alarm. */
-#define SIZE_WARNING_MS ((double)DAY_MS)
+constexpr double SIZE_WARNING_MS = (double)DAY_MS;
 
 typedef struct {
     const TopicPlan *topic;
@@ -134,7 +134,7 @@ static void time_lags(Plan *plan, const Threat *by_size) {
 }
 
 static void blame_losses(const Plan *plan, Reason *unsafe) {
-    const Loss *worst = NULL;
+    const Loss *worst = nullptr;
     vec_foreach (loss, &plan->losses)
         worst = !worst || (worst->possible && !loss->possible) ? loss : worst;
     if (!worst)

@@ -20,21 +20,21 @@ const char *const DEFAULT_KEYS[] = {"log.retention.ms",
                                     "log.retention.check.interval.ms",
                                     OFFSET_MINUTES,
                                     OFFSET_SECONDS,
-                                    NULL};
+                                    nullptr};
 
-/* The policy's value for a key, or NULL. The caller frees it. */
+/* The policy's value for a key, or null. The caller frees it. */
 static char *wanted_value(const Plan *plan, const char *key) {
     const json_t *asked = plan->policy->broker_defaults;
-    bool in_seconds = json_at(plan->snapshot->defaults, OFFSET_SECONDS) != NULL;
+    bool in_seconds = json_at(plan->snapshot->defaults, OFFSET_SECONDS) != nullptr;
     if (in_seconds && text_equal(key, OFFSET_MINUTES))
-        return NULL;
+        return nullptr;
     int64_t minutes = json_integer_or(json_at(asked, OFFSET_MINUTES), 0);
     if (in_seconds && minutes && text_equal(key, OFFSET_SECONDS))
         return text_format("%" PRId64, minutes * 60);
     return text_copy(json_text_at(asked, key));
 }
 
-/* A broker's value from its own files, or NULL if it does not say. The caller frees it. */
+/* A broker's value from its own files, or null if it does not say. The caller frees it. */
 static char *fallback_value(const Snapshot *snapshot, const char *key) {
     const char *fallback = json_text_at(snapshot->defaults, key, "fallback");
     if (fallback || !text_equal(key, "log.retention.ms"))
@@ -44,7 +44,7 @@ static char *fallback_value(const Snapshot *snapshot, const char *key) {
     int64_t count = minutes == INT64_MIN ? hours : minutes;
     int64_t unit_ms = minutes == INT64_MIN ? HOUR_MS : MINUTE_MS;
     if (count == INT64_MIN)
-        return NULL;
+        return nullptr;
     return text_format("%" PRId64, count < 0 ? UNLIMITED : min64(count, INT32_MAX) * unit_ms);
 }
 

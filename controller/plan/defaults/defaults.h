@@ -14,7 +14,7 @@
 
 #include "controller/model/plan.h"
 
-/* Every key that a policy can ask for. Ends with NULL. */
+/* Every key that a policy can ask for. Ends with null. */
 extern const char *const DEFAULT_KEYS[];
 
 /* The planner's step. It runs after the topics' changes are decided, and may add to them. */

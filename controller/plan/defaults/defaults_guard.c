@@ -36,7 +36,7 @@ static void ask_guard(const Plan *plan, const TopicPlan *topic, Key key, int64_t
     reason_clear(&trial.held);
 }
 
-/* Why the key is not ours to lower on this topic, or NULL. */
+/* Why the key is not ours to lower on this topic, or null. */
 static const char *why_untouchable(const TopicPlan *topic, Key key) {
     const Topic *found = topic->topic;
     if (!topic->rule)
@@ -48,7 +48,7 @@ static const char *why_untouchable(const TopicPlan *topic, Key key) {
     if (topic->dry_run && !topic->applied)
         return "its rule is a dry run";
     return !key_is_time(key) && found->traits.tiered ? "that would delete from remote storage"
-                                                     : NULL;
+                                                     : nullptr;
 }
 
 static bool rule_sets(const TopicPlan *topic, Key key) {
@@ -81,7 +81,7 @@ static void guard_limit(Plan *plan, DefaultPlan *item, Key key, int64_t value) {
         if (!would_be_cut(topic, key, value))
             continue;
         /* The way back leads to what these topics had without us, so only readers can hold it. */
-        const char *why = item->restoring ? NULL : why_untouchable(topic, key);
+        const char *why = item->restoring ? nullptr : why_untouchable(topic, key);
         if (why)
             reason_give(&item->held, REASON_WOULD_CUT,
                         "it would cut topic %s, which is left alone (%s); set %s on that topic",
@@ -127,8 +127,8 @@ static void guard_segments(const Plan *plan, DefaultPlan *item, int64_t value) {
 
 /* Compaction deletes too, and no guard can time it. */
 static void guard_cleanup(const Plan *plan, DefaultPlan *item) {
-    bool deletes = strstr(item->value, "delete") != NULL;
-    bool compacts = strstr(item->value, "compact") != NULL;
+    bool deletes = strstr(item->value, "delete") != nullptr;
+    bool compacts = strstr(item->value, "compact") != nullptr;
     if (!sees_every_topic(plan, item))
         return;
     vec_foreach (topic, &plan->snapshot->topics)

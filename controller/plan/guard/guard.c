@@ -8,7 +8,7 @@
 #include "controller/plan/changes.h"
 
 /* A limit follows the trims in steps of at least this factor. */
-#define FOLLOW_STEP 1.1
+constexpr double FOLLOW_STEP = 1.1;
 
 static bool lowers(const TopicPlan *topic, Key key) {
     return limit_is_below(topic_plan_value(topic, key), topic->topic->settings[key].value);
@@ -18,10 +18,10 @@ static bool is_surely_older(const PartitionPlan *partition, int64_t time_ms) {
     return timeline_bounds(partition->partition, partition->slowest).below_ms <= time_ms;
 }
 
-/* A partition whose unread records the time limit might reach, or NULL. One where that is certain
+/* A partition whose unread records the time limit might reach, or null. One where that is certain
  * comes first. */
 static const PartitionPlan *find_too_old(const TopicPlan *topic, int64_t threshold_ms) {
-    const PartitionPlan *blocker = NULL;
+    const PartitionPlan *blocker = nullptr;
     partition_foreach (partition, topic) {
         const Partition *log = partition->partition;
         int64_t next = topic->blind.code ? log->start : partition->slowest;
@@ -38,7 +38,7 @@ static const PartitionPlan *find_too_old(const TopicPlan *topic, int64_t thresho
 static bool hold_for_time(const Plan *plan, TopicPlan *topic, Key key) {
     int64_t retention_ms = topic_plan_value(topic, KEY_RETENTION_MS);
     int64_t threshold_ms = retention_ms < 0 ? 0 : timeline_cut_threshold(plan, topic, retention_ms);
-    const PartitionPlan *blocker = retention_ms < 0 ? NULL : find_too_old(topic, threshold_ms);
+    const PartitionPlan *blocker = retention_ms < 0 ? nullptr : find_too_old(topic, threshold_ms);
     if (!blocker)
         return false;
     int64_t wanted = topic->changes[key].value;
@@ -73,7 +73,7 @@ static void guard_retention_bytes(const Plan *, TopicPlan *topic) {
     if (!lowers(topic, KEY_RETENTION_BYTES) || topic->share.dropping)
         return;
     Change *change = &topic->changes[KEY_RETENTION_BYTES];
-    const PartitionPlan *blocker = NULL;
+    const PartitionPlan *blocker = nullptr;
     partition_foreach (partition, topic)
         if (partition->sure_bytes > (blocker ? blocker->sure_bytes : (double)change->value))
             blocker = partition;

@@ -3,10 +3,10 @@
 #include "common/number.h"
 
 /* A position that somebody is moving must not be committed over. */
-#define STEADY_LOOKS 3
-#define DEFAULT_OFFSET_SWEEP_MS (10 * MINUTE_MS)
+constexpr int STEADY_LOOKS = 3;
+constexpr int64_t DEFAULT_OFFSET_SWEEP_MS = 10 * MINUTE_MS;
 /* Room for a slow sweep, and for clocks that disagree. */
-#define PROBE_SLACK_MS (10 * SECOND_MS)
+constexpr int64_t PROBE_SLACK_MS = 10 * SECOND_MS;
 
 static int64_t reported_retention_ms(const Snapshot *snapshot) {
     int64_t minutes = snapshot_broker_number(snapshot, "offsets.retention.minutes", 0);

@@ -3,12 +3,12 @@
 #include "controller/plan/sizing/usage.h"
 
 /* Of the tightest volume. These rooms overlap: a volume has space for a few bursts at once. */
-#define BURST_PART 0.05
+constexpr double BURST_PART = 0.05;
 /* A topic that would not use its room in this time is quiet. */
-#define QUIET_MS (7.0 * DAY_MS)
+constexpr double QUIET_MS = 7.0 * DAY_MS;
 /* How far a limit may be from the one that it would get, so that it is seldom written. */
-#define LEAST_ROOM_KEPT 0.75
-#define MOST_ROOM_KEPT 2.0
+constexpr double LEAST_ROOM_KEPT = 0.75;
+constexpr double MOST_ROOM_KEPT = 2.0;
 
 typedef struct {
     double bytes;

@@ -8,10 +8,10 @@
 #include "controller/model/snapshot.h"
 
 /* Counting unread records says little about their bytes, since records change in size. */
-#define GUESS_MARGIN 1.5
+constexpr double GUESS_MARGIN = 1.5;
 /* Bytes that we saw arrive are exact, except in a pass during which Kafka also deleted some. */
-#define MEASURE_MARGIN 1.1
-#define SURE_MARGIN 2.0
+constexpr double MEASURE_MARGIN = 1.1;
+constexpr double SURE_MARGIN = 2.0;
 
 static double clamp(double value, double low, double high) {
     return fmin(fmax(value, low), high);

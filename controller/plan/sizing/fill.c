@@ -149,7 +149,7 @@ static bool take_aim(const Run *run) {
 }
 
 static Gauge *lowest_unfilled(Gauge *gauges, size_t count) {
-    Gauge *lowest = NULL;
+    Gauge *lowest = nullptr;
     for (Gauge *gauge = gauges; gauge < gauges + count; gauge++)
         if (!gauge->filled && !isinf(gauge->level) && (!lowest || gauge->level < lowest->level))
             lowest = gauge;
@@ -168,7 +168,7 @@ void fill_volumes(Plan *plan, Fill fill) {
 
     /* Freezing topics can only raise the other volumes' levels, so only the lowest is rechecked. */
     size_t round = 1;
-    for (Gauge *gauge = NULL; (gauge = lowest_unfilled(gauges, count));) {
+    for (Gauge *gauge = nullptr; (gauge = lowest_unfilled(gauges, count));) {
         const VolumePlan *volume = &plan->volumes.items[gauge - gauges];
         if (gauge->known_at != round) {
             gauge->level = highest_level(&run, volume, gauge->allowed);

@@ -5,7 +5,7 @@
 #include "controller/plan/sizing/usage.h"
 
 /* Stands for "no upper bound" where a level has to be finite. */
-#define ANY_SIZE_BYTES 0x1p60
+constexpr double ANY_SIZE_BYTES = 0x1p60;
 
 /* At a level, a topic has base + level × slope bytes: no more than `upper`, and never less than it
  * had before. A zeroed aim leaves the topic as it is. */
@@ -20,7 +20,7 @@ typedef struct {
     bool raises_backlog; /* backlog_bytes, and not limit_bytes */
     bool takes_half;     /* of what is free on each volume */
     bool exact;          /* to the byte, and not to a part in 4,000 */
-    double *levels;      /* if not NULL, gets the level at which each volume filled, or infinity */
+    double *levels;      /* if not null, gets the level at which each volume filled, or infinity */
 } Fill;
 
 /* Raises the shares of the topics that are `counted`. */

@@ -5,7 +5,7 @@
 #include "controller/plan/sizing/valid_settings.h"
 
 /* A segment costs two memory maps, and Linux allows 65,530 by default. This uses half of them. */
-#define MOST_SEGMENTS_PER_BROKER 16000.0
+constexpr double MOST_SEGMENTS_PER_BROKER = 16000.0;
 
 static void bound_segments(const Plan *plan, TopicPlan *topic, double fraction) {
     int64_t most = key_default(KEY_SEGMENT_BYTES);

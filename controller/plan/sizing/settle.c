@@ -6,14 +6,14 @@
 /* How far a limit may be above its share. A volume that cannot afford one step takes the next. */
 static const double SLACK[] = {0.25, 0.1, 0.04, 0.015, 0.004};
 /* How far it may be below, if it is about to bite and if it is not. */
-#define BITING_SHORTFALL 0.05
-#define IDLE_SHORTFALL 0.25
-#define BACKLOG_SLACK 2.0
+constexpr double BITING_SHORTFALL = 0.05;
+constexpr double IDLE_SHORTFALL = 0.25;
+constexpr double BACKLOG_SLACK = 2.0;
 /* Even is a formula that people check, and so is a limit just after they edited something. */
-#define EVEN_SLACK 0.01
-#define EDITED_SLACK 0.001
+constexpr double EVEN_SLACK = 0.01;
+constexpr double EDITED_SLACK = 0.001;
 /* What slack may add to a volume's budget. */
-#define VOLUME_SLACK 1.03
+constexpr double VOLUME_SLACK = 1.03;
 
 typedef struct {
     Share ideal;

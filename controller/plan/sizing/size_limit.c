@@ -7,7 +7,7 @@
 
 /* Shares move a little from pass to pass, and a trim cannot be taken back. So it stops this far
  * above the share, and a limit that is as near does its work. */
-#define NEAR_SHARE 1.01
+constexpr double NEAR_SHARE = 1.01;
 
 static double trim_goal_bytes(const TopicPlan *topic, const PartitionPlan *partition) {
     return partition_allotted_bytes(&topic->share, partition) * NEAR_SHARE;
@@ -96,7 +96,7 @@ static void drop_needless_trims(TopicPlan *topic) {
 
 static void name_backlog(TopicPlan *topic) {
     const Share *share = &topic->share;
-    const PartitionPlan *largest = NULL;
+    const PartitionPlan *largest = nullptr;
     partition_foreach (partition, topic)
         if (partition->need_bytes > share->limit_bytes &&
             partition->keep_from < partition->partition->previous_end &&

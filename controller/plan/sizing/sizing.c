@@ -7,10 +7,10 @@
 #include "controller/plan/sizing/volumes.h"
 
 /* A limit below this holds no history worth the name. */
-#define LEAST_LIMIT_BYTES (16.0 * KIB)
+constexpr double LEAST_LIMIT_BYTES = 16.0 * KIB;
 
 /* A busy topic gets room for this long an outage of the controller, if there is that much. */
-#define OUTAGE_MS ((double)DAY_MS)
+constexpr double OUTAGE_MS = (double)DAY_MS;
 
 static double most_bytes(const TopicPlan *topic) {
     double most = topic->rule->max_bytes ? (double)topic->rule->max_bytes : ANY_SIZE_BYTES;
@@ -47,8 +47,7 @@ static bool is_whole(const TopicPlan *topic) {
     return topic->share.limit_bytes >= topic->share.want_bytes;
 }
 
-#define AIM(name) \
-    static Aim name(const TopicPlan *topic, __attribute__((unused)) const void *context)
+#define AIM(name) static Aim name(const TopicPlan *topic, [[maybe_unused]] const void *context)
 
 AIM(by_weight) {
     return (Aim){0, topic->rule->weight, most_bytes(topic)};
@@ -151,7 +150,7 @@ static void find_yields(Plan *plan) {
 static void name_backlogs(Plan *plan) {
     vec_foreach (volume, &plan->volumes) {
         bool costs_history = false;
-        const PartitionPlan *largest = NULL;
+        const PartitionPlan *largest = nullptr;
         vec_foreach (load, &volume->loads) {
             const Share *share = &load->topic->share;
             if (!load->topic->counted)
@@ -161,7 +160,7 @@ static void name_backlogs(Plan *plan) {
                 (!largest || load->partition->unread_bytes > largest->unread_bytes))
                 largest = load->partition;
         }
-        volume->backlog_group = costs_history && largest ? largest->group : NULL;
+        volume->backlog_group = costs_history && largest ? largest->group : nullptr;
     }
 }
 

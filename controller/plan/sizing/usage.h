@@ -6,7 +6,7 @@
 #include "controller/model/plan.h"
 
 /* Offset and time indexes come on top of the log. */
-#define INDEX_OVERHEAD 1.005
+constexpr double INDEX_OVERHEAD = 1.005;
 
 /* How large a replica is taken to become under a limit. */
 typedef enum {
@@ -95,7 +95,7 @@ static inline double volume_margin_bytes(const VolumePlan *volume) {
     vec_foreach (item##_log, &(topic_plan)->topic->partitions) \
         vec_foreach (item##_replica, &item##_log->replicas) \
             for (VolumePlan *item = &(plan)->volumes.items[item##_replica->volume]; item; \
-                 item = NULL)
+                 item = nullptr)
 
 static inline double segment_bytes_for(double limit_bytes, double fraction, double least_bytes,
                                        double most_bytes) {

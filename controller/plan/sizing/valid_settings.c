@@ -4,7 +4,7 @@
 #include "controller/plan/changes.h"
 
 /* Kafka refuses less from 4.1. */
-#define LEAST_SEGMENT_BYTES MIB
+constexpr int64_t LEAST_SEGMENT_BYTES = MIB;
 
 /* With Kafka's own tiering, each of these may not pass the one before it. */
 typedef struct {
@@ -147,5 +147,5 @@ const char *settings_default_in_the_way(const Snapshot *snapshot, Key key, int64
     int64_t lag = snapshot_broker_number(snapshot, chain->lag_default, 0);
     if (!is_within(chain->local, local, value))
         return chain->local_default;
-    return is_within(chain->lag, lag, value) ? NULL : chain->lag_default;
+    return is_within(chain->lag, lag, value) ? nullptr : chain->lag_default;
 }

@@ -10,5 +10,5 @@ void settings_make_valid(const Plan *plan, TopicPlan *topic);
 int64_t settings_least_segment_bytes(const Snapshot *snapshot, const Topic *topic);
 
 /* The brokers' defaults are validated together too. Returns the default that a new value for
- * log.retention.ms or .bytes would be below, or NULL. */
+ * log.retention.ms or .bytes would be below, or null. */
 const char *settings_default_in_the_way(const Snapshot *snapshot, Key key, int64_t value);

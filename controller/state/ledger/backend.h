@@ -6,8 +6,8 @@
 #include "k8s/resource.h"
 
 /* etcd takes 1.5 MiB, and the object has metadata too. */
-#define LEDGER_RESOURCE_LIMIT_BYTES ((size_t)1400 << 10)
-#define LEDGER_FILE_LIMIT_BYTES ((size_t)64 << 20)
+constexpr size_t LEDGER_RESOURCE_LIMIT_BYTES = (size_t)1400 << 10;
+constexpr size_t LEDGER_FILE_LIMIT_BYTES = (size_t)64 << 20;
 
 extern const K8sResource LEDGERS;
 

@@ -1,7 +1,7 @@
 #include "controller/state/ledger/capture.h"
 
 bool ledger_topic_was_replaced(const Ledger *ledger, const KafkaTopic *topic) {
-    const char *saved_id = topic && topic->id ? ledger_topic_id(ledger, topic->name) : NULL;
+    const char *saved_id = topic && topic->id ? ledger_topic_id(ledger, topic->name) : nullptr;
     return saved_id && !topic->error.kind && !text_equal(saved_id, topic->id);
 }
 
@@ -43,7 +43,7 @@ Ledger *ledger_merge(const Ledger *saved, const GroupView *view, const KafkaMeta
         if (topic || ledger_has_topic(saved, position->topic))
             add_held(next, saved, position, topic);
     }
-    ledger_sort(next, NULL);
+    (void)ledger_sort(next, nullptr);
     return next;
 }
 
@@ -71,7 +71,7 @@ Ledger *ledger_capture(Kafka *kafka, const Ledger *saved, GroupView *view, Deadl
                               error) ||
         !view_read_members(kafka, group, view, deadline, error) ||
         !read_latest(kafka, group, view, deadline, error))
-        return NULL;
+        return nullptr;
     return ledger_merge(saved, view, &metadata);
 }
 

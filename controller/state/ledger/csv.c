@@ -5,7 +5,7 @@
 
 #include "common/number.h"
 
-#define MOST_FIELDS 4
+constexpr int MOST_FIELDS = 4;
 
 static void write_field(const char *text, Buffer *csv) {
     bool quoted = !*text || text[strspn(text, TOPIC_NAME_LETTERS)];
@@ -104,7 +104,7 @@ static bool add_row(const Strings *fields, LedgerKey key, Map *by_group, Ledgers
         map_put(by_group, key.group, ledger);
     }
     ledger_add(ledger, &(KafkaPosition){rest[0], (int32_t)partition, KAFKA_NO_EPOCH, offset, ""},
-               NULL);
+               nullptr);
     return true;
 }
 
@@ -121,7 +121,7 @@ bool ledgers_read_csv(const char *text, size_t length, const char *group, const 
             return error_set(error, ERROR_INVALID, "it has more than %d positions",
                              CSV_LIMIT_POSITIONS);
         if (!read_fields(&cursor, &fields, error) ||
-            !add_row(&fields, (LedgerKey){group, cluster_id, NULL}, &by_group, ledgers, error))
+            !add_row(&fields, (LedgerKey){group, cluster_id, nullptr}, &by_group, ledgers, error))
             return error_prefix(error, "line %zu", line);
     }
     vec_foreach (ledger, ledgers) {

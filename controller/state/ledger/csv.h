@@ -4,10 +4,10 @@
 
 #include "controller/state/ledger/ledger.h"
 
-#define CSV_LIMIT_POSITIONS 1000000
+constexpr int CSV_LIMIT_POSITIONS = 1000000;
 
 void ledger_write_csv(const Ledger *ledger, bool with_group, Buffer *csv);
-/* Appends a ledger for each group. `group`, which may be NULL, is that of lines with none. Errors
+/* Appends a ledger for each group. `group`, which may be null, is that of lines with none. Errors
  * are ERROR_INVALID, and name the line. */
-bool ledgers_read_csv(const char *text, size_t length, const char *group, const char *cluster_id,
-                      Ledgers *ledgers, Error *error);
+[[nodiscard]] bool ledgers_read_csv(const char *text, size_t length, const char *group,
+                                    const char *cluster_id, Ledgers *ledgers, Error *error);

@@ -45,7 +45,7 @@ static Piece piece_at(const JsonOutline *outline, size_t index) {
 }
 
 static Ledger *ledger_at(const json_t *json, size_t index, Error *error) {
-    Ledger *ledger = json ? ledger_from_json(json, error) : NULL;
+    Ledger *ledger = json ? ledger_from_json(json, error) : nullptr;
     if (json && !ledger)
         error_add_context(error, "ledgers[%zu]", index);
     return ledger;
@@ -59,7 +59,7 @@ bool entries_find(LedgerEntries *entries, Error *error) {
         Piece piece = piece_at(&entries->outline, i);
         SCOPED(json_outline_clear) JsonOutline part = {0};
         /* The whole file's error names the right line. */
-        if (!json_outline_parse(piece.text, piece.length, "topics", &part, NULL))
+        if (!json_outline_parse(piece.text, piece.length, "topics", &part, nullptr))
             part.rest = json_outline_item(&entries->outline, i, error);
         Ledger *head = ledger_at(part.rest, i, error);
         if (!head)
@@ -93,7 +93,7 @@ const LedgerEntry *entries_get(const LedgerEntries *entries, LedgerKey key) {
             text_equal(its.policy, key.policy))
             return entry;
     }
-    return NULL;
+    return nullptr;
 }
 
 Ledger *entries_read(const LedgerEntries *entries, const LedgerEntry *entry, Error *error) {

@@ -27,18 +27,19 @@ typedef struct {
 
 void entries_clear(LedgerEntries *entries);
 /* Fills the list from `text`, and checks all but the positions. */
-bool entries_find(LedgerEntries *entries, Error *error);
+[[nodiscard]] bool entries_find(LedgerEntries *entries, Error *error);
 /* Makes an empty one into a file with just that ledger. */
-bool entries_print(LedgerEntries *entries, Ledger *ledger, Error *error);
+[[nodiscard]] bool entries_print(LedgerEntries *entries, Ledger *ledger, Error *error);
 
-/* NULL if there is none. */
+/* Null if there is none. */
 const LedgerEntry *entries_get(const LedgerEntries *entries, LedgerKey key);
 /* The whole ledger, with its revision. The caller frees it. */
-Ledger *entries_read(const LedgerEntries *entries, const LedgerEntry *entry, Error *error);
+[[nodiscard]] Ledger *entries_read(const LedgerEntries *entries, const LedgerEntry *entry,
+                                   Error *error);
 /* The caller frees it. */
 char *entry_revision(const LedgerEntry *entry);
 
-/* The text of a file that lacks `removed` and ends with `added`. Either may be NULL. The caller
+/* The text of a file that lacks `removed` and ends with `added`. Either may be null. The caller
  * clears the list. */
 Pieces entries_join(const LedgerEntries *entries, const LedgerEntry *removed,
                     const LedgerEntry *added);

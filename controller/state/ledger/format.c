@@ -20,7 +20,7 @@ static json_t *position_to_json(const KafkaPosition *position) {
 }
 
 json_t *ledger_to_json(const Ledger *ledger) {
-    json_t *topics = json_array(), *positions = NULL;
+    json_t *topics = json_array(), *positions = nullptr;
     vec_foreach (position, &ledger->positions) {
         if (!positions || !text_equal(position[-1].topic, position->topic)) {
             positions = json_array();
@@ -34,7 +34,7 @@ json_t *ledger_to_json(const Ledger *ledger) {
     const LedgerKey *key = &ledger->key;
     json_t *group = json_text(key->group);
     AUTO_FREE char *exact = text_equal(json_string_value(group), key->group)
-                                ? NULL
+                                ? nullptr
                                 : base64_encode(key->group, strlen(key->group));
     AUTO_FREE char *saved_at = clock_format(ledger->saved_ms, 3);
     return json_pack("{s:i,s:o,s:s*,s:o,s:o*,s:s,s:o*,s:I,s:o}", "formatVersion",
@@ -108,15 +108,15 @@ static bool read_content(Ledger *ledger, const json_t *json, Error *error) {
 
 Ledger *ledger_from_json(const json_t *json, Error *error) {
     if (!check_version(json, error))
-        return NULL;
+        return nullptr;
     LedgerKey key = {json_text_at(json, "group"), json_text_at(json, "clusterId"),
                      json_text_at(json, "policy")};
     const char *exact = json_text_at(json, "groupBase64");
     SCOPED(buffer_clear) Buffer group = {0};
     if (exact)
-        key.group = decode_text(exact, &group) ? group.data : NULL;
+        key.group = decode_text(exact, &group) ? group.data : nullptr;
     AUTO(Ledger) *ledger = ledger_new(key);
-    return read_content(ledger, json, error) ? TAKE(ledger) : NULL;
+    return read_content(ledger, json, error) ? TAKE(ledger) : nullptr;
 }
 
 json_t *ledgers_to_json(const Ledgers *ledgers) {

@@ -1,12 +1,12 @@
 #include "controller/state/ledger/ledger.h"
 
 /* With a dash and the digest, a name stays within the 63 bytes that every tool takes. */
-#define NAME_STEM_BYTES 38
-#define DIGEST_BYTES 12
-#define TOPIC_NAME_LIMIT_BYTES 249
+constexpr int NAME_STEM_BYTES = 38;
+constexpr int DIGEST_BYTES = 12;
+constexpr int TOPIC_NAME_LIMIT_BYTES = 249;
 
 static const char *keep(Ledger *ledger, const char *text) {
-    return text ? *vec_push(&ledger->texts, text_copy(text)) : NULL;
+    return text ? *vec_push(&ledger->texts, text_copy(text)) : nullptr;
 }
 
 Ledger *ledger_new(LedgerKey key) {
@@ -63,12 +63,12 @@ bool ledger_sort(Ledger *ledger, Error *error) {
 }
 
 bool ledger_has_topic(const Ledger *ledger, const char *topic) {
-    return map_get(&ledger->topic_ids, topic) != NULL;
+    return map_get(&ledger->topic_ids, topic) != nullptr;
 }
 
 const char *ledger_topic_id(const Ledger *ledger, const char *topic) {
     const char *id = map_get(&ledger->topic_ids, topic);
-    return id && *id ? id : NULL;
+    return id && *id ? id : nullptr;
 }
 
 bool ledger_same_positions(const Ledger *a, const Ledger *b) {
@@ -88,7 +88,7 @@ bool ledger_same_positions(const Ledger *a, const Ledger *b) {
 
 const KafkaPosition *positions_find(const KafkaPositions *positions, const KafkaPosition *like) {
     if (!positions->count)
-        return NULL;
+        return nullptr;
     return bsearch(like, positions->items, positions->count, sizeof(*like), position_compare);
 }
 

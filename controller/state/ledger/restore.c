@@ -2,7 +2,7 @@
 
 #include "controller/kafka/client/partitions.h"
 
-#define NOT_HELD INT64_C(-1)
+constexpr int64_t NOT_HELD = -1;
 
 void restoration_clear(Restoration *restoration) {
     vec_clear(&restoration->findings);
@@ -18,7 +18,7 @@ size_t restoration_count(const Restoration *restoration, RestoreResult result) {
 
 const Finding *restoration_find(const Restoration *restoration, const KafkaPosition *like) {
     if (!restoration->findings.count)
-        return NULL;
+        return nullptr;
     return bsearch(like, restoration->findings.items, restoration->findings.count, sizeof(Finding),
                    position_compare);
 }
@@ -118,7 +118,7 @@ bool restore_examine(Kafka *kafka, const Ledger *ledger, const GroupView *view, 
             strings_add(&topics, finding->position.topic);
     SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
     /* The gate is passed once, where a running sidecar just looks again at its next check. */
-    const KafkaPositions *expected = scope == RESTORE_AND_LIFT ? &ledger->positions : NULL;
+    const KafkaPositions *expected = scope == RESTORE_AND_LIFT ? &ledger->positions : nullptr;
     if (!ledger_read_metadata(kafka, ledger, &topics, expected, &metadata, deadline, error))
         return false;
     vec_foreach (finding, &restoration->findings)
@@ -152,11 +152,11 @@ static void commit_unchanged(Kafka *kafka, const char *group, const GroupView *v
         if (finding->result == RESTORE_LIFTED)
             position->leader_epoch = KAFKA_NO_EPOCH;
     }
-    kafka_commit(kafka, &commits, deadline, NULL); /* each position carries its error */
+    (void)kafka_commit(kafka, &commits, deadline, nullptr); /* each position carries its error */
     size_t index = 0;
     vec_foreach (finding, &restoration->findings) {
         const Error *refusal =
-            restore_result_commits(finding->result) ? kafka_commit_error(commit, index++) : NULL;
+            restore_result_commits(finding->result) ? kafka_commit_error(commit, index++) : nullptr;
         if (refusal && refusal->kind == ERROR_CONFLICT)
             finding->result = RESTORE_OVERTAKEN;
         else if (refusal)
@@ -182,7 +182,7 @@ bool restore_commit(Kafka *kafka, const char *group, Restoration *restoration, D
 Ledger *restoration_prune(const Restoration *restoration, const Ledger *ledger) {
     if (!restoration_count(restoration, RESTORE_PAST_END) &&
         !restoration_count(restoration, RESTORE_TOPIC_RECREATED))
-        return NULL;
+        return nullptr;
     Ledger *rest = ledger_new(ledger->key);
     vec_foreach (position, &ledger->positions) {
         const Finding *finding = restoration_find(restoration, position);

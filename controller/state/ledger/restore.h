@@ -41,23 +41,24 @@ typedef enum {
 } RestoreScope;
 
 /* Writes nothing. With nothing to examine, it asks nothing either. */
-bool restore_examine(Kafka *kafka, const Ledger *ledger, const GroupView *view, RestoreScope scope,
-                     Restoration *restoration, Deadline deadline, Error *error);
+[[nodiscard]] bool restore_examine(Kafka *kafka, const Ledger *ledger, const GroupView *view,
+                                   RestoreScope scope, Restoration *restoration, Deadline deadline,
+                                   Error *error);
 /* Reads the positions once more, and commits where they are as they were. Afterwards each result is
  * what happened. Fails if any is RESTORE_FAILED; the others may be in, and a second try
  * finds the rest. */
-bool restore_commit(Kafka *kafka, const char *group, Restoration *restoration, Deadline deadline,
-                    Error *error);
+[[nodiscard]] bool restore_commit(Kafka *kafka, const char *group, Restoration *restoration,
+                                  Deadline deadline, Error *error);
 void restoration_clear(Restoration *restoration);
 
 size_t restoration_count(const Restoration *restoration, RestoreResult result);
-/* The finding for the same partition as `like`, or NULL. */
+/* The finding for the same partition as `like`, or null. */
 const Finding *restoration_find(const Restoration *restoration, const KafkaPosition *like);
 /* How many findings commit. */
 size_t restoration_commits(const Restoration *restoration);
 /* The offset that a finding commits. */
 int64_t finding_offset(const Finding *finding);
-/* A copy of the ledger without what can never go back, or NULL if there is none of that. */
+/* A copy of the ledger without what can never go back, or null if there is none of that. */
 Ledger *restoration_prune(const Restoration *restoration, const Ledger *ledger);
 
 /* Logs what became of the positions, a line per result, and hands each sentence to `tell`. */

@@ -5,7 +5,7 @@
 #include "controller/state/ledger/restore.h"
 
 /* So many fit in an event's note. The log has a line for each position that did not go back. */
-#define POSITIONS_NAMED 3
+constexpr int POSITIONS_NAMED = 3;
 
 static const struct {
     const char *name, *reason, *message;
@@ -42,7 +42,7 @@ static void describe(const Finding *finding, Buffer *text) {
 static void log_position(const char *group, const Finding *finding) {
     const char *bound = finding->result == RESTORE_LIFTED     ? "logStart"
                         : finding->result == RESTORE_PAST_END ? "logEnd"
-                                                              : NULL;
+                                                              : nullptr;
     log_warn(RESULTS[finding->result].message, LOG_TEXT("group", group),
              LOG_TEXT("outcome", restore_result_name(finding->result)),
              LOG_TEXT("topic", finding->position.topic),

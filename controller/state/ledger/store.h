@@ -6,13 +6,16 @@
 #include "controller/state/ledger/backend.h"
 
 /* A ledger that was never saved is empty, and has no revision. */
-Ledger *ledger_load(const LedgerStore *store, LedgerKey key, Deadline deadline, Error *error);
+[[nodiscard]] Ledger *ledger_load(const LedgerStore *store, LedgerKey key, Deadline deadline,
+                                  Error *error);
 /* Stamps the ledger and gives it its new revision. ERROR_CONFLICT unless the store still has the
  * revision that the ledger has. */
-bool ledger_save(const LedgerStore *store, Ledger *ledger, Deadline deadline, Error *error);
+[[nodiscard]] bool ledger_save(const LedgerStore *store, Ledger *ledger, Deadline deadline,
+                               Error *error);
 /* One that is gone already is no error. */
-bool ledger_remove(const LedgerStore *store, LedgerKey key, Deadline deadline, Error *error);
-/* Appends those of one group, or of all for NULL. Each that cannot be read adds a sentence to
+[[nodiscard]] bool ledger_remove(const LedgerStore *store, LedgerKey key, Deadline deadline,
+                                 Error *error);
+/* Appends those of one group, or of all for null. Each that cannot be read adds a sentence to
  * `faults`. */
-bool ledger_list(const LedgerStore *store, const char *group, Ledgers *ledgers, Strings *faults,
-                 Deadline deadline, Error *error);
+[[nodiscard]] bool ledger_list(const LedgerStore *store, const char *group, Ledgers *ledgers,
+                               Strings *faults, Deadline deadline, Error *error);

@@ -12,7 +12,7 @@
 #include "controller/state/ledger/backend.h"
 #include "controller/state/ledger/entries.h"
 
-#define LOCK_RETRY_MS 10
+constexpr int LOCK_RETRY_MS = 10;
 
 static void close_if_open(const int *fd) {
     if (*fd >= 0)
@@ -89,11 +89,11 @@ static bool write_file(const char *path, const Pieces *pieces, Error *error) {
     return false;
 }
 
-/* Puts `ledger` in the place of the one with that key. NULL removes it. */
+/* Puts `ledger` in the place of the one with that key. Null removes it. */
 static bool replace(const LedgerStore *store, LedgerKey key, Ledger *ledger, Deadline deadline,
                     Error *error) {
     /* Renaming over a symbolic link would leave its target behind, out of date. */
-    AUTO_FREE char *path = realpath(store->path, NULL) ?: text_copy(store->path);
+    AUTO_FREE char *path = realpath(store->path, nullptr) ?: text_copy(store->path);
     /* Printed first, so that its tree and the file are not in memory together. */
     SCOPED(entries_clear) LedgerEntries own = {0};
     if (ledger && !entries_print(&own, ledger, error))
@@ -105,7 +105,7 @@ static bool replace(const LedgerStore *store, LedgerKey key, Ledger *ledger, Dea
     const LedgerEntry *old = entries_get(&stored, key);
     if (!ledger && !old)
         return true;
-    AUTO_FREE char *revision = old ? entry_revision(old) : NULL;
+    AUTO_FREE char *revision = old ? entry_revision(old) : nullptr;
     if (ledger && !text_equal(ledger->revision, revision))
         return error_set(error, ERROR_CONFLICT, "%s has changed since it was read", path);
     Pieces pieces = entries_join(&stored, old, own.list.items);
@@ -120,7 +120,7 @@ static Ledger *load(const LedgerStore *store, LedgerKey key, Deadline deadline, 
     (void)deadline;
     SCOPED(entries_clear) LedgerEntries stored = {0};
     if (!read_entries(store->path, &stored, error))
-        return NULL;
+        return nullptr;
     const LedgerEntry *found = entries_get(&stored, key);
     Ledger *ledger = found ? entries_read(&stored, found, error) : ledger_new(key);
     if (!ledger)
@@ -133,7 +133,7 @@ static bool save(const LedgerStore *store, Ledger *ledger, Deadline deadline, Er
 }
 
 static bool remove_one(const LedgerStore *store, LedgerKey key, Deadline deadline, Error *error) {
-    return replace(store, key, NULL, deadline, error);
+    return replace(store, key, nullptr, deadline, error);
 }
 
 static bool list(const LedgerStore *store, const char *group, Ledgers *ledgers, Strings *faults,

@@ -25,7 +25,7 @@ static void note_identity(Ledger *ledger, const json_t *object) {
 static Ledger *read_object(const LedgerStore *store, const json_t *object, Error *error) {
     const char *name = json_text_at(object, "metadata", "name") ?: "";
     AUTO(Ledger) *ledger = ledger_from_json(json_at(object, "spec"), error);
-    AUTO_FREE char *expected = ledger ? ledger_name(ledger->key) : NULL;
+    AUTO_FREE char *expected = ledger ? ledger_name(ledger->key) : nullptr;
     if (text_equal(name, expected)) {
         note_identity(ledger, object);
         return TAKE(ledger);
@@ -33,7 +33,7 @@ static Ledger *read_object(const LedgerStore *store, const json_t *object, Error
     if (ledger)
         error_store(error, ERROR_INVALID, "its name does not fit its group and cluster");
     blame(store, name, error);
-    return NULL;
+    return nullptr;
 }
 
 /* The answer for a missing object names it. That for a missing CRD does not. */
@@ -55,7 +55,7 @@ static Ledger *load(const LedgerStore *store, LedgerKey key, Deadline deadline, 
         blame_missing_kind(error);
     else
         error_store(error, failure.kind, "cannot read the ledger: %s", failure.message);
-    return NULL;
+    return nullptr;
 }
 
 static bool save(const LedgerStore *store, Ledger *ledger, Deadline deadline, Error *error) {
@@ -65,7 +65,7 @@ static bool save(const LedgerStore *store, Ledger *ledger, Deadline deadline, Er
         json_pack("{s:s,s:s,s:{s:s,s:s*,s:{s:s}},s:o}", "apiVersion", LEDGERS.api_version, "kind",
                   LEDGERS.kind, "metadata", "name", name, "resourceVersion", ledger->revision,
                   "labels", GROUP_LABEL, label, "spec", ledger_to_json(ledger));
-    size_t bytes = json_dumpb(object, NULL, 0, JSON_COMPACT);
+    size_t bytes = json_dumpb(object, nullptr, 0, JSON_COMPACT);
     if (bytes > LEDGER_RESOURCE_LIMIT_BYTES)
         return error_set(error, ERROR_INVALID,
                          "the ledger takes %zu bytes, and a %s holds %zu: use --ledger-file", bytes,
@@ -92,10 +92,10 @@ static bool remove_one(const LedgerStore *store, LedgerKey key, Deadline deadlin
 
 static bool list(const LedgerStore *store, const char *group, Ledgers *ledgers, Strings *faults,
                  Deadline deadline, Error *error) {
-    AUTO_FREE char *label = group ? ledger_digest(group) : NULL;
-    AUTO_FREE char *selector = group ? text_format(GROUP_LABEL "=%s", label) : NULL;
+    AUTO_FREE char *label = group ? ledger_digest(group) : nullptr;
+    AUTO_FREE char *selector = group ? text_format(GROUP_LABEL "=%s", label) : nullptr;
     AUTO_ERROR(failure);
-    AUTO_JSON *found = k8s_list(store->client, K8S_REF(&LEDGERS, store->ns, NULL),
+    AUTO_JSON *found = k8s_list(store->client, K8S_REF(&LEDGERS, store->ns, nullptr),
                                 (K8sFilter){.labels = selector}, deadline, &failure);
     if (!found)
         return failure.kind == ERROR_NOT_FOUND ? blame_missing_kind(error)

@@ -3,8 +3,8 @@
 #include "controller/kafka/client/groups.h"
 
 /* A topic that has really gone delays a gate or a save by these pauses. */
-#define METADATA_LOOKS 3
-#define METADATA_PAUSE_MS 250
+constexpr int METADATA_LOOKS = 3;
+constexpr int METADATA_PAUSE_MS = 250;
 
 bool view_read_members(Kafka *kafka, const char *group, GroupView *view, Deadline deadline,
                        Error *error) {
@@ -40,13 +40,13 @@ void view_clear(GroupView *view) {
 char *cluster_id_read(Kafka *kafka, Deadline deadline, Error *error) {
     SCOPED(kafka_metadata_clear) KafkaMetadata metadata = {0};
     if (!kafka_metadata(kafka, &(Strings){0}, &metadata, deadline, error))
-        return NULL;
+        return nullptr;
     return text_copy(metadata.cluster_id ?: "");
 }
 
 const KafkaTopic *described_topic(const KafkaMetadata *metadata, const char *name) {
-    const KafkaTopic *topic = metadata ? kafka_metadata_topic(metadata, name) : NULL;
-    return topic && !topic->error.kind ? topic : NULL;
+    const KafkaTopic *topic = metadata ? kafka_metadata_topic(metadata, name) : nullptr;
+    return topic && !topic->error.kind ? topic : nullptr;
 }
 
 static bool describes_all(const KafkaMetadata *metadata, const KafkaPositions *positions) {

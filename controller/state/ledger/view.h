@@ -11,18 +11,18 @@ typedef struct {
 } GroupView;
 
 /* Each replaces its part of the view. */
-bool view_read_members(Kafka *kafka, const char *group, GroupView *view, Deadline deadline,
-                       Error *error);
-bool view_read_positions(Kafka *kafka, const char *group, KafkaReading reading, GroupView *view,
-                         Deadline deadline, Error *error);
+[[nodiscard]] bool view_read_members(Kafka *kafka, const char *group, GroupView *view,
+                                     Deadline deadline, Error *error);
+[[nodiscard]] bool view_read_positions(Kafka *kafka, const char *group, KafkaReading reading,
+                                       GroupView *view, Deadline deadline, Error *error);
 void view_clear(GroupView *view);
 
 /* The caller frees it. */
-char *cluster_id_read(Kafka *kafka, Deadline deadline, Error *error);
+[[nodiscard]] char *cluster_id_read(Kafka *kafka, Deadline deadline, Error *error);
 /* Fails unless the answer comes from the ledger's cluster. A broker may be behind, so it is
- * asked a few times about a topic of `expected` (or NULL) that it does not describe. */
-bool ledger_read_metadata(Kafka *kafka, const Ledger *ledger, const Strings *topics,
-                          const KafkaPositions *expected, KafkaMetadata *metadata,
-                          Deadline deadline, Error *error);
-/* Borrowed. NULL for a topic that is missing or has an error, and for no metadata. */
+ * asked a few times about a topic of `expected` (or null) that it does not describe. */
+[[nodiscard]] bool ledger_read_metadata(Kafka *kafka, const Ledger *ledger, const Strings *topics,
+                                        const KafkaPositions *expected, KafkaMetadata *metadata,
+                                        Deadline deadline, Error *error);
+/* Borrowed. Null for a topic that is missing or has an error, and for no metadata. */
 const KafkaTopic *described_topic(const KafkaMetadata *metadata, const char *name);

@@ -94,3 +94,9 @@ def test_a_use_of_a_function_or_a_global_closes_a_circle(definition, name, use):
 def test_a_mention_that_is_no_use_closes_no_circle(name, text):
     upper = '#include "k8s/low.h"\nvoid upper(void) {\n}'
     assert circles_in({"low.h": "", name: text, "up.c": upper}) == []
+
+
+def test_a_constant_belongs_to_its_file_alone():
+    low = "int low(void) {\n    return LIMIT;\n}"
+    up = '#include "k8s/low.h"\nconstexpr int LIMIT = 1;'
+    assert circles_in({"low.h": "", "low.c": low, "up.c": up}) == []

@@ -12,7 +12,7 @@ bool fuzz_one(const char *input, size_t length) {
     SCOPED(strings_clear) Strings paths = {0};
     vec_push(&paths, text_format("/proc/self/fd/%d", file));
     AUTO_ERROR(error);
-    AUTO_JSON *config = kubeconfig_load(&paths, NULL, &error);
+    AUTO_JSON *config = kubeconfig_load(&paths, nullptr, &error);
     close(file);
     if (!config)
         return fuzz_refused(&error);

@@ -23,21 +23,21 @@ json_t *__wrap_k8s_get(K8sClient *client, K8sRef ref, Deadline deadline, Error *
     if (!text_ends_with(ref.name, "-2"))
         return json_pack("{s:{s:o}}", "data", "state.json", json_text(state_text));
     error_store(error, ERROR_NOT_FOUND, "not found");
-    return NULL;
+    return nullptr;
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 
 static bool fuzz_state(const char *input) {
     AUTO_ERROR(error);
     state_text = input;
-    AUTO(State) *state = state_load(NULL, "kafka", "main", deadline_never(NULL), &error);
+    AUTO(State) *state = state_load(nullptr, "kafka", "main", deadline_never(nullptr), &error);
     if (!state)
         return fuzz_refused(&error);
     static json_t *cluster;
     static Policy *policy;
-    cluster = cluster ?: json_load_file("tests/data/stored/snapshot-minimal.json", 0, NULL);
+    cluster = cluster ?: json_load_file("tests/data/stored/snapshot-minimal.json", 0, nullptr);
     policy = policy ?: policy_from_spec("topics: [{match: ['*'], retention: 30d}]");
-    AUTO(Snapshot) *snapshot = snapshot_from_json(cluster, NULL);
+    AUTO(Snapshot) *snapshot = snapshot_from_json(cluster, nullptr);
     originals_recall(state, snapshot);
     extensions_recall(state, snapshot);
     SCOPED(extensions_clear) Extensions extensions = {0};
@@ -57,7 +57,7 @@ static bool fuzz_ledgers(const json_t *json) {
     if (!ledgers_from_json(json, &ledgers, &error))
         return fuzz_refused(&error);
     AUTO_JSON *written = ledgers_to_json(&ledgers);
-    require(ledgers_from_json(written, &again, NULL) && again.count == ledgers.count);
+    require(ledgers_from_json(written, &again, nullptr) && again.count == ledgers.count);
     for (size_t i = 0; i < again.count; i++)
         require(ledger_same_positions(ledgers.items[i], again.items[i]) &&
                 text_equal(ledgers.items[i]->key.group, again.items[i]->key.group));
@@ -73,7 +73,7 @@ static bool fuzz_csv(const char *input, size_t length) {
         SCOPED(buffer_clear) Buffer csv = {0};
         SCOPED(ledgers_clear) Ledgers again = {0};
         ledger_write_csv(*ledger, true, &csv);
-        require(ledgers_read_csv(csv.data, csv.length, NULL, "abc", &again, NULL));
+        require(ledgers_read_csv(csv.data, csv.length, nullptr, "abc", &again, nullptr));
         require(again.count == 1 && ledger_same_positions(*ledger, again.items[0]) &&
                 text_equal((*ledger)->key.group, again.items[0]->key.group));
     }
@@ -81,7 +81,7 @@ static bool fuzz_csv(const char *input, size_t length) {
 }
 
 bool fuzz_one(const char *input, size_t length) {
-    AUTO_JSON *json = json_parse(input, length, NULL);
+    AUTO_JSON *json = json_parse(input, length, nullptr);
     if (!json)
         return fuzz_csv(input, length);
     return json_at(json, "version") ? fuzz_state(input) : fuzz_ledgers(json);

@@ -7,22 +7,22 @@
 
 static void use(const Policy *policy) {
     static json_t *cluster;
-    cluster = cluster ?: json_load_file("tests/data/stored/snapshot-minimal.json", 0, NULL);
-    AUTO(Snapshot) *snapshot = snapshot_from_json(cluster, NULL);
+    cluster = cluster ?: json_load_file("tests/data/stored/snapshot-minimal.json", 0, nullptr);
+    AUTO(Snapshot) *snapshot = snapshot_from_json(cluster, nullptr);
     require(snapshot);
     fuzz_plan(policy, snapshot);
     vec_foreach (claim, &policy->storage.claims)
-        free(k8s_selector_text(claim->selector, NULL));
+        free(k8s_selector_text(claim->selector, nullptr));
 
     AUTO_FREE char *printed = yaml_print(policy->object);
-    AUTO_JSON *again = yaml_parse(printed, strlen(printed), NULL);
+    AUTO_JSON *again = yaml_parse(printed, strlen(printed), nullptr);
     require(json_equal(again, policy->object));
 }
 
 bool fuzz_one(const char *input, size_t length) {
     SCOPED(policies_clear) Policies policies = {0};
     AUTO_ERROR(error);
-    if (!policy_file_parse("policy.yaml", input, length, NULL, &policies, &error))
+    if (!policy_file_parse("policy.yaml", input, length, nullptr, &policies, &error))
         return fuzz_refused(&error);
     vec_foreach (policy, &policies)
         use(*policy);

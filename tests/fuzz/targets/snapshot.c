@@ -41,7 +41,7 @@ static void answer(const Policy *policy, Snapshot *snapshot, const json_t *pair)
 bool fuzz_one(const char *input, size_t length) {
     AUTO_ERROR(error);
     AUTO_JSON *json = json_parse(input, length, &error);
-    AUTO(Snapshot) *whole = json ? snapshot_from_json(json, &error) : NULL;
+    AUTO(Snapshot) *whole = json ? snapshot_from_json(json, &error) : nullptr;
     AUTO(Snapshot) *snapshot = snapshot_from_text(input, length, &error);
     require(!whole == !snapshot);
     if (!snapshot)
@@ -50,7 +50,7 @@ bool fuzz_one(const char *input, size_t length) {
     json_foreach (pair, json_at(json, "fuzzAnswers"))
         answer(policy, snapshot, pair);
     AUTO_JSON *written = snapshot_to_json(snapshot);
-    AUTO(Snapshot) *next = snapshot_from_json(written, NULL);
+    AUTO(Snapshot) *next = snapshot_from_json(written, nullptr);
     require(next);
 
     fuzz_plan(policy, snapshot);

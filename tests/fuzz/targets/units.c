@@ -11,7 +11,7 @@ static bool fuzz_quantity(const char *text) {
     if (!quantity_parse(text, &bytes, &error))
         return fuzz_refused(&error);
     require(bytes >= 0);
-    if (quantity_parse(QUANTITY_TEXT(bytes), &again, NULL))
+    if (quantity_parse(QUANTITY_TEXT(bytes), &again, nullptr))
         require(fabs((double)again - (double)bytes) <= (double)bytes / 100);
     return true;
 }
@@ -22,7 +22,7 @@ static bool fuzz_duration(const char *text) {
     if (!duration_parse(text, &duration_ms, &error))
         return fuzz_refused(&error);
     require(duration_ms >= 0 && duration_ms <= LONGEST_DURATION_MS);
-    require(duration_parse(DURATION_TEXT(duration_ms), &again_ms, NULL));
+    require(duration_parse(DURATION_TEXT(duration_ms), &again_ms, nullptr));
     require(again_ms <= duration_ms && again_ms >= duration_ms / 2);
     return true;
 }

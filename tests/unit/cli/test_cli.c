@@ -68,7 +68,7 @@ static ExitCode run_line(const Command *const *commands, const char *line) {
     dup2(output, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", file);
-    text_replace(&printed, file_read_text(path, MIB, NULL));
+    text_replace(&printed, file_read_text(path, MIB, nullptr));
     close(file);
     close(output);
     close(errors);
@@ -76,7 +76,7 @@ static ExitCode run_line(const Command *const *commands, const char *line) {
 }
 
 static void assert_runs(const char *line, ExitCode code, const char *part) {
-    ExitCode given = run_line((const Command *const[]){&show, &forget, NULL}, line);
+    ExitCode given = run_line((const Command *const[]){&show, &forget, nullptr}, line);
     assert_contains(printed, part);
     assert_int_equal(given, code);
 }
@@ -199,5 +199,5 @@ int main(void) {
         cmocka_unit_test(help_and_completion_come_from_the_table),
         cmocka_unit_test(every_real_command_has_sound_flags_and_help),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -14,9 +14,9 @@ static const Command command = {
 #define CALL(...) read_call(CHOICES("run", __VA_ARGS__))
 
 static Call read_call(const char *const *words) {
-    static const Command *const commands[] = {&command, NULL};
+    static const Command *const commands[] = {&command, nullptr};
     Call call = {.commands = commands};
-    assert_true(arguments_read(&call, words, NULL, NULL) && call_check(&call, NULL));
+    assert_true(arguments_read(&call, words, nullptr, nullptr) && call_check(&call, nullptr));
     return call;
 }
 
@@ -41,14 +41,14 @@ static void a_property_wins_over_a_flag_and_a_flag_over_the_file(UNUSED_STATE) {
                      "--bootstrap-servers", "a:1,b:2", "--bootstrap-servers", "c:3",
                      "--sasl-password-file", password);
     SCOPED(kafka_settings_clear) KafkaSettings settings = {0};
-    assert_true(call_kafka_settings(&call, &settings, NULL));
+    assert_true(call_kafka_settings(&call, &settings, nullptr));
     assert_string_equal(kafka_settings_get(&settings, "client.id"), "file");
     assert_string_equal(kafka_settings_get(&settings, "bootstrap.servers"), "a:1,b:2,c:3");
     assert_string_equal(kafka_settings_get(&settings, "sasl.username"), "property");
     assert_string_equal(kafka_settings_get(&settings, "sasl.password"), " two words ");
 
     write_file(password, "rotated\n");
-    assert_true(call_kafka_settings(&call, &settings, NULL));
+    assert_true(call_kafka_settings(&call, &settings, nullptr));
     write_file(password, "\n");
     AUTO_ERROR(error);
     assert_false(call_kafka_settings(&call, &settings, &error));
@@ -63,7 +63,7 @@ static void brokers_come_from_a_flag_or_from_what_was_there(UNUSED_STATE) {
     assert_false(call_kafka_settings(&call, &settings, &error));
     assert_contains(error.message, "add --bootstrap-servers");
     kafka_settings_set(&settings, "bootstrap.servers", "policy:9092");
-    assert_true(call_kafka_settings(&call, &settings, NULL));
+    assert_true(call_kafka_settings(&call, &settings, nullptr));
     assert_string_equal(kafka_settings_get(&settings, "bootstrap.servers"), "policy:9092");
 }
 
@@ -75,7 +75,7 @@ static void the_namespace_is_the_flags_or_else_the_contexts(UNUSED_STATE) {
     SCOPED(call_clear) Call plain = CALL("--kubeconfig", kubeconfig, "--context", "x");
     SCOPED(call_clear) Call named = CALL("-n", "named");
     SCOPED(call_clear) Call all = CALL("-An", "named");
-    AUTO(K8sConfig) *config = call_k8s_config(&plain, NULL);
+    AUTO(K8sConfig) *config = call_k8s_config(&plain, nullptr);
     assert_non_null(config);
     assert_string_equal(call_namespace(&plain, config), "own");
     assert_string_equal(call_namespace(&named, config), "named");
@@ -89,5 +89,5 @@ int main(void) {
         cmocka_unit_test(brokers_come_from_a_flag_or_from_what_was_there),
         cmocka_unit_test(the_namespace_is_the_flags_or_else_the_contexts),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

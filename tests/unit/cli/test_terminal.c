@@ -95,7 +95,7 @@ static void bars_show_their_marks_and_stay_in_bounds(UNUSED_STATE) {
     const Terminal *terminal = screen_open(&screen, 80);
     terminal_bar(terminal, STYLE_GOOD, 12, 0.5, (const BarMark[]){{'|', 0.8}, {'!', 1.5}, {0}});
     terminal_bar(terminal, STYLE_GOOD, 5, 7, (const BarMark[]){{'|', 0}, {0}});
-    terminal_bar(terminal, STYLE_GOOD, 5, NAN, NULL);
+    terminal_bar(terminal, STYLE_GOOD, 5, NAN, nullptr);
     assert_string_equal(screen_text(&screen), "[#####..|.!][|##][...]");
 }
 
@@ -141,5 +141,5 @@ int main(void) {
         cmocka_unit_test(bars_show_their_marks_and_stay_in_bounds),
         cmocka_unit_test(progress_shows_on_one_line_of_a_terminal_only),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -18,7 +18,7 @@ static void numbers_are_whole_or_refused(UNUSED_STATE) {
     int64_t number = 0;
     assert_true(number_parse("9223372036854775807", &number));
     assert_true(number == INT64_MAX);
-    const char *const bad[] = {"", "-", " 1", "1 ", "+1", "1e3", "9223372036854775808", NULL};
+    const char *const bad[] = {"", "-", " 1", "1 ", "+1", "1e3", "9223372036854775808", nullptr};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         assert_false(number_parse(bad[i], &number));
     assert_true(add_saturating(INT64_MAX, 1) == INT64_MAX);
@@ -49,7 +49,7 @@ static void a_map_agrees_with_an_array(UNUSED_STATE) {
         int index = (int)random_between(&random, 0, KEYS - 1);
         AUTO_FREE char *key = text_format("key-%d", index);
         assert_ptr_equal(map_get(&map, key), expected[index]);
-        void *value = random_chance(&random, 0.5) ? &expected[step % KEYS] : NULL;
+        void *value = random_chance(&random, 0.5) ? &expected[step % KEYS] : nullptr;
         assert_ptr_equal(value ? map_put(&map, key, value) : map_remove(&map, key),
                          expected[index]);
         expected[index] = value;
@@ -58,7 +58,7 @@ static void a_map_agrees_with_an_array(UNUSED_STATE) {
 
 static void json_is_exact_and_strict(UNUSED_STATE) {
     static const char text[] = "\xef\xbb\xbf{\"a\":{\"b\":9007199254740993}}";
-    AUTO_JSON *value = json_parse(text, strlen(text), NULL);
+    AUTO_JSON *value = json_parse(text, strlen(text), nullptr);
     assert_true(json_integer_or(json_at(value, "a", "b"), 0) == 9007199254740993);
     assert_null(json_at(value, "a", "b", "c"));
     AUTO_ERROR(error);
@@ -70,11 +70,11 @@ static void json_is_exact_and_strict(UNUSED_STATE) {
 static json_t *parse_by_outline(const char *text, size_t *items, Error *error) {
     SCOPED(json_outline_clear) JsonOutline outline = {0};
     if (!json_outline_parse(text, strlen(text), "l", &outline, error))
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < json_outline_count(&outline); i++, ++*items)
         if (json_array_append_new(json_at(outline.rest, "l"),
                                   json_outline_item(&outline, i, error)))
-            return NULL;
+            return nullptr;
     return TAKE(outline.rest);
 }
 
@@ -138,5 +138,5 @@ int main(void) {
         cmocka_unit_test(an_endless_file_is_refused),
         cmocka_unit_test(a_raised_flag_cancels_a_wait),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

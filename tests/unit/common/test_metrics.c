@@ -16,14 +16,14 @@ static char *text_of(const Metrics *metrics) {
 static void merged_collections_write_each_family_once(UNUSED_STATE) {
     AUTO(Metrics) *all = metrics_new();
     metrics_add(all, &SIZE, 1);
-    for (const char *const *policy = (const char *[]){"a", "b", NULL}; *policy; policy++) {
+    for (const char *const *policy = (const char *[]){"a", "b", nullptr}; *policy; policy++) {
         AUTO(Metrics) *own = metrics_new();
         metrics_label_all(own, "policy", *policy);
         metrics_add(own, &ERRORS, 2);
-        metrics_add(own, &SIZE, 0.25, "topic", "t", "claim", NULL);
+        metrics_add(own, &SIZE, 0.25, "topic", "t", "claim", nullptr);
         metrics_merge(all, own);
     }
-    metrics_merge(all, NULL);
+    metrics_merge(all, nullptr);
     AUTO_FREE char *text = text_of(all);
     assert_string_equal(text, "# HELP size_bytes A \"size\",\\nwith a \\\\.\n"
                               "# TYPE size_bytes gauge\n"
@@ -91,5 +91,5 @@ int main(void) {
         cmocka_unit_test(any_label_and_value_is_written_faithfully),
         cmocka_unit_test(a_hundred_thousand_samples_all_arrive),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

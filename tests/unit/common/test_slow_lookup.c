@@ -11,8 +11,8 @@
 #include "k8s/client.h"
 #include "tests/support/unit.h"
 
-#define LOOKUP_LIMIT_MS (30 * SECOND_MS)
-#define POLL_MS 5
+constexpr int64_t LOOKUP_LIMIT_MS = 30 * SECOND_MS;
+constexpr int POLL_MS = 5;
 
 static atomic_int lookups;
 static atomic_bool released;
@@ -23,7 +23,7 @@ static Flag *lookup_started;
 int getaddrinfo(const char *, const char *, const struct addrinfo *, struct addrinfo **) {
     lookups++;
     flag_raise(lookup_started);
-    Deadline limit = deadline_after(LOOKUP_LIMIT_MS, NULL);
+    Deadline limit = deadline_after(LOOKUP_LIMIT_MS, nullptr);
     while (!released && deadline_sleep(limit, POLL_MS))
         continue;
     lookups--;
@@ -32,7 +32,7 @@ int getaddrinfo(const char *, const char *, const struct addrinfo *, struct addr
 
 static void call_broker(Deadline deadline, Error *error) {
     AUTO(Transfer) *transfer = transfer_new("http://slow.invalid:9092");
-    transfer_run(transfer, deadline, error);
+    (void)transfer_run(transfer, deadline, error);
 }
 
 static void call_api_server(Deadline deadline, Error *error) {
@@ -42,7 +42,7 @@ static void call_api_server(Deadline deadline, Error *error) {
           file);
     fflush(file);
     AUTO_FREE char *path = text_format("/dev/fd/%d", fileno(file));
-    AUTO(K8sConfig) *config = memory_check(k8s_config_load(path, NULL, error));
+    AUTO(K8sConfig) *config = memory_check(k8s_config_load(path, nullptr, error));
     fclose(file);
     AUTO(K8sClient) *client = k8s_client_new(config);
     json_decref(k8s_request_json(client, &(K8sRequest){.path = "/version"}, deadline, error));
@@ -64,7 +64,7 @@ static int count_threads(void) {
     while (fgets(line, sizeof(line), status) && !text_starts_with(line, "Threads:"))
         continue;
     fclose(status);
-    return (int)strtol(line + strlen("Threads:"), NULL, 10);
+    return (int)strtol(line + strlen("Threads:"), nullptr, 10);
 }
 
 /* LeakSanitizer sees to the memory. */
@@ -75,7 +75,7 @@ static void a_cancelled_call_does_not_wait_and_leaves_nothing_behind(UNUSED_STAT
         released = false;
         assert_true(leaves_its_lookup_behind(callers[i]));
         released = true;
-        Deadline limit = deadline_after(LOOKUP_LIMIT_MS, NULL);
+        Deadline limit = deadline_after(LOOKUP_LIMIT_MS, nullptr);
         while (count_threads() > threads)
             assert_true(deadline_sleep(limit, POLL_MS));
         flag_free(lookup_started);
@@ -86,7 +86,7 @@ static void a_lookup_does_not_hold_up_the_exit(UNUSED_STATE) {
     enum { OWN_CODE = 7 };
     int64_t started_ms = clock_steady_ms();
     released = false;
-    fflush(NULL);
+    fflush(nullptr);
     pid_t child = fork();
     if (!child)
         exit(leaves_its_lookup_behind(call_broker) ? OWN_CODE : 1);
@@ -102,5 +102,5 @@ int main(void) {
         cmocka_unit_test(a_cancelled_call_does_not_wait_and_leaves_nothing_behind),
         cmocka_unit_test(a_lookup_does_not_hold_up_the_exit),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -7,7 +7,7 @@
 /* `expected` is the array of documents as compact JSON, with ' for ". */
 static void assert_reads(const char *text, const char *expected) {
     AUTO_ERROR(error);
-    AUTO_JSON *documents = yaml_parse_all(text, strlen(text), NULL, &error);
+    AUTO_JSON *documents = yaml_parse_all(text, strlen(text), nullptr, &error);
     if (!documents)
         fail_msg("%s: %s", text, error.message);
     AUTO_FREE char *printed = json_print(documents);
@@ -18,7 +18,7 @@ static void assert_reads(const char *text, const char *expected) {
 
 static void assert_refused(const char *text, const char *message) {
     AUTO_ERROR(error);
-    AUTO_JSON *documents = yaml_parse_all(text, strlen(text), NULL, &error);
+    AUTO_JSON *documents = yaml_parse_all(text, strlen(text), nullptr, &error);
     assert_null(documents);
     assert_int_equal(error.kind, ERROR_INVALID);
     assert_contains(error.message, message);
@@ -54,7 +54,7 @@ static void any_way_of_saving_gives_the_same_documents(UNUSED_STATE) {
     assert_reads("", "[]");
     AUTO_JSON *utf16 = yaml_parse("\xff\xfe"
                                   "a\0:\0 \0y\0\r\0\n\0",
-                                  14, NULL);
+                                  14, nullptr);
     assert_true(json_is_true(json_at(utf16, "a")));
 }
 
@@ -62,7 +62,7 @@ static void aliases_are_copies_and_merges_follow_kubectl(UNUSED_STATE) {
     assert_reads("[&a {p: 1, q: 1}, {p: 2, <<: [{r: 3, q: 3}, *a], r: 4}, {'<<': 1}]",
                  "[[{'p':1,'q':1},{'p':1,'q':3,'r':4},{'<<':1}]]");
     const char text[] = "[&a {p: {}}, *a]";
-    AUTO_JSON *pair = yaml_parse(text, strlen(text), NULL);
+    AUTO_JSON *pair = yaml_parse(text, strlen(text), nullptr);
     json_object_set(json_at(json_array_get(pair, 0), "p"), "q", json_true());
     assert_null(json_at(json_array_get(pair, 1), "p", "q"));
     assert_refused("{<<: 1}", "<< takes a mapping");
@@ -118,8 +118,8 @@ static void input_past_a_limit_is_refused(UNUSED_STATE) {
 static void a_path_gives_its_line(UNUSED_STATE) {
     const char text[] = "---\n---\nbase: &base\n  x: 1\nlist:\n  - a\n  - <<: *base\n"
                         "    client: 1\n    client.id: 2\n---\nz: 1\n";
-    AUTO_JSON *lines = NULL;
-    AUTO_JSON *documents = yaml_parse_all(text, strlen(text), &lines, NULL);
+    AUTO_JSON *lines = nullptr;
+    AUTO_JSON *documents = yaml_parse_all(text, strlen(text), &lines, nullptr);
     assert_int_equal(yaml_line(lines, "[0].list"), 5);
     assert_int_equal(yaml_line(lines, "[0].list[0]: a message"), 6);
     assert_int_equal(yaml_line(lines, "[0].list[1].x"), 4);
@@ -218,8 +218,8 @@ static void what_is_printed_reads_back(UNUSED_STATE) {
         AUTO_FREE char *yaml = yaml_print(value);
         AUTO_FREE char *json =
             json_dumps(value, (round % 2 ? JSON_ENSURE_ASCII : 0) | JSON_INDENT(round % 3));
-        AUTO_JSON *from_yaml = yaml_parse(yaml, strlen(yaml), NULL);
-        AUTO_JSON *from_json = yaml_parse(json, strlen(json), NULL);
+        AUTO_JSON *from_yaml = yaml_parse(yaml, strlen(yaml), nullptr);
+        AUTO_JSON *from_json = yaml_parse(json, strlen(json), nullptr);
         if (!json_equal(value, from_yaml) || !json_equal(value, from_json))
             fail_msg("%s\n%s", yaml, json);
     }
@@ -249,5 +249,5 @@ int main(void) {
         cmocka_unit_test(what_is_printed_reads_back),
         cmocka_unit_test(noise_gives_a_value_or_an_error),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -28,12 +28,12 @@ static void a_standby_times_the_lease_by_its_own_clock(UNUSED_STATE) {
 
 static void a_released_lease_is_free_but_a_deleted_one_is_not(UNUSED_STATE) {
     CANDIDATE(standby, "b");
-    election_observe(&standby, NULL, 0);
+    election_observe(&standby, nullptr, 0);
     assert_true(election_may_claim(&standby, 0));
     AUTO_JSON *spec = json_pack("{s:s}", "holderIdentity", "a");
     election_observe(&standby, spec, 0);
-    election_observe(&standby, NULL, 10000);
-    election_observe(&standby, NULL, 20000);
+    election_observe(&standby, nullptr, 10000);
+    election_observe(&standby, nullptr, 20000);
     assert_false(election_may_claim(&standby, 24999));
     assert_true(election_may_claim(&standby, 25000));
     json_object_set_new(spec, "holderIdentity", json_string(""));
@@ -42,11 +42,11 @@ static void a_released_lease_is_free_but_a_deleted_one_is_not(UNUSED_STATE) {
 }
 
 static void unsafe_timings_are_refused(UNUSED_STATE) {
-    assert_true(lease_timing_check(LEASE_TIMING_DEFAULT, NULL));
-    assert_false(lease_timing_check((LeaseTiming){10000, 10000, 2000}, NULL));
-    assert_false(lease_timing_check((LeaseTiming){15000, 10000, 6000}, NULL));
-    assert_false(lease_timing_check((LeaseTiming){15000, 10000, 0}, NULL));
-    assert_false(lease_timing_check((LeaseTiming){DAY_MS, 10000, 2000}, NULL));
+    assert_true(lease_timing_check(LEASE_TIMING_DEFAULT, nullptr));
+    assert_false(lease_timing_check((LeaseTiming){10000, 10000, 2000}, nullptr));
+    assert_false(lease_timing_check((LeaseTiming){15000, 10000, 6000}, nullptr));
+    assert_false(lease_timing_check((LeaseTiming){15000, 10000, 0}, nullptr));
+    assert_false(lease_timing_check((LeaseTiming){DAY_MS, 10000, 2000}, nullptr));
 }
 
 /* Candidates with skewed clocks stall at random, also between their read and their write. */
@@ -61,12 +61,12 @@ static void two_candidates_never_hold_the_lease_at_once(UNUSED_STATE) {
     for (int i = 0; i < COUNT; i++)
         candidates[i].election = (Election){.identity = names[i], .timing = LEASE_TIMING_DEFAULT};
     Random random = {random_seed()};
-    AUTO_JSON *stored = NULL;
+    AUTO_JSON *stored = nullptr;
     int64_t version = 0;
     for (int64_t now_ms = 0; now_ms < 3 * HOUR_MS; now_ms += 100) {
         int holders = 0;
         for (int i = 0; i < COUNT; i++) {
-            __auto_type own = &candidates[i];
+            auto own = &candidates[i];
             if (now_ms >= own->next_ms) {
                 own->next_ms =
                     now_ms + random_between(&random, 0, 2000) +
@@ -81,7 +81,7 @@ static void two_candidates_never_hold_the_lease_at_once(UNUSED_STATE) {
                 election_observe(&own->election, stored, now_ms);
                 own->in_flight = election_may_claim(&own->election, now_ms)
                                      ? election_claim(&own->election, now_ms + i * HOUR_MS)
-                                     : NULL;
+                                     : nullptr;
                 own->version = version;
                 own->sent_ms = now_ms;
             }
@@ -103,5 +103,5 @@ int main(void) {
         cmocka_unit_test(unsafe_timings_are_refused),
         cmocka_unit_test(two_candidates_never_hold_the_lease_at_once),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -4,7 +4,7 @@
 #include "tests/support/unit.h"
 
 static char *selector_from(const char *yaml, Error *error) {
-    AUTO_JSON *selector = yaml_parse(yaml, strlen(yaml), NULL);
+    AUTO_JSON *selector = yaml_parse(yaml, strlen(yaml), nullptr);
     assert_non_null(selector);
     return k8s_selector_text(selector, error);
 }
@@ -19,7 +19,7 @@ static void selectors_become_text(UNUSED_STATE) {
          "a=b,c in (d,e),f notin (g),h,!i"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        AUTO_FREE char *text = selector_from(cases[i][0], NULL);
+        AUTO_FREE char *text = selector_from(cases[i][0], nullptr);
         assert_string_equal(text, cases[i][1]);
     }
 }
@@ -46,7 +46,7 @@ static void a_selector_that_would_mean_something_else_is_refused(UNUSED_STATE) {
 
 static void names_stay_names_in_a_path(UNUSED_STATE) {
     SCOPED(buffer_clear) Buffer path = {0};
-    assert_true(k8s_path(K8S_REF(&K8S_LEASES, "a b", "c?d#\n", "status"), &path, NULL));
+    assert_true(k8s_path(K8S_REF(&K8S_LEASES, "a b", "c?d#\n", "status"), &path, nullptr));
     k8s_path_add_query(&path, "none", "");
     k8s_path_add_query(&path, "one", "x&y=z");
     k8s_path_add_query(&path, "two", "+");
@@ -54,8 +54,8 @@ static void names_stay_names_in_a_path(UNUSED_STATE) {
                                    "c%3Fd%23%0A/status?one=x%26y%3Dz&two=%2B");
     static const char *const refused[] = {"", ".", "..", "a/status"};
     for (size_t i = 0; i < COUNT_OF(refused); i++) {
-        assert_false(k8s_path(K8S_REF(&K8S_PODS, "a", refused[i]), &path, NULL));
-        assert_false(k8s_path(K8S_REF(&K8S_PODS, refused[i], NULL), &path, NULL));
+        assert_false(k8s_path(K8S_REF(&K8S_PODS, "a", refused[i]), &path, nullptr));
+        assert_false(k8s_path(K8S_REF(&K8S_PODS, refused[i], nullptr), &path, nullptr));
     }
 }
 
@@ -65,5 +65,5 @@ int main(void) {
         cmocka_unit_test(a_selector_that_would_mean_something_else_is_refused),
         cmocka_unit_test(names_stay_names_in_a_path),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

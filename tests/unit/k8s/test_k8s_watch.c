@@ -11,8 +11,7 @@ static const char STREAM[] =
     "{\"type\":\"BOOKMARK\",\"object\":{\"n\":\"\"}}\n"
     "{\"type\":\"DELETED\",\"obj";
 
-static bool note_event(void *seen, const char *type, json_t *object,
-                       Error *error __attribute__((unused))) {
+static bool note_event(void *seen, const char *type, json_t *object, Error *) {
     const char *name = json_text_at(object, "n");
     buffer_printf(seen, "%s(%s) ", type, name ? name : "");
     return true;
@@ -23,7 +22,7 @@ static bool feed_in_pieces(Random *random, const char *bytes, size_t length, Buf
     buffer_append(seen, "", 0);
     for (size_t at = 0, piece = 0; at < length; at += piece) {
         piece = (size_t)min64(random_between(random, 0, 70), (int64_t)(length - at));
-        if (!splitter_feed(&pending, bytes + at, piece, note_event, seen, NULL))
+        if (!splitter_feed(&pending, bytes + at, piece, note_event, seen, nullptr))
             return false;
     }
     return true;
@@ -67,8 +66,9 @@ static void an_endless_line_is_refused_at_the_limit(UNUSED_STATE) {
     SCOPED(buffer_clear) Buffer pending = {0};
     AUTO_FREE char *bytes = NEW_ARRAY(char, WATCH_EVENT_LIMIT_BYTES);
     AUTO_ERROR(error);
-    assert_true(splitter_feed(&pending, bytes, WATCH_EVENT_LIMIT_BYTES, note_event, NULL, &error));
-    assert_false(splitter_feed(&pending, bytes, 1, note_event, NULL, &error));
+    assert_true(
+        splitter_feed(&pending, bytes, WATCH_EVENT_LIMIT_BYTES, note_event, nullptr, &error));
+    assert_false(splitter_feed(&pending, bytes, 1, note_event, nullptr, &error));
     assert_contains(error.message, "limit");
 }
 
@@ -78,7 +78,7 @@ static void note_change(void *seen, const json_t *before, const json_t *after) {
 }
 
 static void replace(Cache *cache, const char *yaml) {
-    AUTO_JSON *items = yaml_parse(yaml, strlen(yaml), NULL);
+    AUTO_JSON *items = yaml_parse(yaml, strlen(yaml), nullptr);
     cache_replace(cache, items);
 }
 
@@ -95,7 +95,7 @@ static void a_new_list_tells_what_happened_meanwhile(UNUSED_STATE) {
                    "- metadata: {name: reborn, uid: '6'}\n"
                    "- metadata: {name: new, uid: '7'}\n");
     assert_string_equal(seen.data, "3> 2>2 4> >6 >7 ");
-    assert_null(cache_get(cache, NULL, "gone"));
+    assert_null(cache_get(cache, nullptr, "gone"));
     cache_free(cache);
 }
 
@@ -107,5 +107,5 @@ int main(void) {
         cmocka_unit_test(an_endless_line_is_refused_at_the_limit),
         cmocka_unit_test(a_new_list_tells_what_happened_meanwhile),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -25,9 +25,7 @@ static int enter_folder(UNUSED_STATE) {
     return !mkdtemp(folder) || chdir(folder) || mkdir("sub", 0700) || setenv("HOME", folder, 1);
 }
 
-static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
-                        int type __attribute__((unused)),
-                        struct FTW *walk __attribute__((unused))) {
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 
@@ -45,7 +43,7 @@ static void save(const char *path, const char *text) {
 static K8sCredentials credentials_of(K8sConfig *config) {
     K8sCredentials credentials = {0};
     assert_non_null(config);
-    assert_true(k8s_config_credentials(config, deadline_never(NULL), &credentials, NULL));
+    assert_true(k8s_config_credentials(config, deadline_never(nullptr), &credentials, nullptr));
     return credentials;
 }
 
@@ -56,11 +54,11 @@ static void assert_token(K8sConfig *config, const char *expected) {
 
 static void a_context_gives_server_user_and_namespace(UNUSED_STATE) {
     save("config", CONTEXTS CLUSTER USER("token: t"));
-    AUTO(K8sConfig) *current = k8s_config_load("config", NULL, NULL);
+    AUTO(K8sConfig) *current = k8s_config_load("config", nullptr, nullptr);
     assert_token(current, "t");
     assert_string_equal(k8s_config_server(current), "https://one.invalid");
     assert_string_equal(k8s_config_namespace(current), "kafka");
-    AUTO(K8sConfig) *named = k8s_config_load("config", "b", NULL);
+    AUTO(K8sConfig) *named = k8s_config_load("config", "b", nullptr);
     assert_string_equal(k8s_config_namespace(named), "default");
     SCOPED(k8s_credentials_clear) K8sCredentials anonymous = credentials_of(named);
     assert_null(anonymous.token);
@@ -74,7 +72,7 @@ static void the_first_file_of_a_list_wins_and_paths_follow_their_file(UNUSED_STA
     save("sub/token", "beside\r\n");
     save("empty", "");
     setenv("KUBECONFIG", "missing::empty:first:sub/second", 1);
-    AUTO(K8sConfig) *config = k8s_config_load(NULL, NULL, NULL);
+    AUTO(K8sConfig) *config = k8s_config_load(nullptr, nullptr, nullptr);
     SCOPED(k8s_credentials_clear) K8sCredentials credentials = credentials_of(config);
     assert_string_equal(k8s_config_server(config), "https://one.invalid");
     assert_string_equal(credentials.token, "beside");
@@ -87,7 +85,7 @@ static void a_file_as_saved_on_windows_is_found_in_the_home_folder(UNUSED_STATE)
                          "  context: {cluster: c, user: u}\r\nclusters:\r\n- name: c\r\n"
                          "  cluster:\r\n    server: one.invalid:6443\r\nusers:\r\n- name: u\r\n"
                          "  user:\r\n    token: t\r\n");
-    AUTO(K8sConfig) *config = k8s_config_load(NULL, NULL, NULL);
+    AUTO(K8sConfig) *config = k8s_config_load(nullptr, nullptr, nullptr);
     assert_token(config, "t");
     assert_string_equal(k8s_config_server(config), "https://one.invalid:6443");
 }
@@ -97,13 +95,13 @@ static void a_pod_uses_its_service_account(UNUSED_STATE) {
     setenv("KUBERNETES_SERVICE_PORT", "443", 1);
     setenv("KAFKA_RETENTION_SERVICE_ACCOUNT_DIR", "sub", 1);
     AUTO_ERROR(error);
-    assert_null(k8s_config_load(NULL, NULL, &error));
+    assert_null(k8s_config_load(nullptr, nullptr, &error));
     assert_contains(error.message, "automountServiceAccountToken");
 
     save("sub/token", "old");
     save("sub/ca.crt", "pem");
     save("sub/namespace", "team\n");
-    AUTO(K8sConfig) *config = k8s_config_load(NULL, NULL, NULL);
+    AUTO(K8sConfig) *config = k8s_config_load(nullptr, nullptr, nullptr);
     assert_token(config, "old");
     assert_string_equal(k8s_config_server(config), "https://[::1]:443");
     assert_string_equal(k8s_config_namespace(config), "team");
@@ -114,7 +112,7 @@ static void a_pod_uses_its_service_account(UNUSED_STATE) {
 }
 
 static void assert_namespace(const char *path, const char *context, const char *expected) {
-    AUTO(K8sConfig) *config = k8s_config_load(path, context, NULL);
+    AUTO(K8sConfig) *config = k8s_config_load(path, context, nullptr);
     assert_non_null(config);
     assert_string_equal(k8s_config_namespace(config), expected);
 }
@@ -130,13 +128,13 @@ static void in_a_pod_the_namespace_is_the_one_that_kubectl_takes(UNUSED_STATE) {
     assert_namespace("config", "b", "team");
     setenv("POD_NAMESPACE", "named", 1);
     assert_namespace("config", "b", "named");
-    assert_namespace(NULL, NULL, "named");
+    assert_namespace(nullptr, nullptr, "named");
     assert_namespace("config", "a", "kafka");
 }
 
 static void a_token_stands_in_for_its_file_and_space_is_no_part_of_either(UNUSED_STATE) {
     save("config", CONTEXTS CLUSTER USER("token: given, tokenFile: token"));
-    AUTO(K8sConfig) *config = k8s_config_load("config", NULL, NULL);
+    AUTO(K8sConfig) *config = k8s_config_load("config", nullptr, nullptr);
     assert_token(config, "given");
     save("token", "\n read\n");
     assert_token(config, "read");
@@ -153,18 +151,18 @@ static void a_login_at_a_terminal_is_not_bound_by_a_requests_deadline(UNUSED_STA
     if (terminal < 0 || errors < 0)
         abort();
     assert_int_equal(dup2(terminal, STDERR_FILENO), STDERR_FILENO);
-    AUTO(K8sConfig) *config = k8s_config_load("config", NULL, NULL);
+    AUTO(K8sConfig) *config = k8s_config_load("config", nullptr, nullptr);
     dup2(errors, STDERR_FILENO);
     close(errors);
     close(terminal);
     SCOPED(k8s_credentials_clear) K8sCredentials credentials = {0};
-    assert_true(k8s_config_credentials(config, deadline_after(0, NULL), &credentials, NULL));
+    assert_true(k8s_config_credentials(config, deadline_after(0, nullptr), &credentials, nullptr));
     assert_string_equal(credentials.token, "t");
 }
 
 static void a_reload_never_moves_to_another_context_or_server(UNUSED_STATE) {
     save("config", CONTEXTS CLUSTER USER("token: first"));
-    AUTO(K8sConfig) *config = k8s_config_load("config", NULL, NULL);
+    AUTO(K8sConfig) *config = k8s_config_load("config", nullptr, nullptr);
     save("config",
          "current-context: b\ncontexts: [{name: a, context: {cluster: c, user: u}}]\n" CLUSTER USER(
              "token: second"));
@@ -198,7 +196,7 @@ static void bad_files_are_refused_with_the_cause(UNUSED_STATE) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_ERROR(error);
         save("config", cases[i][0]);
-        assert_null(k8s_config_load("config", NULL, &error));
+        assert_null(k8s_config_load("config", nullptr, &error));
         assert_int_equal(error.kind, ERROR_INVALID);
         assert_contains(error.message, cases[i][1]);
     }
@@ -206,9 +204,9 @@ static void bad_files_are_refused_with_the_cause(UNUSED_STATE) {
 
 static void no_config_at_all_is_not_found(UNUSED_STATE) {
     AUTO_ERROR(error);
-    assert_null(k8s_config_load(NULL, NULL, &error));
+    assert_null(k8s_config_load(nullptr, nullptr, &error));
     assert_int_equal(error.kind, ERROR_NOT_FOUND);
-    assert_null(k8s_config_load("missing", NULL, &error));
+    assert_null(k8s_config_load("missing", nullptr, &error));
     assert_contains(error.message, "missing: No such file");
 }
 
@@ -227,5 +225,5 @@ int main(void) {
         IN_FOLDER(bad_files_are_refused_with_the_cause),
         IN_FOLDER(no_config_at_all_is_not_found),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

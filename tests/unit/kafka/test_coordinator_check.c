@@ -46,5 +46,5 @@ int main(void) {
         cmocka_unit_test(the_names_reach_every_partition_whatever_their_number),
         cmocka_unit_test(a_partition_with_no_leader_counts_although_all_answered),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -10,14 +10,14 @@ static void the_rfc_exchange(UNUSED_STATE) {
     SCOPED(scram_clear) Scram scram = {0};
     AUTO_FREE char *first = scram_start(&scram, false, "user", NONCE);
     assert_string_equal(first, "n,,n=user,r=" NONCE);
-    assert_false(scram_verify(&scram, "", NULL));
-    AUTO_FREE char *proof = scram_prove(&scram, "pencil", "r=" FULL_NONCE SALT ",i=4096", NULL);
+    assert_false(scram_verify(&scram, "", nullptr));
+    AUTO_FREE char *proof = scram_prove(&scram, "pencil", "r=" FULL_NONCE SALT ",i=4096", nullptr);
     assert_string_equal(proof,
                         "c=biws,r=" FULL_NONCE ",p=dHzbZapWIk4jUhN+Ute9ytag9zjfMHgsqmmiz7AndVQ=");
-    assert_true(scram_verify(&scram, "v=6rriTRBi23WpRR/wtup+mMhUZUn/dB5nLTJRsjl95G4=", NULL));
-    assert_false(scram_verify(&scram, "v=7rriTRBi23WpRR/wtup+mMhUZUn/dB5nLTJRsjl95G4=", NULL));
-    assert_false(scram_verify(&scram, "v=", NULL));
-    assert_false(scram_verify(&scram, "e=other-error", NULL));
+    assert_true(scram_verify(&scram, "v=6rriTRBi23WpRR/wtup+mMhUZUn/dB5nLTJRsjl95G4=", nullptr));
+    assert_false(scram_verify(&scram, "v=7rriTRBi23WpRR/wtup+mMhUZUn/dB5nLTJRsjl95G4=", nullptr));
+    assert_false(scram_verify(&scram, "v=", nullptr));
+    assert_false(scram_verify(&scram, "e=other-error", nullptr));
 }
 
 static void separators_in_a_name_are_escaped(UNUSED_STATE) {
@@ -51,5 +51,5 @@ int main(void) {
         cmocka_unit_test(separators_in_a_name_are_escaped),
         cmocka_unit_test(a_bad_challenge_gets_no_proof),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -132,14 +132,14 @@ static void a_copy_differs_once_a_secret_rotates(UNUSED_STATE) {
     SCOPED(kafka_settings_clear) KafkaSettings a = valid(HOST "client.id=x");
     SCOPED(kafka_settings_clear) KafkaSettings b = valid("client.id=x\n" HOST);
     assert_true(kafka_settings_equal(&a, &b));
-    assert_true(kafka_settings_set_pair(&a, "sasl.password=a=b", NULL));
+    assert_true(kafka_settings_set_pair(&a, "sasl.password=a=b", nullptr));
     assert_string_equal(kafka_settings_get(&a, "sasl.password"), "a=b");
     assert_false(kafka_settings_equal(&b, &a));
     SCOPED(kafka_settings_clear) KafkaSettings copy = kafka_settings_copy(&a);
     assert_true(kafka_settings_equal(&a, &copy));
     kafka_settings_set(&a, "sasl.password", "new");
     assert_false(kafka_settings_equal(&a, &copy));
-    kafka_settings_set(&a, "sasl.password", NULL);
+    kafka_settings_set(&a, "sasl.password", nullptr);
     assert_true(kafka_settings_equal(&a, &b));
 }
 
@@ -213,5 +213,5 @@ int main(void) {
         cmocka_unit_test(java_properties_are_translated),
         cmocka_unit_test(a_damaged_file_changes_nothing_or_is_read),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -47,7 +47,7 @@ static Writer assemble(Sample sample) {
     Writer writer = {.flexible = sample.version >= sample.request->flexible_since};
     write_i32(&writer, 0);
     AUTO_FREE char *fields = text_copy(sample.fields);
-    for (char *rest = fields, *word = NULL; (word = strsep(&rest, " "));) {
+    for (char *rest = fields, *word = nullptr; (word = strsep(&rest, " "));) {
         int64_t number = 0;
         number_parse(word + 1, &number);
         if (*word == 'b')
@@ -186,5 +186,5 @@ int main(void) {
         cmocka_unit_test(r8_only_markers_are_skipped),
         cmocka_unit_test(a_nul_in_a_name_survives_a_round_trip),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

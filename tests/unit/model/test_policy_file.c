@@ -11,7 +11,7 @@
 static void assert_refused(const char *text, const char *message) {
     AUTO_ERROR(error);
     Policies policies = {0};
-    assert_false(policy_file_parse("p.yaml", text, strlen(text), NULL, &policies, &error));
+    assert_false(policy_file_parse("p.yaml", text, strlen(text), nullptr, &policies, &error));
     assert_int_equal(error.kind, ERROR_INVALID);
     assert_contains(error.message, message);
     assert_int_equal(policies.count, 0);
@@ -19,7 +19,7 @@ static void assert_refused(const char *text, const char *message) {
 
 static void g6_values_arrive_exactly(UNUSED_STATE) {
     SCOPED(policies_clear) Policies policies = {0};
-    assert_true(policy_file_load(FULL, NULL, &policies, NULL));
+    assert_true(policy_file_load(FULL, nullptr, &policies, nullptr));
     assert_int_equal(policies.count, 1);
     const Rule *rule = policies.items[0]->rules.items;
     assert_int_equal(rule->retention_ms, 2592000000);
@@ -29,15 +29,15 @@ static void g6_values_arrive_exactly(UNUSED_STATE) {
 }
 
 static void a_file_from_windows_gives_the_same_policy(UNUSED_STATE) {
-    AUTO_FREE char *text = file_read_text(FULL, MIB, NULL);
+    AUTO_FREE char *text = file_read_text(FULL, MIB, nullptr);
     SCOPED(buffer_clear) Buffer saved = {0};
     buffer_printf(&saved, "\xef\xbb\xbf");
     for (const char *at = text; *at; at++)
         buffer_printf(&saved, "%s%c", *at == '\n' ? " # note\r" : "", *at);
     SCOPED(policies_clear) Policies clean = {0};
     SCOPED(policies_clear) Policies windows = {0};
-    assert_true(policy_file_load(FULL, NULL, &clean, NULL));
-    assert_true(policy_file_parse("p.yaml", saved.data, saved.length, NULL, &windows, NULL));
+    assert_true(policy_file_load(FULL, nullptr, &clean, nullptr));
+    assert_true(policy_file_parse("p.yaml", saved.data, saved.length, nullptr, &windows, nullptr));
     assert_true(json_equal(clean.items[0]->object, windows.items[0]->object));
 }
 
@@ -56,10 +56,10 @@ static void errors_name_the_file_and_the_line(UNUSED_STATE) {
 static void a_file_that_cannot_be_read_is_bad_input(UNUSED_STATE) {
     AUTO_ERROR(error);
     Policies policies = {0};
-    assert_false(policy_file_load("absent.yaml", NULL, &policies, &error));
+    assert_false(policy_file_load("absent.yaml", nullptr, &policies, &error));
     assert_int_equal(error.kind, ERROR_INVALID);
     assert_string_equal(error.message, "absent.yaml: No such file or directory");
-    assert_false(policy_file_load("/dev/zero", NULL, &policies, &error));
+    assert_false(policy_file_load("/dev/zero", nullptr, &policies, &error));
     assert_contains(error.message, "larger than the limit");
 }
 
@@ -70,5 +70,5 @@ int main(void) {
         cmocka_unit_test(errors_name_the_file_and_the_line),
         cmocka_unit_test(a_file_that_cannot_be_read_is_bad_input),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

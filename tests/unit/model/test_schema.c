@@ -6,7 +6,7 @@
 #include "controller/model/policy/schema.h"
 
 static json_t *parse(const char *text) {
-    json_t *value = yaml_parse(text, strlen(text), NULL);
+    json_t *value = yaml_parse(text, strlen(text), nullptr);
     assert_non_null(value);
     return value;
 }
@@ -59,7 +59,7 @@ static void defaults_fill_what_is_absent_or_null(UNUSED_STATE) {
                               "{default: {}, properties: {e: {default: 2}}}}");
     AUTO_JSON *value = parse("{a: null, b: false, c: null}");
     AUTO_JSON *expected = parse("{a: 1, b: false, d: {e: 2}}");
-    assert_true(schema_check_with(schema, value, NULL));
+    assert_true(schema_check_with(schema, value, nullptr));
     assert_true(json_equal(value, expected));
     assert_int_equal(json_object_size(json_at(schema, "properties", "d", "default")), 0);
 }
@@ -109,5 +109,5 @@ int main(void) {
         cmocka_unit_test(the_crd_uses_only_keywords_that_are_checked),
         cmocka_unit_test(only_a_near_word_is_suggested),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -7,14 +7,14 @@
 
 static void durations_need_units_in_order(UNUSED_STATE) {
     int64_t ms = 0;
-    assert_true(duration_parse("30d", &ms, NULL) && ms == 2592000000);
-    assert_true(duration_parse("1d12h", &ms, NULL) && ms == 36 * HOUR_MS);
-    assert_true(duration_parse("1m500ms", &ms, NULL) && ms == 60500);
-    assert_true(duration_parse("3650d", &ms, NULL));
+    assert_true(duration_parse("30d", &ms, nullptr) && ms == 2592000000);
+    assert_true(duration_parse("1d12h", &ms, nullptr) && ms == 36 * HOUR_MS);
+    assert_true(duration_parse("1m500ms", &ms, nullptr) && ms == 60500);
+    assert_true(duration_parse("3650d", &ms, nullptr));
     const char *const bad[] = {"",     "7",   "d",   "1h1d",    "1h1h",
                                "1.5h", "-1h", "1 h", "3650d1s", "99999999999999999999999d"};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_false(duration_parse(bad[i], &ms, NULL));
+        assert_false(duration_parse(bad[i], &ms, nullptr));
     assert_string_equal(DURATION_TEXT(36 * HOUR_MS + 5), "1d12h");
     assert_string_equal(DURATION_TEXT(45500), "45s");
     assert_string_equal(DURATION_TEXT(0), "0s");
@@ -30,10 +30,10 @@ static void quantities_are_exact(UNUSED_STATE) {
                 {".5k", 500},          {"9007199254740993", 9007199254740993}};
     int64_t bytes = 0;
     for (size_t i = 0; i < COUNT_OF(good); i++)
-        assert_true(quantity_parse(good[i].text, &bytes, NULL) && bytes == good[i].bytes);
+        assert_true(quantity_parse(good[i].text, &bytes, nullptr) && bytes == good[i].bytes);
     const char *const bad[] = {"", "Gi", "25GB", "1K", "-1", "1.2.3", "8Ei", "1e99", "1 ", "1gi"};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_false(quantity_parse(bad[i], &bytes, NULL));
+        assert_false(quantity_parse(bad[i], &bytes, nullptr));
     assert_string_equal(QUANTITY_TEXT(1536 * MIB), "1.50Gi");
     assert_string_equal(QUANTITY_TEXT(100 * GIB), "100Gi");
 }
@@ -60,5 +60,5 @@ int main(void) {
         cmocka_unit_test(quantities_are_exact),
         cmocka_unit_test(globs_agree_with_fnmatch),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -3,8 +3,8 @@
 #include "controller/plan/sizing/volumes.h"
 #include "tests/support/unit.h"
 
-#define TIB (1024 * GIB)
-#define SHARED (40 * TIB)
+constexpr int64_t TIB = 1024 * GIB;
+constexpr int64_t SHARED = 40 * TIB;
 
 /* What a broker reports of one log directory. */
 typedef struct {
@@ -177,8 +177,8 @@ static void status_carries_a_verdict_over_a_restart(UNUSED_STATE) {
     } cases[] = {{"Reconciled", "100Gi", shared(500 * GIB), true},
                  {"DryRun", "100Gi", shared(500 * GIB), false},
                  {"Reconciled", "1Ti", shared(500 * GIB), false},
-                 {"Reconciled", NULL, shared(113 * GIB), false},
-                 {"Reconciled", NULL, NEVER_SEEN, false},
+                 {"Reconciled", nullptr, shared(113 * GIB), false},
+                 {"Reconciled", nullptr, NEVER_SEEN, false},
                  {"Reconciled", "100Gi", NEVER_SEEN, true}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SITE(site);
@@ -320,5 +320,5 @@ int main(void) {
         cmocka_unit_test(budgets_that_differ_count_as_the_smallest_while_that_cuts_little),
         cmocka_unit_test(directories_share_a_claim_only_on_one_file_system),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -4,7 +4,7 @@
 #include "controller/observe/history.h"
 #include "controller/plan/questions.h"
 
-#define PASS_MS (30 * SECOND_MS)
+constexpr int64_t PASS_MS = 30 * SECOND_MS;
 static const Policy POLICY = {.interval_ms = PASS_MS};
 
 /* One topic with one partition, that much later. */
@@ -28,7 +28,7 @@ static void a_sweep_hides_no_traffic(UNUSED_STATE) {
     LATER(first, 0, 0, 1000, 1000000);
     LATER(second, PASS_MS, 0, 1300, 1300000);
     LATER(swept, 2 * PASS_MS, 1000, 1600, 600000);
-    history_carry(&POLICY, NULL, first.snapshot);
+    history_carry(&POLICY, nullptr, first.snapshot);
     history_carry(&POLICY, first.snapshot, second.snapshot);
     history_carry(&POLICY, second.snapshot, swept.snapshot);
     assert_exactly(partition_of(&second)->bytes_per_second, 10000);
@@ -126,7 +126,7 @@ static void timestamps_are_asked_for_once(UNUSED_STATE) {
     LATER(second, PASS_MS, 0, SCENE_RECORDS + 100, GIB);
     scene_add_group(&first, "g", "a", 0.75);
     scene_add_group(&second, "g", "a", 0)->positions.items[0].offset = SCENE_RECORDS * 3 / 4;
-    history_carry(&POLICY, NULL, first.snapshot);
+    history_carry(&POLICY, nullptr, first.snapshot);
     assert_between(answer_all(&first), 2, MOST_QUESTION_ROUNDS);
     const Plan *plan = scene_plan(&first, RULE("retention: 7d"));
     assert_near(plan->lags.items[0].age_ms, 6 * HOUR_MS);
@@ -165,5 +165,5 @@ int main(void) {
         cmocka_unit_test(timestamps_are_asked_for_once),
         cmocka_unit_test(g3_a_broker_that_shows_the_old_value_for_two_seconds_is_not_drift),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

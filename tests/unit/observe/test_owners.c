@@ -9,7 +9,7 @@
 #include "tests/support/whole_json.h"
 
 static json_t *parsed(const char *text) {
-    json_t *value = json_parse(text, strlen(text), NULL);
+    json_t *value = json_parse(text, strlen(text), nullptr);
     assert_non_null(value);
     return value;
 }
@@ -77,7 +77,7 @@ static void a_snapshot_keeps_what_it_knows_of_owners(UNUSED_STATE) {
     pauses_mark(policy, scene.snapshot);
 
     AUTO_JSON *json = snapshot_to_json(scene.snapshot);
-    AUTO(Snapshot) *copy = snapshot_from_json(json, NULL);
+    AUTO(Snapshot) *copy = snapshot_from_json(json, nullptr);
     const Topic *read = copy->topics.items;
     assert_true(json_equal(read->kafka_topic, topic->kafka_topic));
     assert_true(read->pinned[KEY_SEGMENT_MS] && read->traits.cleanup_overridden);
@@ -100,7 +100,7 @@ static Policy *rival(const char *name, const char *spec) {
 static Topic *contest(Scene *scene, const Policy *policy, const json_t *policies,
                       const json_t *other_originals) {
     Topic *topic = scene_add_topic(scene, "a", (TopicShape){0});
-    text_replace(&topic->id, NULL);
+    text_replace(&topic->id, nullptr);
     other_policies_mark(&(Contest){policy->object, "ns", policy, policies}, other_originals,
                         scene->snapshot);
     return topic;
@@ -114,7 +114,7 @@ static void an_invalid_rival_keeps_only_what_it_has_set(UNUSED_STATE) {
     AUTO_JSON *other_originals =
         parsed("{\"ns/high\": {\"a\": {\"keys\": {\"retention.ms\": {\"inherited\": \"5\"}}}}}");
     SCENE(untouched, 1, GIB);
-    assert_null(contest(&untouched, low, policies, NULL)->timed_by);
+    assert_null(contest(&untouched, low, policies, nullptr)->timed_by);
     SCENE(set, 1, GIB);
     assert_contains(contest(&set, low, policies, other_originals)->timed_by, "ns/high");
 }
@@ -146,7 +146,7 @@ static void no_two_policies_ever_write_the_same_key(UNUSED_STATE) {
         int writers[WRITTEN_KEY_COUNT] = {0};
         for (int i = 0; i < RIVALS; i++) {
             SCENE(scene, 1, GIB);
-            contest(&scene, policies[i], objects, NULL)->settings[KEY_RETENTION_BYTES] =
+            contest(&scene, policies[i], objects, nullptr)->settings[KEY_RETENTION_BYTES] =
                 (Setting){5 * GIB, true};
             const TopicPlan *topic = scene_plan(&scene, specs[i])->topics.items;
             for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
@@ -182,5 +182,5 @@ int main(void) {
         cmocka_unit_test(no_two_policies_ever_write_the_same_key),
         cmocka_unit_test(kafka_topics_have_a_burst_and_then_a_rate),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -89,5 +89,5 @@ int main(void) {
         cmocka_unit_test(a_backlog_is_dropped_only_near_the_ceiling),
         cmocka_unit_test(a_backlog_is_not_dropped_for_segments_that_would_fill_the_disk_anyway),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

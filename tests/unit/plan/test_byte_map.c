@@ -41,7 +41,7 @@ static int64_t trim_unwatched(const Part *parts, size_t count, bool may_read) {
 }
 
 /* Each log has 350Mi, and its share is 320Mi and a per cent. */
-#define SURPLUS (350 * MIB - 323.2 * MIB)
+constexpr double SURPLUS = 350 * MIB - 323.2 * MIB;
 
 static void a_trim_frees_its_bytes_whatever_the_order_of_record_sizes(UNUSED_STATE) {
     const Part logs[][3] = {
@@ -95,5 +95,5 @@ int main(void) {
         cmocka_unit_test(without_the_right_to_read_a_trim_falls_short_and_not_long),
         cmocka_unit_test(any_measurements_give_a_map_of_the_whole_log),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -32,10 +32,10 @@ static void only_a_copy_that_outruns_the_sweep_is_trimmed_at_its_source(UNUSED_S
 
     replica->copy_bytes_per_second = 2000000;
     scene_plan(&scene, ADAPTIVE);
-    assert_near(scene_topic(&scene, "b")->trims.items[0].before, SCENE_RECORDS / 2);
+    assert_near(scene_topic(&scene, "b")->trims.items[0].before, SCENE_RECORDS / 2.0);
     scene_add_group(&scene, "g", "b", 0.1);
     scene_plan(&scene, KEEP);
-    assert_exactly(scene_topic(&scene, "b")->trims.items[0].before, SCENE_RECORDS / 10);
+    assert_exactly(scene_topic(&scene, "b")->trims.items[0].before, SCENE_RECORDS / 10.0);
 }
 
 static void a_topics_own_delete_delay_counts_in_the_overshoot(UNUSED_STATE) {
@@ -125,5 +125,5 @@ int main(void) {
         cmocka_unit_test(a_volume_over_its_ceiling_has_no_time_left),
         cmocka_unit_test(what_was_not_measured_is_unknown),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -252,7 +252,7 @@ static void min_retention_counts_as_unread(UNUSED_STATE) {
     scene_add_topic(&scene, "a", (TopicShape){.bytes = 100 * GIB, .age_ms = 10 * DAY_MS});
     scene_plan(&scene, KEEP RULE("minRetention: 9d"));
     assert_exactly(LIMIT(&scene, "a"), UNLIMITED);
-    assert_between(scene_topic(&scene, "a")->trims.items[0].before, 1, SCENE_RECORDS / 10);
+    assert_between(scene_topic(&scene, "a")->trims.items[0].before, 1, SCENE_RECORDS / 10.0);
 }
 
 static void a_loss_names_group_partition_and_offsets(UNUSED_STATE) {
@@ -303,5 +303,5 @@ int main(void) {
         cmocka_unit_test(a_loss_names_group_partition_and_offsets),
         cmocka_unit_test(originals_come_back_through_the_guard),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

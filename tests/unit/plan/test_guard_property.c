@@ -7,8 +7,8 @@
 #include "common/number.h"
 #include "tests/sim/cluster.h"
 
-#define CASES 3000
-#define CAPACITY_BYTES (2 * GIB)
+constexpr int CASES = 3000;
+constexpr int64_t CAPACITY_BYTES = 2 * GIB;
 
 #define PICK(random, ...) \
     ((const int64_t[]){ \
@@ -108,5 +108,5 @@ static void no_change_costs_a_reader_a_record(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(no_change_costs_a_reader_a_record)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -4,7 +4,7 @@
 #include "controller/plan/offsets/offsets.h"
 #include "tests/support/whole_json.h"
 
-#define WEEK_MS (7 * DAY_MS)
+constexpr int64_t WEEK_MS = 7 * DAY_MS;
 #define PLAIN "topics: [{match: ['*']}]\n"
 
 /* Kafka's defaults: offsets last a week, and records two. The group stood still for an hour. */
@@ -134,7 +134,7 @@ static void a_snapshot_file_keeps_what_is_remembered(UNUSED_STATE) {
     group->watch.positions->kept = (Kept){1, 2, 3, true, true};
     scene.snapshot->offsets.support = SUPPORT_HOLDS;
     AUTO_JSON *json = snapshot_to_json(scene.snapshot);
-    AUTO(Snapshot) *back = memory_check(snapshot_from_json(json, NULL));
+    AUTO(Snapshot) *back = memory_check(snapshot_from_json(json, nullptr));
     AUTO_JSON *again = snapshot_to_json(back);
     assert_true(json_equal(json, again));
     assert_int_equal(back->offsets.support, SUPPORT_HOLDS);
@@ -151,5 +151,5 @@ int main(void) {
         cmocka_unit_test(a_probe_proves_nothing_once_it_would_have_expired_anyway),
         cmocka_unit_test(a_snapshot_file_keeps_what_is_remembered),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

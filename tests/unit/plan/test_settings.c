@@ -100,7 +100,7 @@ static void tiering_that_only_writes_or_only_reads_is_not_sized(UNUSED_STATE) {
         topic->traits.least_segment_bytes = 16 * MIB;
         AUTO_JSON *json = snapshot_to_json(scene.snapshot);
         snapshot_free(scene.snapshot);
-        scene.snapshot = snapshot_from_json(json, NULL);
+        scene.snapshot = snapshot_from_json(json, nullptr);
         assert_int_equal(scene.snapshot->topics.items->traits.least_segment_bytes, 16 * MIB);
         scene_plan(&scene, ADAPTIVE);
         assert_untouched(&scene, "a");
@@ -136,5 +136,5 @@ int main(void) {
         cmocka_unit_test(tiering_that_only_writes_or_only_reads_is_not_sized),
         cmocka_unit_test(a_total_limit_of_ours_leaves_a_topic_that_a_vendor_tiers),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

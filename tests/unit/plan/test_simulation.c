@@ -6,7 +6,7 @@
 #include "common/number.h"
 #include "tests/sim/scenario.h"
 
-#define SEEDS_IN_CI 6
+constexpr int SEEDS_IN_CI = 6;
 
 static void keeps_the_promises(void **state) {
     Trouble trouble = *(const Trouble *)*state;
@@ -30,7 +30,7 @@ static void keeps_the_promises(void **state) {
         AUTO_FREE char *description = scenario_describe(scenario, &account);
         if (promise || getenv("SIM_VERBOSE"))
             print_message("%s: %s\n", promise ?: "kept", description);
-        broken += promise != NULL;
+        broken += promise != nullptr;
     }
     assert_int_equal(broken, 0);
 }
@@ -65,5 +65,5 @@ int main(void) {
             (struct CMUnitTest){trouble_name(i), keeps_the_promises, .initial_state = &troubles[i]};
     }
     cmocka_set_test_filter(getenv("SIM_TROUBLE"));
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -274,5 +274,5 @@ int main(void) {
         cmocka_unit_test(an_unsized_topic_that_fills_the_disk_is_named_in_time),
         cmocka_unit_test(on_any_idle_cluster_the_strategies_agree_and_then_rest),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -10,7 +10,7 @@ static void borrowers_share_a_policy_which_outlives_its_deletion(UNUSED_STATE) {
     assert_ptr_equal(json_array_get(first, 0), json_array_get(second, 0));
     policy_list_give_back(policy_list, first);
 
-    policy_list_set(policy_list, "1", NULL);
+    policy_list_set(policy_list, "1", nullptr);
     json_t *later = policy_list_borrow(policy_list);
     assert_int_equal(json_array_size(later), 0);
     assert_true(json_equal(json_array_get(second, 0), policy));
@@ -22,5 +22,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(borrowers_share_a_policy_which_outlives_its_deletion),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

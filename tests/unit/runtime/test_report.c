@@ -29,7 +29,8 @@ static Snapshot *crowded_cluster(void) {
 
 static void it_is_bounded_and_has_the_topic_that_was_asked_for(UNUSED_STATE) {
     SCOPED(policies_clear) Policies policies = {0};
-    assert_true(policy_file_load("tests/data/policies/good/full.yaml", NULL, &policies, NULL));
+    assert_true(
+        policy_file_load("tests/data/policies/good/full.yaml", nullptr, &policies, nullptr));
     AUTO(Snapshot) *snapshot = crowded_cluster();
     AUTO(Plan) *plan = plan_make(policies.items[0], snapshot);
     const char *smallest = snapshot->topics.items[0].name;
@@ -51,5 +52,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_is_bounded_and_has_the_topic_that_was_asked_for),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -17,16 +17,16 @@ static char *random_text(Random *random) {
 
 static Ledger *random_ledger(Random *random, bool bare) {
     AUTO_FREE char *group = random_text(random);
-    Ledger *ledger = ledger_new((LedgerKey){group, "cluster", NULL});
+    Ledger *ledger = ledger_new((LedgerKey){group, "cluster", nullptr});
     for (int32_t i = (int32_t)random_between(random, 1, 9); i > 0; i--) {
         AUTO_FREE char *metadata = random_text(random);
         KafkaPosition position = {i % 2 ? "odd" : "even", i,
                                   bare ? KAFKA_NO_EPOCH : (int32_t)random_between(random, -1, 2),
                                   (int64_t)(random_next(random) >> 1),
                                   bare || i % 3 ? "" : metadata};
-        ledger_add(ledger, &position, bare || i % 2 ? NULL : "id");
+        ledger_add(ledger, &position, bare || i % 2 ? nullptr : "id");
     }
-    assert_true(ledger_sort(ledger, NULL));
+    assert_true(ledger_sort(ledger, nullptr));
     return ledger;
 }
 
@@ -35,7 +35,7 @@ static void any_ledger_survives_json_and_csv(UNUSED_STATE) {
     for (int round = 0; round < 500; round++) {
         AUTO(Ledger) *ledger = random_ledger(&random, false);
         AUTO_JSON *json = ledger_to_json(ledger);
-        AUTO(Ledger) *back = memory_check(ledger_from_json(json, NULL));
+        AUTO(Ledger) *back = memory_check(ledger_from_json(json, nullptr));
         assert_string_equal(back->key.group, ledger->key.group);
         assert_true(ledger_same_positions(back, ledger));
 
@@ -43,7 +43,7 @@ static void any_ledger_survives_json_and_csv(UNUSED_STATE) {
         SCOPED(buffer_clear) Buffer csv = {0};
         SCOPED(ledgers_clear) Ledgers read = {0};
         ledger_write_csv(bare, true, &csv);
-        assert_true(ledgers_read_csv(csv.data, csv.length, NULL, "cluster", &read, NULL));
+        assert_true(ledgers_read_csv(csv.data, csv.length, nullptr, "cluster", &read, nullptr));
         assert_int_equal(read.count, 1);
         assert_string_equal(read.items[0]->key.group, bare->key.group);
         assert_true(ledger_same_positions(read.items[0], bare));
@@ -52,7 +52,7 @@ static void any_ledger_survives_json_and_csv(UNUSED_STATE) {
         SCOPED(ledgers_clear) Ledgers garbled = {0};
         csv.data[random_between(&random, 0, (int64_t)csv.length - 1)] = "\0\",\n"[round % 4];
         AUTO_ERROR(error);
-        bool fine = ledgers_read_csv(csv.data, strlen(csv.data), NULL, "c", &garbled, &error);
+        bool fine = ledgers_read_csv(csv.data, strlen(csv.data), nullptr, "c", &garbled, &error);
         assert_int_equal(error.kind, fine ? ERROR_NONE : ERROR_INVALID);
     }
 }
@@ -62,7 +62,7 @@ static void csv_is_read_as_people_save_it(UNUSED_STATE) {
                        "\"orders\", 1 ,20\r\n,,\r\norders,0,10\r\n, ,";
     SCOPED(ledgers_clear) Ledgers read = {0};
     SCOPED(buffer_clear) Buffer csv = {0};
-    assert_true(ledgers_read_csv(text, strlen(text), "billing", "c", &read, NULL));
+    assert_true(ledgers_read_csv(text, strlen(text), "billing", "c", &read, nullptr));
     ledger_write_csv(read.items[0], true, &csv);
     assert_string_equal(csv.data, "billing,orders,0,10\nbilling,orders,1,20\n");
 }
@@ -82,7 +82,8 @@ static void bad_csv_is_refused_with_its_line(UNUSED_STATE) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCOPED(ledgers_clear) Ledgers read = {0};
         AUTO_ERROR(error);
-        assert_false(ledgers_read_csv(cases[i][0], strlen(cases[i][0]), NULL, "c", &read, &error));
+        assert_false(
+            ledgers_read_csv(cases[i][0], strlen(cases[i][0]), nullptr, "c", &read, &error));
         assert_contains(error.message, cases[i][1]);
     }
 }
@@ -101,19 +102,19 @@ static void a_corrupt_position_fails_the_ledger(UNUSED_STATE) {
 }
 
 static void an_extension_does_not_cost_the_ledger_its_epoch(UNUSED_STATE) {
-    AUTO(Ledger) *saved = ledger_new((LedgerKey){"g", "c", NULL});
+    AUTO(Ledger) *saved = ledger_new((LedgerKey){"g", "c", nullptr});
     ledger_add(saved, &(KafkaPosition){"t", 0, 4, 500, ""}, "id");
     SCOPED(view_clear) GroupView view = {0};
     KafkaPosition *held = vec_push(&view.held.positions, {"t", 0, KAFKA_NO_EPOCH, 500, ""});
-    AUTO(Ledger) *same = ledger_merge(saved, &view, NULL);
+    AUTO(Ledger) *same = ledger_merge(saved, &view, nullptr);
     assert_true(ledger_same_positions(same, saved));
     held->offset = 400;
-    AUTO(Ledger) *moved = ledger_merge(saved, &view, NULL);
+    AUTO(Ledger) *moved = ledger_merge(saved, &view, nullptr);
     assert_int_equal(moved->positions.items[0].leader_epoch, KAFKA_NO_EPOCH);
 }
 
 static void a_topic_that_is_not_described_keeps_no_older_position(UNUSED_STATE) {
-    AUTO(Ledger) *saved = ledger_new((LedgerKey){"g", "c", NULL});
+    AUTO(Ledger) *saved = ledger_new((LedgerKey){"g", "c", nullptr});
     ledger_add(saved, &(KafkaPosition){"t", 0, 4, 100, ""}, "id");
     SCOPED(view_clear) GroupView view = {0};
     vec_push(&view.held.positions, {"t", 0, 4, 800, ""});
@@ -130,7 +131,7 @@ enum { NONE = -1, SEEN_MS = 1000, EARLIER = SEEN_MS - 1, LATER = SEEN_MS + 1 };
 enum { RECREATED = 1'000'000 };
 
 static Ledger *ledger_of(int64_t offset, int64_t saved_ms) {
-    Ledger *ledger = ledger_new((LedgerKey){"g", "c", NULL});
+    Ledger *ledger = ledger_new((LedgerKey){"g", "c", nullptr});
     ledger->saved_ms = saved_ms;
     if (offset == NONE)
         return ledger;
@@ -226,5 +227,5 @@ int main(void) {
         cmocka_unit_test(the_newer_of_a_sighting_and_another_pods_save_counts),
         cmocka_unit_test(the_load_does_not_grow_with_the_pods),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

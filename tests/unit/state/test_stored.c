@@ -16,9 +16,9 @@
     "topics: [{match: ['*'], retention: 30d}]"
 
 static json_t *documents_in(const char *path) {
-    AUTO_FREE char *text = file_read_text(path, (size_t)MIB, NULL);
+    AUTO_FREE char *text = file_read_text(path, (size_t)MIB, nullptr);
     assert_non_null(text);
-    return yaml_parse_all(text, strlen(text), NULL, NULL);
+    return yaml_parse_all(text, strlen(text), nullptr, nullptr);
 }
 
 /* A later build may add fields and defaults, but must keep each that was there. */
@@ -45,15 +45,15 @@ static json_t *plan_of(const Snapshot *snapshot) {
 
 /* Returns its plan. */
 static json_t *assert_snapshot_is_read_whole(const char *path) {
-    AUTO_JSON *stored = json_load_file(path, 0, NULL);
-    AUTO(Snapshot) *first = snapshot_from_json(stored, NULL);
+    AUTO_JSON *stored = json_load_file(path, 0, nullptr);
+    AUTO(Snapshot) *first = snapshot_from_json(stored, nullptr);
     assert_non_null(first);
     AUTO_JSON *written = snapshot_to_json(first);
     assert_kept(stored, written, path);
 
     AUTO_FREE char *text = json_print_indented(written);
-    AUTO_JSON *parsed = json_parse(text, strlen(text), NULL);
-    AUTO(Snapshot) *second = snapshot_from_json(parsed, NULL);
+    AUTO_JSON *parsed = json_parse(text, strlen(text), nullptr);
+    AUTO(Snapshot) *second = snapshot_from_json(parsed, nullptr);
     assert_non_null(second);
     AUTO_JSON *rewritten = snapshot_to_json(second);
     assert_true(json_equal(written, rewritten));
@@ -93,7 +93,7 @@ static void assert_rules(const Policy *policy) {
 
 static void a_policy_with_every_field_is_read_whole(UNUSED_STATE) {
     SCOPED(policies_clear) Policies policies = {0};
-    assert_true(policy_file_load(STORED "policy-v1alpha1.yaml", NULL, &policies, NULL));
+    assert_true(policy_file_load(STORED "policy-v1alpha1.yaml", nullptr, &policies, nullptr));
     AUTO_JSON *stored = documents_in(STORED "policy-v1alpha1.yaml");
     assert_int_equal(policies.count, 4);
     json_foreach (document, stored)
@@ -121,5 +121,5 @@ int main(void) {
         cmocka_unit_test(a_snapshot_with_the_fewest_fields_gives_a_plan),
         cmocka_unit_test(a_policy_with_every_field_is_read_whole),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

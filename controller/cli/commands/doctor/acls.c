@@ -43,7 +43,7 @@ static void grant(json_t *grants, const char *type, const char *name, bool prefi
     if (!json_at(grants, key))
         json_object_set_new(grants, key,
                             json_pack("{s:{s:s,s:s*,s:s*},s:[]}", "resource", "type", type, "name",
-                                      name, "patternType", name ? pattern : NULL, "operations"));
+                                      name, "patternType", name ? pattern : nullptr, "operations"));
     json_t *operations = json_at(grants, key, "operations");
     json_foreach (known, operations)
         if (text_equal(json_string_value(known), acl->name))
@@ -79,7 +79,7 @@ static json_t *list_grants(const Policy *policy) {
         if (acl->scope == ON_MANAGED_TOPICS)
             grant_on_managed(grants, policy, acl);
         else if (acl->scope == ON_CLUSTER)
-            grant(grants, "cluster", NULL, false, acl);
+            grant(grants, "cluster", nullptr, false, acl);
         else
             grant(grants, acl->scope == ON_GROUPS ? "group" : "topic", "*", false, acl);
     }
@@ -117,7 +117,7 @@ json_t *acls_as_kafka_user(const Policy *policy, const char *user) {
     AUTO_FREE char *cluster = strimzi_cluster_of(policy);
     bool common_name = user && text_starts_with(user, "CN=");
     user = user ? user + (common_name ? strlen("CN=") : 0) : user_of(policy);
-    const char *login = NULL;
+    const char *login = nullptr;
     if (common_name || logs_in_by_certificate(policy))
         login = "tls";
     else if (text_equal(json_text_at(policy->kafka, "sasl", "mechanism"), "SCRAM-SHA-512"))
@@ -126,7 +126,7 @@ json_t *acls_as_kafka_user(const Policy *policy, const char *user) {
                      "kafka.strimzi.io/v1", "kind", "KafkaUser", "metadata", "name",
                      json_text(user), "namespace", policy->namespace, "labels",
                      STRIMZI_CLUSTER_LABEL, cluster, "spec", "authentication",
-                     login ? json_pack("{s:s}", "type", login) : NULL, "authorization", "type",
+                     login ? json_pack("{s:s}", "type", login) : nullptr, "authorization", "type",
                      "simple", "acls", list_grants(policy));
 }
 

@@ -18,7 +18,7 @@ typedef VEC(Acl) Acls;
 /* Those that write are included also under dryRun. The caller clears the list. */
 Acls acls_needed(const Policy *policy);
 
-/* These leave out what dryRun makes needless. `user` may be NULL, to take it from the policy. The
+/* These leave out what dryRun makes needless. `user` may be null, to take it from the policy. The
  * caller owns the result. */
 char *acls_as_script(const Policy *policy, const char *user);
 json_t *acls_as_kafka_user(const Policy *policy, const char *user);

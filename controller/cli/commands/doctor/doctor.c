@@ -19,7 +19,7 @@ void doctor_note(Doctor *doctor, const char *check, Verdict verdict, const char 
     va_start(arguments, format);
     AUTO_FREE char *message = text_vformat(format, arguments);
     va_end(arguments);
-    fix = verdict >= VERDICT_WARNING ? fix : NULL;
+    fix = verdict >= VERDICT_WARNING ? fix : nullptr;
     doctor->failures += verdict == VERDICT_FAILED;
     json_array_append_new(doctor->findings, json_pack("{s:s,s:s,s:o,s:o*}", "check", check,
                                                       "verdict", VERDICTS[verdict].name, "message",
@@ -36,5 +36,5 @@ void doctor_note(Doctor *doctor, const char *check, Verdict verdict, const char 
 
 Deadline doctor_deadline(const Doctor *doctor) {
     progress_show("Checking");
-    return deadline_after(call_duration_ms(doctor->call, "timeout"), NULL);
+    return deadline_after(call_duration_ms(doctor->call, "timeout"), nullptr);
 }

@@ -12,7 +12,7 @@ typedef struct {
     size_t failures;
 } Doctor;
 
-/* `fix` may be NULL. */
+/* `fix` may be null. */
 void doctor_note(Doctor *doctor, const char *check, Verdict verdict, const char *fix,
                  const char *format, ...) PRINTF_LIKE(5, 6);
 Deadline doctor_deadline(const Doctor *doctor);

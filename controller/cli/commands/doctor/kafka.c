@@ -7,7 +7,7 @@
 #include "controller/observe/claims.h"
 #include "controller/plan/sizing/volumes.h"
 
-#define MOST_NAMES 3
+constexpr int MOST_NAMES = 3;
 
 typedef struct {
     KafkaMetadata metadata;
@@ -42,7 +42,7 @@ static bool ask(Doctor *doctor, Answers *answers, Error *error) {
 /* Returns whether every broker answers. */
 static bool check_brokers(Doctor *doctor, const Answers *answers) {
     size_t count = answers->metadata.brokers.count;
-    doctor_note(doctor, "Connection", VERDICT_OK, NULL, "cluster %s has %zu live broker%s",
+    doctor_note(doctor, "Connection", VERDICT_OK, nullptr, "cluster %s has %zu live broker%s",
                 answers->metadata.cluster_id, count, PLURAL(count));
     vec_foreach (failure, &answers->groups.failures)
         doctor_note(doctor, "Connection", VERDICT_FAILED,
@@ -121,15 +121,15 @@ static void check_acl(Doctor *doctor, const Answers *answers, const Acl *acl) {
                     acl->scope == ON_CLUSTER ? "" : kind, acl->scope == ON_CLUSTER ? "" : " ",
                     tally.names.data, acl->purpose);
     else if (tally.unknown)
-        doctor_note(doctor, "ACL", VERDICT_SKIPPED, NULL, "%s on a %s: the brokers do not say",
+        doctor_note(doctor, "ACL", VERDICT_SKIPPED, nullptr, "%s on a %s: the brokers do not say",
                     acl->name, kind);
     else if (!tally.granted)
-        doctor_note(doctor, "ACL", VERDICT_SKIPPED, NULL, "%s: there is no %s to try it on",
+        doctor_note(doctor, "ACL", VERDICT_SKIPPED, nullptr, "%s: there is no %s to try it on",
                     acl->name, kind);
     else if (acl->scope == ON_CLUSTER)
-        doctor_note(doctor, "ACL", VERDICT_OK, NULL, "%s on the cluster", acl->name);
+        doctor_note(doctor, "ACL", VERDICT_OK, nullptr, "%s on the cluster", acl->name);
     else
-        doctor_note(doctor, "ACL", VERDICT_OK, NULL, "%s on %zu %s%s", acl->name, tally.granted,
+        doctor_note(doctor, "ACL", VERDICT_OK, nullptr, "%s on %zu %s%s", acl->name, tally.granted,
                     kind, PLURAL(tally.granted));
     buffer_clear(&tally.names);
 }
@@ -155,7 +155,7 @@ static void check_volume(Doctor *doctor, const Volume *volume) {
     else if (volume->note)
         doctor_note(doctor, "Volume", VERDICT_WARNING, fix, "%s: %s", volume->id, volume->note);
     else
-        doctor_note(doctor, "Volume", VERDICT_OK, NULL, "broker %d has %s%s%s%s%s%s%s",
+        doctor_note(doctor, "Volume", VERDICT_OK, nullptr, "broker %d has %s%s%s%s%s%s%s",
                     volume->broker, QUANTITY_TEXT(capacity), volume->claim ? " on " : "",
                     volume->claim ?: "", volume->log_dir ? " at " : "", volume->log_dir ?: "",
                     is_budget ? ", as a budget on a disk of " : "",
@@ -166,7 +166,8 @@ static void check_claims(Doctor *doctor, const Answers *answers, const Snapshot 
     const Target *target = &doctor->target;
     SCOPED(claims_clear) Claims claims = {0};
     /* The snapshot has just listed them, and reported any failure. */
-    claims_list(target->policy, target->k8s, target->ns, doctor_deadline(doctor), &claims, NULL);
+    (void)claims_list(target->policy, target->k8s, target->ns, doctor_deadline(doctor), &claims,
+                      nullptr);
     claims_find_brokers(&claims, &answers->metadata, target->ns);
     vec_foreach (claim, &claims) {
         bool has_broker = false;
@@ -179,7 +180,7 @@ static void check_claims(Doctor *doctor, const Answers *answers, const Snapshot 
             is_paired |= volume->pooled || volume->doubt || text_equal(volume->claim, claim->name);
         }
         if (!is_paired)
-            doctor_note(doctor, "Volume", VERDICT_SKIPPED, NULL,
+            doctor_note(doctor, "Volume", VERDICT_SKIPPED, nullptr,
                         "claim %s belongs to no %s, and is ignored", claim->name,
                         has_broker ? "log directory" : "broker");
     }
@@ -190,7 +191,7 @@ static void check_storage(Doctor *doctor, const Answers *answers) {
     Observer observer = {target->policy, target->kafka, target->k8s, target->ns,
                          doctor_deadline(doctor)};
     AUTO_ERROR(error);
-    AUTO(Snapshot) *snapshot = observe_cluster(&observer, NULL, &error);
+    AUTO(Snapshot) *snapshot = observe_cluster(&observer, nullptr, &error);
     if (!snapshot) {
         doctor_note(doctor, "Volume", VERDICT_FAILED,
                     "`init` prints a selector for the claims of the usual installers", "%s",

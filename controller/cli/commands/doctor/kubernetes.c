@@ -5,7 +5,7 @@
 
 typedef struct {
     Doctor *doctor;
-    const char *account; /* NAMESPACE:NAME, or NULL for the user */
+    const char *account; /* NAMESPACE:NAME, or null for the user */
     bool is_controller;  /* a service account, whose missing rights are failures */
     Error failure;       /* of a review itself, which ends them */
 } Reviewer;
@@ -13,7 +13,7 @@ typedef struct {
 static void check_policy(Doctor *doctor) {
     const Target *target = &doctor->target;
     AUTO_ERROR(error);
-    AUTO_JSON *list = k8s_list(target->k8s, K8S_REF(&POLICIES, target->ns, NULL), (K8sFilter){0},
+    AUTO_JSON *list = k8s_list(target->k8s, K8S_REF(&POLICIES, target->ns, nullptr), (K8sFilter){0},
                                doctor_deadline(doctor), &error);
     if (error.kind == ERROR_NOT_FOUND) {
         doctor_note(doctor, "CRD", VERDICT_FAILED, "install the chart or the manifests",
@@ -25,15 +25,16 @@ static void check_policy(Doctor *doctor) {
                     "check --kubeconfig and --context", "%s", error.message);
         return;
     }
-    doctor_note(doctor, "CRD", VERDICT_OK, NULL, "installed at %s",
+    doctor_note(doctor, "CRD", VERDICT_OK, nullptr, "installed at %s",
                 k8s_config_server(target->config));
-    const json_t *applied = NULL;
+    const json_t *applied = nullptr;
     json_foreach (policy, json_at(list, "items"))
         if (text_equal(WORDS(policy, "metadata", "name"), target->policy->name))
             applied = policy;
     const json_t *ready = view_find(json_at(applied, "status", "conditions"), "type", "Ready");
     if (!applied)
-        doctor_note(doctor, "Controller", VERDICT_SKIPPED, NULL, "the policy is not applied yet");
+        doctor_note(doctor, "Controller", VERDICT_SKIPPED, nullptr,
+                    "the policy is not applied yet");
     else if (FIGURE(applied, "status", "observedGeneration") !=
              FIGURE(applied, "metadata", "generation"))
         doctor_note(doctor, "Controller", VERDICT_WARNING,
@@ -41,8 +42,9 @@ static void check_policy(Doctor *doctor) {
                     "none has reported on the policy as it is now");
     else
         doctor_note(doctor, "Controller",
-                    text_equal(WORDS(ready, "status"), "True") ? VERDICT_OK : VERDICT_WARNING, NULL,
-                    "it last reported %s (%s)", WORDS(ready, "reason"), WORDS(ready, "message"));
+                    text_equal(WORDS(ready, "status"), "True") ? VERDICT_OK : VERDICT_WARNING,
+                    nullptr, "it last reported %s (%s)", WORDS(ready, "reason"),
+                    WORDS(ready, "message"));
 }
 
 /* The API server answers a review, and stores nothing. Takes `attributes`. */
@@ -67,7 +69,7 @@ static bool is_allowed(Reviewer *reviewer, json_t *attributes) {
     return IS_SET(answer, "status", "allowed");
 }
 
-/* `resource` may end in "/subresource". `name` may be NULL. */
+/* `resource` may end in "/subresource". `name` may be null. */
 static void check_rule(Reviewer *reviewer, const char *ns, const char *group, const char *resource,
                        const char *name, const char *const *verbs) {
     SCOPED(strings_clear) Strings all = {0};
@@ -78,7 +80,8 @@ static void check_rule(Reviewer *reviewer, const char *ns, const char *group, co
         if (!is_allowed(reviewer,
                         json_pack("{s:s,s:s,s:s,s:s%,s:s*,s:s*}", "namespace", ns, "verb", *verbs,
                                   "group", group, "resource", resource, length, "subresource",
-                                  resource[length] ? resource + length + 1 : NULL, "name", name)))
+                                  resource[length] ? resource + length + 1 : nullptr, "name",
+                                  name)))
             strings_add(&denied, *verbs);
     }
     if (reviewer->failure.kind)
@@ -113,14 +116,14 @@ static void check_strimzi(Reviewer *reviewer) {
     const Policy *policy = target->policy;
     AUTO_JSON *group =
         k8s_request_json(target->k8s, &(K8sRequest){.path = "/apis/kafka.strimzi.io"},
-                         doctor_deadline(reviewer->doctor), NULL);
+                         doctor_deadline(reviewer->doctor), nullptr);
     if (!group || !policy->strimzi.detect)
         return;
     const char *const *verbs = policy->strimzi.write ? CHOICES("list", "patch") : CHOICES("list");
     if (!policy->strimzi.namespaces.count)
-        check_rule(reviewer, target->ns, "kafka.strimzi.io", "kafkatopics", NULL, verbs);
+        check_rule(reviewer, target->ns, "kafka.strimzi.io", "kafkatopics", nullptr, verbs);
     vec_foreach (ns, &policy->strimzi.namespaces)
-        check_rule(reviewer, *ns, "kafka.strimzi.io", "kafkatopics", NULL, verbs);
+        check_rule(reviewer, *ns, "kafka.strimzi.io", "kafkatopics", nullptr, verbs);
 }
 
 /* The chart grants the other verbs for one name, which is not known here. A controller that runs
@@ -130,7 +133,7 @@ static void check_election(Reviewer *reviewer) {
         return;
     AUTO_FREE char *ns = text_copy_n(reviewer->account, strcspn(reviewer->account, ":"));
     reviewer->is_controller = false;
-    check_rule(reviewer, ns, "coordination.k8s.io", K8S_LEASES.plural, NULL, CHOICES("create"));
+    check_rule(reviewer, ns, "coordination.k8s.io", K8S_LEASES.plural, nullptr, CHOICES("create"));
     reviewer->is_controller = true;
 }
 
@@ -139,7 +142,7 @@ static bool runs_as_service_account(const Doctor *doctor) {
     K8sRequest request = {"POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews",
                           .body = question};
     AUTO_JSON *answer =
-        k8s_request_json(doctor->target.k8s, &request, doctor_deadline(doctor), NULL);
+        k8s_request_json(doctor->target.k8s, &request, doctor_deadline(doctor), nullptr);
     return text_starts_with(WORDS(answer, "status", "userInfo", "username"),
                             "system:serviceaccount:");
 }
@@ -148,15 +151,17 @@ static void check_rbac(Doctor *doctor) {
     const char *ns = doctor->target.ns;
     Reviewer reviewer = {doctor, .account = call_text(doctor->call, "service-account")};
     reviewer.is_controller = reviewer.account || runs_as_service_account(doctor);
-    check_rule(&reviewer, ns, POLICY_GROUP, POLICIES.plural, NULL, CHOICES("get", "list", "watch"));
-    check_rule(&reviewer, ns, POLICY_GROUP, "kafkaretentionpolicies/status", NULL,
+    check_rule(&reviewer, ns, POLICY_GROUP, POLICIES.plural, nullptr,
+               CHOICES("get", "list", "watch"));
+    check_rule(&reviewer, ns, POLICY_GROUP, "kafkaretentionpolicies/status", nullptr,
                CHOICES("patch"));
-    check_rule(&reviewer, ns, "", "configmaps", NULL, CHOICES("get", "list", "create", "update"));
-    check_rule(&reviewer, ns, "events.k8s.io", "events", NULL, CHOICES("create", "patch"));
+    check_rule(&reviewer, ns, "", "configmaps", nullptr,
+               CHOICES("get", "list", "create", "update"));
+    check_rule(&reviewer, ns, "events.k8s.io", "events", nullptr, CHOICES("create", "patch"));
     if (doctor->target.policy->storage.claims.count)
-        check_rule(&reviewer, ns, "", K8S_CLAIMS.plural, NULL, CHOICES("list"));
+        check_rule(&reviewer, ns, "", K8S_CLAIMS.plural, nullptr, CHOICES("list"));
     if (doctor->target.policy->keep_offsets)
-        check_rule(&reviewer, ns, POLICY_GROUP, LEDGERS.plural, NULL,
+        check_rule(&reviewer, ns, POLICY_GROUP, LEDGERS.plural, nullptr,
                    CHOICES("get", "list", "create", "patch", "delete"));
     check_secrets(&reviewer);
     check_strimzi(&reviewer);
@@ -166,14 +171,15 @@ static void check_rbac(Doctor *doctor) {
                     "run doctor as someone who may create subjectaccessreviews", "%s",
                     reviewer.failure.message);
     else if (!reviewer.is_controller)
-        doctor_note(doctor, "RBAC", VERDICT_SKIPPED, NULL,
+        doctor_note(doctor, "RBAC", VERDICT_SKIPPED, nullptr,
                     "for the controller's own rights, add --service-account");
     error_clear(&reviewer.failure);
 }
 
 void doctor_check_kubernetes(Doctor *doctor) {
     if (!doctor->target.k8s) {
-        doctor_note(doctor, "Kubernetes", VERDICT_SKIPPED, NULL, "there is no way to it from here");
+        doctor_note(doctor, "Kubernetes", VERDICT_SKIPPED, nullptr,
+                    "there is no way to it from here");
         return;
     }
     size_t failures = doctor->failures;
