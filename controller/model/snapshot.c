@@ -94,9 +94,10 @@ Volume *snapshot_add_volume(Snapshot *snapshot, const char *id, int32_t broker) 
 }
 
 Topic *snapshot_add_topic(Snapshot *snapshot, const char *name) {
-    Topic *topic =
-        vec_push(&snapshot->topics,
-                 {.name = text_copy(name), .traits.deletes = true, .lowered_ms = UNKNOWN});
+    Topic *topic = vec_push(&snapshot->topics, {.name = text_copy(name),
+                                                .traits.deletes = true,
+                                                .lowered_ms = UNKNOWN,
+                                                .sized_ms = UNKNOWN});
     for (int key = 0; key < KEY_COUNT; key++)
         topic->settings[key].value = key_default(key);
     return topic;

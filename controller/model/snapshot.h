@@ -134,6 +134,7 @@ typedef struct {
     bool unmeasured;    /* it is new to us and has records, so its traffic is unknown */
     bool size_edited;   /* its size limit was changed by someone else, or the policy was edited */
     int64_t lowered_ms; /* when its size limit may last have dropped, or UNKNOWN */
+    int64_t sized_ms;   /* when we first replaced its segment.bytes, or UNKNOWN */
 } Topic;
 
 typedef struct {

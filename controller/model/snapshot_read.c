@@ -231,6 +231,7 @@ static void read_topic(Reader *reader, const json_t *json) {
     topic->unmeasured = json_is_true(json_at(json, "unmeasured"));
     topic->size_edited = json_is_true(json_at(json, "sizeEdited"));
     topic->lowered_ms = read_number(reader, json, "loweredMs");
+    topic->sized_ms = read_number(reader, json, "sizedMs");
     size_t count = json_array_size(json_at(json, "partitions"));
     reader->partitions += count;
     if (!is_within(reader, reader->partitions, SNAPSHOT_LIMIT_PARTITIONS, "partitions or more"))

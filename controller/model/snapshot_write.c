@@ -120,6 +120,7 @@ json_t *snapshot_topic_to_json(const Snapshot *snapshot, const Topic *topic) {
     json_put_flag(json, "unmeasured", topic->unmeasured);
     json_put_flag(json, "sizeEdited", topic->size_edited);
     json_put_known(json, "loweredMs", topic->lowered_ms);
+    json_put_known(json, "sizedMs", topic->sized_ms);
     json_t *partitions = json_array();
     vec_foreach (partition, &topic->partitions)
         json_array_append_new(partitions, partition_to_json(snapshot, partition));

@@ -23,8 +23,11 @@ const json_t *originals_own(const State *state, const char *cluster_id) {
 
 void originals_recall(const State *state, Snapshot *snapshot) {
     const json_t *holding = originals_own(state, snapshot->cluster_id);
-    vec_foreach (topic, &snapshot->topics)
-        originals_from_json(json_at(entry_of(holding, topic), "keys"), topic->originals);
+    vec_foreach (topic, &snapshot->topics) {
+        const json_t *entry = entry_of(holding, topic);
+        originals_from_json(json_at(entry, "keys"), topic->originals);
+        topic->sized_ms = json_integer_or(json_at(entry, "sizedMs"), UNKNOWN);
+    }
     json_foreach_member (key, found, snapshot->defaults)
         if (originals_default_held(holding, key))
             json_object_set_new(
@@ -193,7 +196,7 @@ void originals_expect(State *state, const json_t *status) {
         state_expect(state);
 }
 
-static void update_topic(State *state, const char *section, const TopicPlan *plan) {
+static void update_topic(State *state, const char *section, const TopicPlan *plan, int64_t now_ms) {
     const Topic *topic = plan->topic;
     const json_t *entry = entry_of(state_section(state, section), topic);
     Original originals[WRITTEN_KEY_COUNT];
@@ -220,6 +223,9 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
     json_t *keys =
         keys_changed ? originals_to_json(originals) : json_incref(json_at(entry, "keys"));
     AUTO_JSON *fresh = json_pack("{s:s*,s:o*,s:O*}", "id", topic->id, "keys", keys, LOST, lost);
+    if (originals[KEY_SEGMENT_BYTES].saved)
+        json_put_known(fresh, "sizedMs",
+                       topic->originals[KEY_SEGMENT_BYTES].saved ? topic->sized_ms : now_ms);
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
         if (originals[key].saved && key_is_time(key))
             json_object_set_new(json_ensure_object(fresh, "wrote"), key_name(key),
@@ -261,7 +267,7 @@ void originals_update(State *state, const Plan *plan) {
     AUTO_FREE char *section = section_of(plan->snapshot->cluster_id);
     vec_foreach (topic, &plan->topics)
         if (!topic->dry_run)
-            update_topic(state, section, topic);
+            update_topic(state, section, topic, plan->snapshot->now_ms);
     if (!plan->policy->dry_run)
         update_defaults(state, section, plan);
     if (plan->policy->dry_run || !sees_every_topic(plan->snapshot))

@@ -46,6 +46,8 @@ typedef struct {
     bool has_reader;        /* a group named after the topic */
     bool stalled;
     int64_t reader_delay_ms; /* how far behind the reader runs */
+    Original first_segment;  /* with `sized_ms`, what the controller's state keeps */
+    int64_t sized_ms;
 } SimTopic;
 
 /* Deleted segments that are still on the disk. */

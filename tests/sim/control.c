@@ -16,6 +16,8 @@ static void observe_topic(const SimTopic *source, Snapshot *snapshot) {
     memcpy(topic->settings, source->settings, sizeof(topic->settings));
     if (source->compacted)
         topic_set_config(topic, "cleanup.policy", "compact,delete", true);
+    topic->originals[KEY_SEGMENT_BYTES] = source->first_segment;
+    topic->sized_ms = source->first_segment.saved ? source->sized_ms : UNKNOWN;
     Group *group = source->has_reader ? vec_push(&snapshot->groups,
                                                  {.name = text_copy(source->name), .members = 1})
                                       : nullptr;
@@ -111,6 +113,11 @@ static void forget(Snapshot *snapshot) {
 }
 
 static void apply(Cluster *cluster, const TopicPlan *plan, Topic *topic, SimTopic *model) {
+    if (plan->changes[KEY_SEGMENT_BYTES].kind && !model->first_segment.saved) {
+        model->first_segment =
+            (Original){.saved = true, .setting = topic->settings[KEY_SEGMENT_BYTES]};
+        model->sized_ms = cluster->now_ms;
+    }
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
         model->settings[key].value = topic_plan_value(plan, key);
     model->dropping = plan->share.dropping;

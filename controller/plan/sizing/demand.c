@@ -102,14 +102,25 @@ static void estimate_unread(const Plan *plan, const TopicPlan *topic, PartitionP
     partition->sure_bytes += fmin(fmin(size, at_most), fmax(measured, guess) * SURE_MARGIN);
 }
 
+/* A controller that has restarted does not remember which segments are from before the policy. They
+ * are what the traffic since then does not account for. */
+static double first_segment_bytes(const Plan *plan, const Topic *topic,
+                                  const PartitionPlan *partition) {
+    if (topic->sized_ms == UNKNOWN || partition->partition->old_segment_bytes)
+        return (double)partition->partition->old_segment_bytes;
+    double since_ms = (double)max64(plan->snapshot->now_ms - topic->sized_ms, 0);
+    return fmin((double)original_value(topic, KEY_SEGMENT_BYTES),
+                partition->size_bytes - partition->history_bytes_per_ms * since_ms);
+}
+
 /* Kafka deletes whole segments, so a large one keeps a partition above its limit. */
 static double old_segment_bytes(const Plan *plan, const Topic *topic,
                                 const PartitionPlan *partition) {
     const Partition *log = partition->partition;
     int64_t now_ms = plan->snapshot->now_ms;
     double size = partition->size_bytes;
-    double largest =
-        (double)max64(topic->settings[KEY_SEGMENT_BYTES].value, log->old_segment_bytes);
+    double largest = fmax((double)topic->settings[KEY_SEGMENT_BYTES].value,
+                          first_segment_bytes(plan, topic, partition));
     int64_t limit = topic_size_limit(topic);
     bool swept =
         topic->lowered_ms == UNKNOWN || (double)(now_ms - topic->lowered_ms) > plan->horizon_ms;

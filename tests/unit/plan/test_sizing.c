@@ -108,6 +108,21 @@ static void d9_old_segments_lower_the_limit_before_the_ceiling(UNUSED_STATE) {
     assert_between(50 * (LIMIT(&scene, "a") + GIB), 85 * GIB, 95 * GIB);
 }
 
+static void old_segments_are_still_counted_after_a_restart(UNUSED_STATE) {
+    SCENE(scene, 1, 100 * GIB);
+    Topic *topic = scene_add_topic(
+        &scene, "a", (TopicShape){.partitions = 50, .bytes = 94 * GIB / 50, .age_ms = 6 * HOUR_MS});
+    topic->originals[KEY_SEGMENT_BYTES] = (Original){.saved = true, .setting = {GIB, false}};
+    topic->settings[KEY_SEGMENT_BYTES] = (Setting){200 * MIB, true};
+    topic->sized_ms = SCENE_NOW_MS - HOUR_MS;
+    scene_plan(&scene, ADAPTIVE);
+    assert_between(50 * (LIMIT(&scene, "a") + GIB), 85 * GIB, 95 * GIB);
+
+    topic->sized_ms = SCENE_NOW_MS - 7 * HOUR_MS; /* all that it holds came later */
+    scene_plan(&scene, ADAPTIVE);
+    assert_near(50 * LIMIT(&scene, "a"), 80 * GIB);
+}
+
 static void space_goes_where_the_data_is(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
     scene_add_topic(&scene, "busy", (TopicShape){.bytes = 72 * GIB, .age_ms = 2 * DAY_MS});
@@ -263,6 +278,7 @@ int main(void) {
         cmocka_unit_test(d7_capacity_is_the_smaller_of_claim_and_report),
         cmocka_unit_test(d8_a_replica_that_is_down_counts_as_its_live_copy),
         cmocka_unit_test(d9_old_segments_lower_the_limit_before_the_ceiling),
+        cmocka_unit_test(old_segments_are_still_counted_after_a_restart),
         cmocka_unit_test(space_goes_where_the_data_is),
         cmocka_unit_test(the_example_in_the_manual_is_right),
         cmocka_unit_test(one_hot_partition_is_not_cut_while_there_is_room),
