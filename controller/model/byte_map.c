@@ -152,7 +152,7 @@ static void close_gaps(const Topic *topic, Gap *gaps, size_t count, double bytes
 
 /* Within each gap the records change from one neighbour's size to the other's, at the point that
  * makes the bytes add up. */
-static void fill_gaps(ByteMap *map, const Gap *gaps, size_t count, double bytes) {
+static void fill_gaps(ByteMap *map, const Gap *gaps, size_t count, double bytes, MapUse use) {
     double least = 0;
     double most = 0;
     for (const Gap *gap = gaps; gap < gaps + count; gap++) {
@@ -162,21 +162,29 @@ static void fill_gaps(ByteMap *map, const Gap *gaps, size_t count, double bytes)
     double drawn = fmin(fmax(bytes, least), most);
     double large_part = most > least ? (drawn - least) / (most - least) : 0;
     double scale = drawn > 0 ? fmin(fmax(bytes / drawn, 1 / TOLERANCE), TOLERANCE) : 1;
+    map->adds_up = !count || (bytes <= drawn * TOLERANCE && bytes >= drawn / TOLERANCE);
+    if (use == MAP_FOR_TRIM && !map->adds_up)
+        scale = fmax(scale, 1);
+    double unplaced = drawn - least;
     for (const Gap *gap = gaps; gap < gaps + count; gap++) {
+        double room = (double)(gap->end - gap->first) * fabs(gap->before - gap->after);
+        if (use == MAP_FOR_TRIM && room > 0) {
+            large_part = fmin(unplaced / room, 1);
+            unplaced = fmax(unplaced - room, 0);
+        }
         double part = gap->before > gap->after ? large_part : 1 - large_part;
         int64_t change = min64(
             gap->first + number_from_double(part * (double)(gap->end - gap->first)), gap->end);
         add_piece(map, (MapPiece){gap->first, change, gap->before * scale, false});
         add_piece(map, (MapPiece){change, gap->end, gap->after * scale, false});
     }
-    map->adds_up = !count || (bytes <= drawn * TOLERANCE && bytes >= drawn / TOLERANCE);
 }
 
 static int compare_pieces(const void *a, const void *b) {
     return ((const MapPiece *)a)->first < ((const MapPiece *)b)->first ? -1 : 1;
 }
 
-void byte_map_draw(ByteMap *map, const Topic *topic, const Partition *partition) {
+void byte_map_draw(ByteMap *map, const Topic *topic, const Partition *partition, MapUse use) {
     Gap gaps[MOST_STRETCHES + 1];
     map->count = 0;
     size_t count = find_gaps(map, partition, gaps);
@@ -186,7 +194,7 @@ void byte_map_draw(ByteMap *map, const Topic *topic, const Partition *partition)
     for (size_t i = 0; i < map->count && measured > live && topic->traits.compacted; i++)
         map->pieces[i].record_bytes *= live / measured;
     close_gaps(topic, gaps, count, live - measured);
-    fill_gaps(map, gaps, count, fmax(live - measured, 0));
+    fill_gaps(map, gaps, count, fmax(live - measured, 0), use);
     qsort(map->pieces, map->count, sizeof(MapPiece), compare_pieces);
 }
 

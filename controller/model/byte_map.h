@@ -30,7 +30,13 @@ double byte_map_live_bytes(const Partition *partition);
 /* Whether a sweep has surely come since the partition's last trim. */
 bool trim_was_swept(const Snapshot *snapshot, const Partition *partition);
 
-void byte_map_draw(ByteMap *map, const Topic *topic, const Partition *partition);
+/* Where to put the bytes that the measurements leave unplaced. */
+typedef enum : uint8_t {
+    MAP_LIKELY,   /* spread over the gaps */
+    MAP_FOR_TRIM, /* as early as they can be, so that a trim errs by falling short */
+} MapUse;
+
+void byte_map_draw(ByteMap *map, const Topic *topic, const Partition *partition, MapUse use);
 double byte_map_bytes(const ByteMap *map, int64_t first, int64_t end);
 /* The offset before which that many bytes lie, or the log's end. */
 int64_t byte_map_offset_after(const ByteMap *map, double bytes);

@@ -13,7 +13,7 @@ static double bytes_left_behind(const Topic *topic, const Partition *last, const
     if (fresh->start <= last->start)
         return 0;
     ByteMap map;
-    byte_map_draw(&map, topic, last);
+    byte_map_draw(&map, topic, last, MAP_LIKELY);
     return byte_map_bytes(&map, last->start, fresh->start);
 }
 

@@ -31,7 +31,7 @@ static double partition_deleted_bytes(const TopicPlan *topic, const Partition *p
         (before > partition->start && topic->topic->traits.tiered))
         return NAN;
     ByteMap map;
-    byte_map_draw(&map, topic->topic, partition);
+    byte_map_draw(&map, topic->topic, partition, MAP_FOR_TRIM);
     double cut = byte_map_bytes(&map, partition->start, before);
     double total = 0;
     vec_foreach (replica, &partition->replicas) {

@@ -115,7 +115,7 @@ static void ask_about_trim(Questions *questions, const TopicPlan *topic,
                            const PartitionPlan *partition, int64_t before, double *scan_bytes) {
     const Partition *log = partition->partition;
     ByteMap map;
-    byte_map_draw(&map, topic->topic, log);
+    byte_map_draw(&map, topic->topic, log, MAP_FOR_TRIM);
     const MapPiece *guessed = map.pieces;
     while (guessed < map.pieces + map.count && guessed->measured)
         guessed++;
@@ -152,7 +152,7 @@ static bool ask_about_shield(Questions *questions, const TopicPlan *topic,
     vec_foreach (sample, &log->samples)
         knows_next |= sample->offset == partition->slowest;
     ByteMap map;
-    byte_map_draw(&map, topic->topic, log);
+    byte_map_draw(&map, topic->topic, log, MAP_LIKELY);
     int64_t offset = UNKNOWN;
     if (!knows_next && (shield.old != UNKNOWN || !byte_map_knows_from(log, shield.young) ||
                         byte_map_bytes(&map, shield.young, log->end) > share / 4))

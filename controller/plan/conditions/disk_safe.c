@@ -34,6 +34,7 @@ typedef struct {
 } Growth;
 
 typedef struct {
+    double next_bytes;       /* written before the last sweep's files go, or the next pass looks */
     double soon_bytes;       /* by the sweep after next */
     double worst_bytes;      /* with every limit reached, and no controller */
     double stuck_bytes;      /* what no sizing can take away */
@@ -140,6 +141,8 @@ static void add_load(Outlook *outlook, const Plan *plan, const Load *load) {
     bool lacking = lacks_its_limit(topic);
     if (lacking && !outlook->unenforced)
         outlook->unenforced = topic;
+    outlook->next_bytes += load->partition->lasting_bytes_per_ms * INDEX_OVERHEAD *
+                           fmin(topic->delete_delay_ms, (double)plan->policy->interval_ms);
     culprit_add(&outlook->arriving, load, load->missing_bytes);
     culprit_add(&outlook->lingering, load,
                 load->partition->bytes_per_ms * (topic->delete_delay_ms - plan->sweep_ms));
@@ -266,8 +269,8 @@ static void judge(Reason *unsafe, const Plan *plan, VolumePlan *volume, const Ou
     bool is_over = volume->used_bytes > volume->ceiling_bytes;
     volume->time_to_full_ms = is_over ? 0 : UNKNOWN;
     volume->alarm_backlog_bytes = 0;
-    bool overflows =
-        is_over || fmax(outlook->soon_bytes, volume_peak_bytes(plan, volume)) > ceiling * 1.001;
+    bool overflows = (double)volume->used_bytes + outlook->next_bytes > ceiling ||
+                     fmax(outlook->soon_bytes, volume_peak_bytes(plan, volume)) > ceiling * 1.001;
     if (overflows)
         judge_copies(unsafe, volume, &outlook->arriving);
     judge_growth(unsafe, volume, outlook);

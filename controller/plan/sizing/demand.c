@@ -65,7 +65,7 @@ static double recent_record_bytes(const Plan *plan, const PartitionPlan *partiti
 static double guess_unread(const Plan *plan, const Topic *topic, const PartitionPlan *partition) {
     const Partition *log = partition->partition;
     ByteMap map;
-    byte_map_draw(&map, topic, log);
+    byte_map_draw(&map, topic, log, MAP_LIKELY);
     double guess = byte_map_bytes(&map, partition->keep_from, log->end);
     if (byte_map_knows_from(log, partition->keep_from))
         return guess;

@@ -24,7 +24,7 @@ static void propose_trim(const Plan *plan, TopicPlan *topic, const PartitionPlan
     if (log->unreadable || surplus <= 0)
         return;
     ByteMap map;
-    byte_map_draw(&map, topic->topic, log);
+    byte_map_draw(&map, topic->topic, log, MAP_FOR_TRIM);
     /* One record at least, so that there is a trim to ask about and to learn from. */
     vec_push(&topic->trims,
              {log->index, max64(byte_map_offset_after(&map, surplus), log->start + 1)});

@@ -7,6 +7,7 @@ import pytest
 
 from harness.policies import DAY_MS, GIB, Policy, create_claims, manifest, storage
 from labkit.ports import free_port
+from labkit.wait import eventually
 
 
 def test_with_no_kubernetes_it_asks_for_timestamps_and_changes_nothing(kafka, product, workdir):
@@ -67,3 +68,19 @@ def test_a_kubeconfig_that_leads_nowhere_gets_a_warning(kube, kafka, product):
     assert "7d -> 1d" in done.stdout
     assert "~ the brokers' default log.cleaner.threads" in done.stdout
     assert "Plan: 2 to change" in done.stdout
+
+
+def test_the_time_of_the_first_sizing_outlives_the_controller(kube, kafka, product):
+    kafka.create_topic("orders")
+    controller = product.start("controller", "-n", kube.namespace, listen=True)
+    began_ms = time.time() * 1000
+    policy = Policy(kube, kafka, storage=storage(capacity="1Gi"))
+    policy.wait()
+    sized_ms = time.time() * 1000
+    policy.edit(topics=[{"match": ["orders"], "retention": "2d"}])
+    eventually(lambda: kafka.overrides("orders").get("retention.ms") == str(2 * DAY_MS))
+    controller.stop()
+
+    taken = json.loads(product.run("snapshot", "-f", "-", stdin=json.dumps(policy.get())).stdout)
+    (orders,) = (topic for topic in taken["topics"] if topic["name"] == "orders")
+    assert began_ms <= orders["sizedMs"] <= sized_ms

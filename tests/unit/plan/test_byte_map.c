@@ -54,6 +54,30 @@ static void a_trim_frees_its_bytes_whatever_the_order_of_record_sizes(UNUSED_STA
         assert_between(trim_unwatched(logs[i], 3, true), 0.5 * SURPLUS, 1.5 * SURPLUS);
 }
 
+/* The samples at the two ends say nothing of the small records between them. */
+static void small_records_between_large_ones_do_not_lengthen_a_trim(UNUSED_STATE) {
+    const Part logs[][3] = {
+        {{280 * MIB, 14000}, {69 * MIB, 100}, {MIB, 100000}},
+        {{300 * MIB, 1500}, {49 * MIB, 100}, {MIB, 100000}},
+    };
+    for (size_t i = 0; i < COUNT_OF(logs); i++)
+        assert_between(trim_unwatched(logs[i], 3, true), 0.5 * SURPLUS, 1.1 * SURPLUS);
+}
+
+static void a_gap_of_unknown_records_is_taken_for_large_ones_before_a_later_gap(UNUSED_STATE) {
+    SCENE(scene, 1, 100 * GIB);
+    Topic *topic = scene_add_topic(&scene, "a", (TopicShape){.bytes = 1'300'000'000});
+    Partition *log = topic->partitions.items;
+    log->end = 3'000'000;
+    /* In truth the first 700,000 records have 1,500 bytes, and nearly all others have 100. */
+    byte_map_add(log, (Stretch){0, 40, 40 * 1500});
+    byte_map_add(log, (Stretch){1'200'000, 1'200'600, 600 * 100});
+    byte_map_add(log, (Stretch){2'999'999, 3'000'000, 100'000});
+    ByteMap map;
+    byte_map_draw(&map, topic, log, MAP_FOR_TRIM);
+    assert_near(byte_map_offset_after(&map, 300e6), 200'000);
+}
+
 static void without_the_right_to_read_a_trim_falls_short_and_not_long(UNUSED_STATE) {
     const Part log[] = {{280 * MIB, 100000}, {70 * MIB, 200}};
     assert_between(trim_unwatched(log, 2, false), 1, SURPLUS);
@@ -74,7 +98,8 @@ static void any_measurements_give_a_map_of_the_whole_log(UNUSED_STATE) {
                                    random_between(&random, 0, 100 * MIB)});
             assert_true(log->stretches.count <= MOST_STRETCHES);
             ByteMap map;
-            byte_map_draw(&map, topic, log);
+            byte_map_draw(&map, topic, log,
+                          random_chance(&random, 0.5) ? MAP_LIKELY : MAP_FOR_TRIM);
             int64_t next = log->start;
             for (const MapPiece *piece = map.pieces; piece < map.pieces + map.count; piece++) {
                 assert_int_equal(piece->first, next);
@@ -92,6 +117,8 @@ static void any_measurements_give_a_map_of_the_whole_log(UNUSED_STATE) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_trim_frees_its_bytes_whatever_the_order_of_record_sizes),
+        cmocka_unit_test(small_records_between_large_ones_do_not_lengthen_a_trim),
+        cmocka_unit_test(a_gap_of_unknown_records_is_taken_for_large_ones_before_a_later_gap),
         cmocka_unit_test(without_the_right_to_read_a_trim_falls_short_and_not_long),
         cmocka_unit_test(any_measurements_give_a_map_of_the_whole_log),
     };

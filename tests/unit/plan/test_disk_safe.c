@@ -114,8 +114,24 @@ static void what_was_not_measured_is_unknown(UNUSED_STATE) {
     assert_exactly(scene_topic(&scene, "a")->deletes_bytes, UNKNOWN);
 }
 
+static void files_that_a_sweep_has_just_deleted_still_count_against_the_ceiling(UNUSED_STATE) {
+    SCENE(scene, 1, 100 * GIB);
+    Topic *topic =
+        scene_add_topic(&scene, "a", (TopicShape){.bytes = 75 * GIB, .age_ms = 5 * HOUR_MS});
+    topic->settings[KEY_SEGMENT_BYTES].value = 100 * MIB;
+    Volume *volume = scene.snapshot->volumes.items;
+    volume->other_bytes = 0;
+    volume->usable_bytes = 6 * GIB;
+    scene_plan(&scene, ADAPTIVE);
+    assert_int_equal(scene_condition(&scene, "DiskSafe")->status, STATUS_TRUE);
+    volume->usable_bytes = 5 * GIB + 10 * MIB;
+    scene_plan(&scene, ADAPTIVE);
+    assert_int_equal(scene_condition(&scene, "DiskSafe")->status, STATUS_FALSE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(files_that_a_sweep_has_just_deleted_still_count_against_the_ceiling),
         cmocka_unit_test(a_new_replica_counts_at_its_final_size_from_the_first_pass),
         cmocka_unit_test(only_a_copy_that_outruns_the_sweep_is_trimmed_at_its_source),
         cmocka_unit_test(a_topics_own_delete_delay_counts_in_the_overshoot),
