@@ -17,7 +17,8 @@ constexpr double VOLUME_SLACK = 1.03;
 
 typedef struct {
     Share ideal;
-    size_t step; /* in SLACK */
+    size_t step;         /* in SLACK */
+    bool beside_backlog; /* on one of its volumes, so its share moves with that backlog */
 } Candidate;
 
 static double ideal_setting(const Plan *plan, const TopicPlan *topic) {
@@ -41,7 +42,7 @@ static bool is_near_enough(const Plan *plan, const TopicPlan *topic, const Candi
     double most_slack = INFINITY;
     if (topic->topic->size_edited)
         most_slack = EDITED_SLACK;
-    else if (plan->policy->storage.strategy == STRATEGY_EVEN && !for_backlog)
+    else if (plan->policy->storage.strategy == STRATEGY_EVEN && !candidate->beside_backlog)
         most_slack = EVEN_SLACK;
     /* A reader that hovers around its topic's share must not move the limit up and down. */
     if (now >= wanted)
@@ -83,6 +84,17 @@ static Usage tolerated(const Plan *plan, const VolumePlan *volume, Counting coun
                    fmax(allowed.soon_bytes, ideal.soon_bytes)};
 }
 
+static void mark_beside_backlog(const Plan *plan, const VolumePlan *volume, Candidate *candidates) {
+    bool has_backlog = false;
+    vec_foreach (load, &volume->loads) {
+        const Share *share = &load->topic->share;
+        has_backlog |=
+            load->topic->counted && share->need_bytes * BACKLOG_SLACK > share->limit_bytes;
+    }
+    vec_foreach (load, &volume->loads)
+        candidates[load->topic - plan->topics.items].beside_backlog |= has_backlog;
+}
+
 void settle_limits(Plan *plan) {
     AUTO_FREE Candidate *candidates = NEW_ARRAY(Candidate, plan->topics.count);
     AUTO_FREE Usage *real = NEW_ARRAY(Usage, plan->volumes.count);
@@ -90,6 +102,7 @@ void settle_limits(Plan *plan) {
     for (size_t i = 0; i < plan->volumes.count; i++) {
         real[i] = tolerated(plan, &plan->volumes.items[i], COUNT_REAL);
         full[i] = tolerated(plan, &plan->volumes.items[i], COUNT_FULL);
+        mark_beside_backlog(plan, &plan->volumes.items[i], candidates);
     }
     vec_foreach (topic, &plan->topics) {
         if (!topic->counted)
