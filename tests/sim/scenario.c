@@ -195,6 +195,10 @@ static void reassign(Cluster *cluster) {
         (double)volumes[target].capacity_bytes * (0.01 + 0.04 * random_unit(&cluster->random)) / 60;
     cluster_add_replica(cluster->topics.items[cluster->topics.count - 1].partitions.items, target,
                         rate);
+    /* No condition can speak of a copy before a pass has seen it. */
+    double unwarned = cluster->account.peak_fill_unwarned;
+    cluster_run(cluster, cluster->policy->interval_ms);
+    cluster->account.peak_fill_unwarned = unwarned;
     cluster_run(cluster, FILL_MS / 2);
 }
 

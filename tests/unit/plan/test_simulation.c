@@ -35,6 +35,25 @@ static void keeps_the_promises(void **state) {
     assert_int_equal(broken, 0);
 }
 
+static void rare_clusters_keep_the_promises(UNUSED_STATE) {
+    static const Scenario rare[] = {
+        /* Large old segments leave in step, and the controller does not remember them. */
+        {TROUBLE_ADOPTION, 700107008, .forgetful = true},
+        /* A restart comes with a third size of records. */
+        {TROUBLE_THOUSANDFOLD_RECORDS, 700210007, .keep_unread = true},
+        /* The ceiling is passed between a sweep and the deletion of its files. */
+        {TROUBLE_LONG_STALL, 700203031, .keep_unread = true},
+        /* A reader's usual lag hovers around its topic's even share. */
+        {TROUBLE_NONE, 800200028, .even = true},
+    };
+    for (size_t i = 0; i < COUNT_OF(rare); i++) {
+        Account account = scenario_run(rare[i]);
+        const char *promise = scenario_judge(rare[i], &account);
+        if (promise)
+            fail_msg("%s: %s", trouble_name(rare[i].trouble), promise);
+    }
+}
+
 static Account stall_a_reader(const char *spec) {
     AUTO(Cluster) *cluster = cluster_new(1, spec);
     cluster_add_volume(cluster, 100 * GIB);
@@ -57,11 +76,12 @@ static void the_simulator_finds_what_it_looks_for(UNUSED_STATE) {
 
 int main(void) {
     static Trouble troubles[TROUBLE_COUNT];
-    struct CMUnitTest tests[TROUBLE_COUNT + 1] = {
+    struct CMUnitTest tests[TROUBLE_COUNT + 2] = {
+        cmocka_unit_test(rare_clusters_keep_the_promises),
         cmocka_unit_test(the_simulator_finds_what_it_looks_for)};
     for (int i = 0; i < TROUBLE_COUNT; i++) {
         troubles[i] = i;
-        tests[i + 1] =
+        tests[i + 2] =
             (struct CMUnitTest){trouble_name(i), keeps_the_promises, .initial_state = &troubles[i]};
     }
     cmocka_set_test_filter(getenv("SIM_TROUBLE"));
