@@ -118,7 +118,7 @@ def test_offsets_by_time_and_trimming(kafka, client):
     assert kafka.watermarks("orders") == (1, 4)
 
 
-def test_r8_a_transaction_marker_is_not_a_record(kafka, client):
+def test_a_transaction_marker_is_not_a_record(kafka, client):
     kafka.create_topic("orders", partitions=3)
     producer = Producer(kafka.client_config(transactional_id="r8", compression_type="zstd"))
     producer.init_transactions(60)

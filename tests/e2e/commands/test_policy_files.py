@@ -198,7 +198,7 @@ def test_the_output_of_kubectl_get_loads(kube, plan, form):
     assert spec_of(plan("-", stdin=printed)) == kube.get(KIND, "main")["spec"]
 
 
-def test_g6_a_size_through_helm_values_keeps_its_digits(kube, plan, workdir):
+def test_a_size_through_helm_values_keeps_its_digits(kube, plan, workdir):
     chart = workdir / "chart"
     (chart / "templates").mkdir(parents=True)
     (chart / "Chart.yaml").write_text("apiVersion: v2\nname: example\nversion: 1.0.0\n")
@@ -218,7 +218,7 @@ def test_g6_a_size_through_helm_values_keeps_its_digits(kube, plan, workdir):
 
 
 @pytest.mark.parametrize("size", ["100m", "25GB"])
-def test_g6_a_wrong_unit_is_refused_with_the_fix(kube, plan, size):
+def test_a_wrong_unit_is_refused_with_the_fix(kube, plan, size):
     policy = changed((("topics", 0, "maxBytes"), size))
     ours = plan("-", stdin=json.dumps(policy), check=False).stderr
     for message in str(submit(kube, policy)), ours:
@@ -226,7 +226,7 @@ def test_g6_a_wrong_unit_is_refused_with_the_fix(kube, plan, size):
         assert "such as 100Mi, 25Gi or 25G" in message
 
 
-def test_g4_the_crd_reads_back_as_it_was_written(kube):
+def test_the_crd_reads_back_as_it_was_written(kube):
     written = yaml.safe_load(CRD.read_text())
     stored = kube.get("CustomResourceDefinition", written["metadata"]["name"])
     assert stored["spec"] == written["spec"]

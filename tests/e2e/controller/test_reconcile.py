@@ -23,7 +23,7 @@ def rule(kept, *match, **fields):
 
 
 @pytest.mark.usefixtures("controller")
-def test_g6_the_first_matching_rule_sets_the_time_limit(kube, kafka):
+def test_the_first_matching_rule_sets_the_time_limit(kube, kafka):
     kafka.create_topics(["orders.eu", "payments", "logs", "scratch-1", "untimed"])
     rules = [
         rule("30d", "orders.*", "payments"),
@@ -46,7 +46,7 @@ def test_g6_the_first_matching_rule_sets_the_time_limit(kube, kafka):
 
 
 @pytest.mark.usefixtures("controller")
-def test_r3_other_overrides_stay(kube, kafka):
+def test_other_overrides_stay(kube, kafka):
     others = {
         "compression.type": "zstd",
         "max.message.bytes": "2000000",
@@ -59,7 +59,7 @@ def test_r3_other_overrides_stay(kube, kafka):
 
 
 @pytest.mark.usefixtures("controller")
-def test_r4_drift_is_put_back_at_the_next_pass_with_an_event(kube, kafka):
+def test_drift_is_put_back_at_the_next_pass_with_an_event(kube, kafka):
     kafka.create_topic("orders")
     policy = Policy(kube, kafka, topics=[rule("7d")], interval="1h")
     policy.wait()
@@ -81,7 +81,7 @@ def test_a_size_limit_that_was_nudged_by_hand_is_put_back(kube, kafka):
 
 
 @pytest.mark.usefixtures("controller")
-def test_r6_a_wildcard_leaves_a_topic_with_no_limits_alone(kube, kafka):
+def test_a_wildcard_leaves_a_topic_with_no_limits_alone(kube, kafka):
     kafka.create_topic("events", config={"retention.ms": -1})
     kafka.create_topic("_schemas")
     policy = Policy(kube, kafka, storage=storage(capacity="1Gi"), topics=[rule("1d")])
@@ -94,7 +94,7 @@ def test_r6_a_wildcard_leaves_a_topic_with_no_limits_alone(kube, kafka):
     assert retention(kafka, "events") == DAY_MS
 
 
-def test_g2_g4_passes_with_nothing_to_change_write_nothing(kube, kafka, product, proxy):
+def test_passes_with_nothing_to_change_write_nothing(kube, kafka, product, proxy):
     create_claims(kube, "1Gi")
     kafka.create_topics(["orders", "logs"], 3)
     kafka.produce("orders", 500)
@@ -203,7 +203,7 @@ def test_an_edit_made_while_the_broker_is_away_arrives(kube, kafka, controller):
     assert retention(kafka, "orders") == 2 * DAY_MS
 
 
-def test_g5_removal_leaves_kafka_as_it_is_and_the_namespace_goes(control_plane, kafka, product):
+def test_removal_leaves_kafka_as_it_is_and_the_namespace_goes(control_plane, kafka, product):
     kube = control_plane.new_namespace()
     kafka.create_topic("orders")
     running = product.start("controller", "--kubeconfig", kube.kubeconfig, listen=True)

@@ -34,7 +34,7 @@ def add_a_day(kafka, topic, **config):
     kafka.produce(topic, [b"record"] * 24, partition=1, timestamp_ms=stamps, batch_num_messages=1)
 
 
-def test_r1_a_shorter_limit_waits_until_the_group_has_caught_up(kube, kafka, controller):
+def test_a_shorter_limit_waits_until_the_group_has_caught_up(kube, kafka, controller):
     add_a_day(kafka, "orders")
     kafka.commit("billing", "orders", {0: 0, 1: 3})
     policy = Policy(kube, kafka, topics=[{"match": ["*"], "retention": "6h"}])
@@ -54,7 +54,7 @@ def test_r1_a_shorter_limit_waits_until_the_group_has_caught_up(kube, kafka, con
     assert metric(controller, "topic_writes_total") == 1
 
 
-def test_r2_unread_records_with_old_timestamps_raise_the_alarm(kube, kafka):
+def test_unread_records_with_old_timestamps_raise_the_alarm(kube, kafka):
     kafka.create_topic("orders")
     # The young record ahead of them keeps the broker from deleting the rest during the test.
     kafka.produce("orders", 3, timestamp_ms=hours_ago(30 * 24, 30 * 24, 0))
@@ -66,7 +66,7 @@ def test_r2_unread_records_with_old_timestamps_raise_the_alarm(kube, kafka):
     assert eventually(lambda: policy.events("AtRisk"))
 
 
-def test_r5_a_correction_passes_the_guard(kube, kafka):
+def test_a_correction_passes_the_guard(kube, kafka):
     kafka.create_topic("orders")
     policy = Policy(kube, kafka, topics=[{"match": ["*"], "retention": "1h"}])
     policy.wait()
@@ -82,7 +82,7 @@ def test_r5_a_correction_passes_the_guard(kube, kafka):
     eventually(lambda: retention(kafka, "orders") == HOUR_MS)
 
 
-def test_r8_a_trailing_transaction_marker_is_not_unread(kube, kafka, controller):
+def test_a_trailing_transaction_marker_is_not_unread(kube, kafka, controller):
     kafka.create_topic("orders")
     producer = Producer(kafka.client_config(transactional_id="writer"))
     producer.init_transactions(60)
@@ -125,7 +125,7 @@ def test_a_share_group_is_protected(kube, kafka):
     assert '"workers"' in policy.wait_topic("orders", "Held", "Unread")["message"]
 
 
-def test_d2_a_size_limit_follows_the_reader_down(kube, kafka):
+def test_a_size_limit_follows_the_reader_down(kube, kafka):
     kafka.create_topic("orders", config={"segment.bytes": 3 * MIB})
     records = kafka.produce_bytes("orders", 60 * MIB)
     kafka.commit("billing", "orders", 0)
@@ -142,7 +142,7 @@ def test_d2_a_size_limit_follows_the_reader_down(kube, kafka):
     eventually(lambda: kafka.brokers[0].disk_bytes(topic="orders") < 45 * MIB)
 
 
-def test_r9_keep_unread_survives_a_burst_with_no_reader_and_no_controller(kube, kafka, controller):
+def test_keep_unread_survives_a_burst_with_no_reader_and_no_controller(kube, kafka, controller):
     kafka.create_topics(["orders", "logs"])
     kafka.commit("billing", "orders", 0)
     policy = Policy(kube, kafka, storage=storage(capacity="100Mi", whenFull="KeepUnread"))
@@ -193,7 +193,7 @@ def test_drop_unread_drops_as_few_as_must_and_the_loss_is_on_record(
     eventually(lambda: metric(restarted, "records_lost_total") == 10)
 
 
-def test_d9_old_segments_leave_without_passing_the_ceiling(kube, kafka):
+def test_old_segments_leave_without_passing_the_ceiling(kube, kafka):
     broker = kafka.brokers[0]
     kafka.create_topic("orders", 5, config={"segment.bytes": 20 * MIB})
     for partition in range(5):
@@ -211,7 +211,7 @@ def test_d9_old_segments_leave_without_passing_the_ceiling(kube, kafka):
     assert any(kafka.watermarks("orders", partition)[0] > 0 for partition in range(5))
 
 
-def test_d4_traffic_that_no_limit_can_hold_is_reported(kube, kafka):
+def test_traffic_that_no_limit_can_hold_is_reported(kube, kafka):
     kafka.create_topic("orders")
     policy = Policy(kube, kafka, storage=storage(capacity="8Mi"))
     policy.wait()

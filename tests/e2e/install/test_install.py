@@ -160,7 +160,7 @@ def test_two_releases_share_the_policies_with_rights_in_one_namespace(kube, kafk
 
 
 @pytest.mark.usefixtures("without_crds")
-def test_g5_kubectl_installs_and_nothing_blocks_a_removal(kube, kafka, pods):
+def test_kubectl_installs_and_nothing_blocks_a_removal(kube, kafka, pods):
     kube.kubectl("apply", "-k", ROOT / "deploy")
     try:
         pod = pods.run_pending(namespace="kafka-retention")[0].wait_ready()

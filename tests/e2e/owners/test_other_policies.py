@@ -122,7 +122,7 @@ def test_alone_a_pass_asks_only_about_strimzi_and_its_own_state(kube, kafka, pro
     assert {seen.path for seen in proxy.seen()[before:]} == {"/apis/kafka.strimzi.io", state}
 
 
-def test_g1_a_tool_that_keeps_reverting_wins_after_three_rounds(kube, kafka, controller):
+def test_a_tool_that_keeps_reverting_wins_after_three_rounds(kube, kafka, controller):
     kafka.create_topic("orders")
     policy = Policy(kube, kafka, storage=storage(capacity="100Mi"))
     policy.wait()

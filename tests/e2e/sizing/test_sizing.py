@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("controller")
 
 
 @pytest.mark.parametrize("strategy", ["Even", "Adaptive"])
-def test_d1_d2_the_limit_is_the_budget_over_the_replicas(kube, kafka, strategy):
+def test_the_limit_is_the_budget_over_the_replicas(kube, kafka, strategy):
     create_claims(kube, "2Gi")
     kafka.create_topic("orders", 40)
     policy = Policy(kube, kafka, storage=storage(strategy=strategy))
@@ -26,7 +26,7 @@ def test_d1_d2_the_limit_is_the_budget_over_the_replicas(kube, kafka, strategy):
     eventually(lambda: limit(kafka, "orders") == about(share / 2))
 
 
-def test_d3_segments_shrink_so_that_the_worst_case_fits(kube, kafka):
+def test_segments_shrink_so_that_the_worst_case_fits(kube, kafka):
     create_claims(kube, "1Gi")
     kafka.create_topic("orders", 20)
     assert int(kafka.config("orders")["segment.bytes"]) == GIB
@@ -36,7 +36,7 @@ def test_d3_segments_shrink_so_that_the_worst_case_fits(kube, kafka):
     kafka.produce("orders", 1, size=1_000_000, message_max_bytes=1_048_576)
 
 
-def test_d5_a_compacted_topic_comes_off_the_budget_and_is_untouched(kube, kafka):
+def test_a_compacted_topic_comes_off_the_budget_and_is_untouched(kube, kafka):
     create_claims(kube, "100Mi")
     kafka.create_topic("orders")
     kafka.create_topic("state", config={"cleanup.policy": "compact"})
@@ -48,7 +48,7 @@ def test_d5_a_compacted_topic_comes_off_the_budget_and_is_untouched(kube, kafka)
     assert policy.topic("state")["reason"] == "Compacted"
 
 
-def test_d7_a_resize_counts_once_it_is_done(kube, kafka):
+def test_a_resize_counts_once_it_is_done(kube, kafka):
     kube.create_claim("data-kafka-0", "1Gi", CLAIM_LABELS, request="2Gi")
     kafka.create_topic("orders", 4)
     policy = Policy(kube, kafka, storage=storage())

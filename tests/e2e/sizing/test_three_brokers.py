@@ -44,7 +44,7 @@ def move(kafka, workdir, topic, partitions, brokers, log_dirs):
     kafka.cli("kafka-reassign-partitions", "--execute", "--reassignment-json-file", file)
 
 
-def test_d1_d2_d7_the_tightest_volume_decides(kube, kafka):
+def test_the_tightest_volume_decides(kube, kafka):
     create_claims(kube, "4Gi", "2Gi", "4Gi")
     kafka.create_topic("orders", 8, 3)
 
@@ -63,7 +63,7 @@ def test_d1_d2_d7_the_tightest_volume_decides(kube, kafka):
     eventually(lambda: limit(kafka, "orders") == about(min(share(b, 4 * GIB) for b in range(3))))
 
 
-def test_d6_a_brokers_volumes_are_not_one_pool(kube, kafka, workdir):
+def test_a_brokers_volumes_are_not_one_pool(kube, kafka, workdir):
     directories = kafka.brokers[0].log_dirs
     kafka.create_topic("crowded", assignment=[[0]] * 13)
     kafka.create_topic("roomy", assignment=[[0]] * 3)
@@ -96,7 +96,7 @@ def test_broker_id_offset_pairs_claims_with_later_ids(kube, kafka):
     assert limit(kafka, "orders") == about(400 * MIB)  # two directories share the claim
 
 
-def test_g3_r3_r4_brokers_that_lag_cause_no_false_drift(kube, kafka, controller):
+def test_brokers_that_lag_cause_no_false_drift(kube, kafka, controller):
     topics = [f"topic-{index}" for index in range(30)]
     kafka.create_topics(topics, 1, 3, config={"compression.type": "zstd"})
     policy = Policy(kube, kafka, topics=[{"match": ["*"], "retention": "10d"}])
@@ -113,7 +113,7 @@ def test_g3_r3_r4_brokers_that_lag_cause_no_false_drift(kube, kafka, controller)
     eventually(lambda: kafka.overrides("topic-7") == expected)
 
 
-def test_d8_r7_with_two_brokers_down_only_what_they_could_affect_waits(
+def test_with_two_brokers_down_only_what_they_could_affect_waits(
     kube, kafka, controller, product
 ):
     create_claims(kube, "1000Mi", "500Mi", "1000Mi")

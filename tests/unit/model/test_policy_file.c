@@ -17,7 +17,7 @@ static void assert_refused(const char *text, const char *message) {
     assert_int_equal(policies.count, 0);
 }
 
-static void g6_values_arrive_exactly(UNUSED_STATE) {
+static void values_arrive_exactly(UNUSED_STATE) {
     SCOPED(policies_clear) Policies policies = {0};
     assert_true(policy_file_load(FULL, nullptr, &policies, nullptr));
     assert_int_equal(policies.count, 1);
@@ -65,7 +65,7 @@ static void a_file_that_cannot_be_read_is_bad_input(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(g6_values_arrive_exactly),
+        cmocka_unit_test(values_arrive_exactly),
         cmocka_unit_test(a_file_from_windows_gives_the_same_policy),
         cmocka_unit_test(errors_name_the_file_and_the_line),
         cmocka_unit_test(a_file_that_cannot_be_read_is_bad_input),

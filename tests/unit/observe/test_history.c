@@ -135,7 +135,7 @@ static void timestamps_are_asked_for_once(UNUSED_STATE) {
     assert_int_equal(answer_all(&second), 0);
 }
 
-static void g3_a_broker_that_shows_the_old_value_for_two_seconds_is_not_drift(UNUSED_STATE) {
+static void a_broker_that_shows_the_old_value_for_two_seconds_is_not_drift(UNUSED_STATE) {
     SCOPED(writes_clear) Writes writes = {0};
     LATER(written, 0, 0, 0, 0);
     writes_review(&writes, written.snapshot);
@@ -163,7 +163,7 @@ int main(void) {
         cmocka_unit_test(a_client_that_deletes_what_it_has_read_loses_nothing),
         cmocka_unit_test(deleted_records_within_min_retention_are_a_loss),
         cmocka_unit_test(timestamps_are_asked_for_once),
-        cmocka_unit_test(g3_a_broker_that_shows_the_old_value_for_two_seconds_is_not_drift),
+        cmocka_unit_test(a_broker_that_shows_the_old_value_for_two_seconds_is_not_drift),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -2,7 +2,7 @@
 
 #include "tests/support/random.h"
 
-static void d1_d2_idle_replicas_share_the_budget_exactly(UNUSED_STATE) {
+static void idle_replicas_share_the_budget_exactly(UNUSED_STATE) {
     const char *const specs[] = {EVEN, ADAPTIVE};
     for (size_t i = 0; i < COUNT_OF(specs); i++) {
         SCENE(scene, 1, 100 * GIB);
@@ -17,7 +17,7 @@ static void d1_d2_idle_replicas_share_the_budget_exactly(UNUSED_STATE) {
     }
 }
 
-static void d3_segments_shrink_but_hold_a_batch(UNUSED_STATE) {
+static void segments_shrink_but_hold_a_batch(UNUSED_STATE) {
     SCENE(scene, 1, 8 * GIB);
     scene_add_topic(&scene, "a", (TopicShape){.partitions = 49});
     scene_add_topic(&scene, "big-batches", (TopicShape){0})->settings[KEY_MAX_MESSAGE_BYTES].value =
@@ -28,7 +28,7 @@ static void d3_segments_shrink_but_hold_a_batch(UNUSED_STATE) {
     assert_between(plan->volumes.items[0].worst_case_bytes, 7 * GIB, 7.6 * GIB);
 }
 
-static void d4_no_limit_holds_what_arrives_between_sweeps(UNUSED_STATE) {
+static void no_limit_holds_what_arrives_between_sweeps(UNUSED_STATE) {
     SCENE(scene, 1, 10 * GIB);
     scene_add_topic(&scene, "a", (TopicShape){.bytes = 3000000000, .age_ms = MINUTE_MS});
     scene_plan(&scene, ADAPTIVE);
@@ -45,7 +45,7 @@ static void heavy_traffic_shrinks_the_budget(UNUSED_STATE) {
     assert_condition(&scene, "DiskSafe", STATUS_TRUE, "Fits");
 }
 
-static void d5_what_is_not_sized_comes_off_the_budget(UNUSED_STATE) {
+static void what_is_not_sized_comes_off_the_budget(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
     scene_add_topic(&scene, "a", (TopicShape){.partitions = 40});
     topic_set_config(scene_add_topic(&scene, "state", (TopicShape){.bytes = 40 * GIB}),
@@ -63,7 +63,7 @@ static void d5_what_is_not_sized_comes_off_the_budget(UNUSED_STATE) {
     assert_condition(&scene, "DiskSafe", STATUS_FALSE, "NothingFits");
 }
 
-static void d6_each_volume_is_sized_by_its_own_replicas(UNUSED_STATE) {
+static void each_volume_is_sized_by_its_own_replicas(UNUSED_STATE) {
     SCENE(scene, 2, 130 * GIB);
     scene_add_topic(&scene, "both", (TopicShape){.replicas = 2});
     scene_add_topic(&scene, "crowded", (TopicShape){.partitions = 12});
@@ -74,7 +74,7 @@ static void d6_each_volume_is_sized_by_its_own_replicas(UNUSED_STATE) {
     assert_exactly(LIMIT(&scene, "roomy"), 48 * GIB);
 }
 
-static void d7_capacity_is_the_smaller_of_claim_and_report(UNUSED_STATE) {
+static void capacity_is_the_smaller_of_claim_and_report(UNUSED_STATE) {
     SCENE(scene, 1, 200 * GIB);
     scene_add_topic(&scene, "a", (TopicShape){0});
     scene.snapshot->volumes.items[0].total_bytes = 100 * GIB;
@@ -87,7 +87,7 @@ static void d7_capacity_is_the_smaller_of_claim_and_report(UNUSED_STATE) {
     assert_condition(&scene, "DiskSafe", STATUS_UNKNOWN, "CapacityUnknown");
 }
 
-static void d8_a_replica_that_is_down_counts_as_its_live_copy(UNUSED_STATE) {
+static void a_replica_that_is_down_counts_as_its_live_copy(UNUSED_STATE) {
     SCENE(scene, 3, 100 * GIB);
     scene.snapshot->volumes.items[2].claim_bytes = 50 * GIB;
     scene_add_topic(&scene, "a", (TopicShape){.replicas = 3});
@@ -100,7 +100,7 @@ static void d8_a_replica_that_is_down_counts_as_its_live_copy(UNUSED_STATE) {
     assert_exactly(LIMIT(&scene, "a"), 30 * GIB);
 }
 
-static void d9_old_segments_lower_the_limit_before_the_ceiling(UNUSED_STATE) {
+static void old_segments_lower_the_limit_before_the_ceiling(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
     scene_add_topic(&scene, "a",
                     (TopicShape){.partitions = 50, .bytes = 94 * GIB / 50, .age_ms = 6 * HOUR_MS});
@@ -269,15 +269,15 @@ static void on_any_idle_cluster_the_strategies_agree_and_then_rest(UNUSED_STATE)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(d1_d2_idle_replicas_share_the_budget_exactly),
-        cmocka_unit_test(d3_segments_shrink_but_hold_a_batch),
-        cmocka_unit_test(d4_no_limit_holds_what_arrives_between_sweeps),
+        cmocka_unit_test(idle_replicas_share_the_budget_exactly),
+        cmocka_unit_test(segments_shrink_but_hold_a_batch),
+        cmocka_unit_test(no_limit_holds_what_arrives_between_sweeps),
         cmocka_unit_test(heavy_traffic_shrinks_the_budget),
-        cmocka_unit_test(d5_what_is_not_sized_comes_off_the_budget),
-        cmocka_unit_test(d6_each_volume_is_sized_by_its_own_replicas),
-        cmocka_unit_test(d7_capacity_is_the_smaller_of_claim_and_report),
-        cmocka_unit_test(d8_a_replica_that_is_down_counts_as_its_live_copy),
-        cmocka_unit_test(d9_old_segments_lower_the_limit_before_the_ceiling),
+        cmocka_unit_test(what_is_not_sized_comes_off_the_budget),
+        cmocka_unit_test(each_volume_is_sized_by_its_own_replicas),
+        cmocka_unit_test(capacity_is_the_smaller_of_claim_and_report),
+        cmocka_unit_test(a_replica_that_is_down_counts_as_its_live_copy),
+        cmocka_unit_test(old_segments_lower_the_limit_before_the_ceiling),
         cmocka_unit_test(old_segments_are_still_counted_after_a_restart),
         cmocka_unit_test(space_goes_where_the_data_is),
         cmocka_unit_test(the_example_in_the_manual_is_right),
