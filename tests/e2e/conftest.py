@@ -9,16 +9,23 @@ from harness.traffic import Traffic
 from labkit.kafka import kafka_version
 from labkit.lab import Lab
 
-SLOW_FILES = {
+# These would take CI past its half hour. `hack/test -m long` runs them.
+LONG_FILES = {
+    "at_the_limits",
     "demo",
+    "harness_special",
+    "large_cluster",
+    "limit_edges",
+    "offsets_mechanism",
+    "packages",
+}
+SLOW_FILES = {
     "disk_bursts",
     "disk_conditions",
     "disk_reassignment",
     "disk_trims",
     "guard",
     "offsets_expiry",
-    "offsets_mechanism",
-    "packages",
     "pending_commits",
     "secured",
     "three_brokers",
@@ -141,6 +148,11 @@ def controller(kube, kafka, product):
 def pytest_collection_modifyitems(items):
     """A slow file that started last would keep the other workers waiting."""
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOW_FILES)
+
+
+def pytest_itemcollected(item):
+    if item.path.stem.removeprefix("test_") in LONG_FILES:
+        item.add_marker("long")
 
 
 def pytest_runtest_setup(item):

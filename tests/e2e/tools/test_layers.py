@@ -16,7 +16,7 @@ from layers import circles, faults
         ("k8s/client.c", "#include <controller/kafka/client/kafka.h>", "in quotes"),
         ("k8s/client.c", '#include "k8s/../controller/kafka/client/kafka.h"', "from the root"),
         ("k8s/client.c", '#include "client.h"', "from the root"),
-        ("controller/sidecar/gate.c", '#include "controller/apply/pass.h"', "point down"),
+        ("controller/sidecar/gate.c", '#include "controller/runtime/worker.h"', "point down"),
         ("controller/observe/disks.c", '#include "controller/kafka/protocol/codec.h"', "private"),
         ("controller/observe/disks.c", '#include "controller/kafka/client/client.h"', "private"),
         ("controller/plan/sizing/fill.c", '#include "k8s/client.h"', "no I/O"),
