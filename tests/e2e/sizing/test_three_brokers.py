@@ -113,9 +113,7 @@ def test_brokers_that_lag_cause_no_false_drift(kube, kafka, controller):
     eventually(lambda: kafka.overrides("topic-7") == expected)
 
 
-def test_with_two_brokers_down_only_what_they_could_affect_waits(
-    kube, kafka, controller, product
-):
+def test_with_two_brokers_down_only_what_they_could_affect_waits(kube, kafka, controller, product):
     create_claims(kube, "1000Mi", "500Mi", "1000Mi")
     kafka.create_topic("mirrored", assignment=[[0, 1, 2]])
     kafka.create_topic("stranded", assignment=[[2]])
