@@ -36,3 +36,12 @@ def test_reset_leaves_an_empty_cluster(kafka, protocol):
     kafka.reset()
     assert (kafka.topics(), kafka.groups(), kafka.overrides(0)) == ([], [], {})
     assert kafka.cluster_defaults() == {}
+
+
+def test_a_topic_does_not_inherit_the_settings_of_one_from_before_a_restart(kafka):
+    kafka.create_topic("orders", config={"retention.ms": -1})
+    kafka.reset()
+    kafka.brokers[0].kill()
+    kafka.reset()
+    kafka.create_topic("orders")
+    assert kafka.overrides("orders") == {}

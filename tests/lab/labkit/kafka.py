@@ -26,7 +26,8 @@ QUICK_PROPERTIES: dict[str, object] = {
     "offsets.topic.num.partitions": 3,
     "log.retention.check.interval.ms": 1000,
     "log.initial.task.delay.ms": 0,
-    "log.segment.delete.delay.ms": 0,
+    # The task that removes deleted logs wakes this often. At 0 it takes a tenth of a core.
+    "log.segment.delete.delay.ms": 100,
     "log.cleaner.dedupe.buffer.size": 4 << 20,
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1000,

@@ -3,10 +3,12 @@
 Calls that change something return once the change can be read back.
 """
 
+import itertools
 import logging
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from concurrent import futures
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from confluent_kafka import (
@@ -51,8 +53,8 @@ def _retry[T](call: Callable[[], T]) -> T:
     return eventually(lambda: [call()], TIMEOUT, retry_on=passing)[0]
 
 
-def results(futures: Mapping[Any, Any]) -> list[Any]:
-    return [future.result(TIMEOUT) for future in futures.values()]
+def results(pending: Mapping[Any, Any]) -> list[Any]:
+    return [future.result(TIMEOUT) for future in pending.values()]
 
 
 class KafkaClient:
@@ -147,8 +149,11 @@ class KafkaClient:
 
     # Configs
 
+    def _describe_all(self, resources: list[Any]) -> list[Any]:
+        return results(self.admin.describe_configs(resources))
+
     def _describe(self, kind: str, name: str) -> Any:
-        return _retry(lambda: results(self.admin.describe_configs([ConfigResource(kind, name)]))[0])
+        return _retry(lambda: self._describe_all([ConfigResource(kind, name)])[0])
 
     def settings(self, name: str | int) -> dict[str, Setting]:
         """Every config of a topic, or of the broker with that id, with its source."""
@@ -316,11 +321,37 @@ class KafkaClient:
         """Waits for its members to leave. A group that does not exist is no error."""
         _retry(lambda: kafka_wire.delete_group(self._find_coordinator(group)[1], group))
 
+    def _clear_overrides(self, topics: Sequence[str]) -> None:
+        """A restarted broker replays a deleted topic's settings, but not their removal with it.
+
+        It would then give them to the next topic of that name.
+        """
+        for batch in itertools.batched(topics, TOPICS_PER_REQUEST, strict=False):
+            resources = [ConfigResource("topic", name) for name in batch]
+            described = _retry(partial(self._describe_all, resources))
+            removals = {
+                name: [
+                    ConfigEntry(key, None, incremental_operation=AlterConfigOpType.DELETE)
+                    for key, entry in entries.items()
+                    if ConfigSource(entry.source) == ConfigSource.DYNAMIC_TOPIC_CONFIG
+                ]
+                for name, entries in zip(batch, described, strict=True)
+            }
+            changes = [
+                ConfigResource("topic", name, incremental_configs=entries)
+                for name, entries in removals.items()
+                if entries
+            ]
+            if changes:
+                # Kafka refuses some removals, such as that of remote.storage.enable.
+                futures.wait(self.admin.incremental_alter_configs(changes).values(), TIMEOUT)
+
     def wipe(self) -> None:
         """Removes every group, topic and dynamic broker config."""
         self.disconnect()
         for group in self.groups():
             self.delete_group(group)
+        self._clear_overrides(self.topics())
         self.delete_topics(self.topics())
         for broker in self.live_brokers():
             if keys := self.overrides(broker):

@@ -51,7 +51,7 @@ class Kube(KubeClient):
             f"--initial-advertise-peer-urls={peer}",
             f"--initial-cluster=default={peer}",
             "--unsafe-no-fsync",
-            "--experimental-watch-progress-notify-interval=1s",
+            "--experimental-watch-progress-notify-interval=5s",
         )
         etcd.wait_until(lambda: is_listening(self._etcd_port))
         self.start_api_server()
