@@ -2,10 +2,12 @@
  * It writes its other outputs only on success, and never also logs the error. */
 #pragma once
 
+#include <stdint.h>
+
 #include "common/memory.h"
 
 /* Only the differences that a caller acts on. */
-typedef enum {
+typedef enum : uint8_t {
     ERROR_NONE,
     ERROR_FAILED,      /* may pass by itself: try again */
     ERROR_INVALID,     /* bad input: trying again will not help */

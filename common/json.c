@@ -35,6 +35,19 @@ json_t *json_ensure_object(json_t *parent, const char *key) {
     return json_object_get(parent, key);
 }
 
+json_t *json_find(const json_t *list, const char *key, const char *text) {
+    json_foreach (item, list)
+        if (text_equal(json_text_at(item, key), text))
+            return item;
+    return nullptr;
+}
+
+void json_append_at(json_t *object, const char *key, json_t *item) {
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    json_array_append_new(json_object_get(object, key), item);
+}
+
 void json_put_flag(json_t *object, const char *key, bool flag) {
     if (flag)
         json_object_set_new(object, key, json_true());

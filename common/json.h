@@ -32,10 +32,15 @@ json_t *json_at_path(const json_t *root, const char *const *keys);
              key = json_object_iter_key( \
                  json_object_iter_next(value##_object, json_object_key_to_iter(key))))
 
+/* The first item of a list whose `key` is that string, or null. */
+json_t *json_find(const json_t *list, const char *key, const char *text);
 /* An integer, or a string of digits; `fallback` for anything else. */
 int64_t json_integer_or(const json_t *value, int64_t fallback);
 /* The object under `key`, which is added if absent. */
 json_t *json_ensure_object(json_t *parent, const char *key);
+
+/* Appends to the list under `key`, which is added if absent. The reference is taken. */
+void json_append_at(json_t *object, const char *key, json_t *item);
 
 /* These leave out a flag that is false, and a list or object that is empty. The reference is taken.
  */

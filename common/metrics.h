@@ -6,11 +6,13 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #include "common/text.h"
 
 #define METRICS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
-typedef enum { METRIC_GAUGE, METRIC_COUNTER } MetricType;
+typedef enum : uint8_t { METRIC_GAUGE, METRIC_COUNTER } MetricType;
 
 /* A family, known by its address. It must outlive each collection that has a sample of it. */
 typedef struct {

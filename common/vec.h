@@ -47,6 +47,24 @@
             qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare); \
     } while (0)
 
+/* In a sorted one: the item that `compare` finds equal to the key, or null. */
+#define vec_search(vec, key, compare) \
+    ((vec)->count ? (typeof((vec)->items))bsearch((key), (vec)->items, (vec)->count, \
+                                                  sizeof(*(vec)->items), compare) \
+                  : nullptr)
+/* For those two functions' `compare`. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Declares `item`, and keeps the items for which `condition` holds, in their order. */
+#define vec_keep(item, vec, condition) \
+    do { \
+        size_t kept_ = 0; \
+        vec_foreach (item, vec) \
+            if (condition) \
+                (vec)->items[kept_++] = *item; \
+        (vec)->count = kept_; \
+    } while (0)
+
 #define vec_clear(vec) \
     do { \
         free((vec)->items); \

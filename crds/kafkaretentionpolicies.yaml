@@ -725,6 +725,22 @@ spec:
                       message: >-
                         write a duration from 1s to 3650d, in whole numbers with units from the largest down,
                         such as 90m, 36h, 30d or 1d12h
+                watchInterval:
+                  description: >-
+                    The time between looks at the partitions' sizes, which start a pass early for a burst.
+                    There are none if it is as long as interval.
+                  type: string
+                  maxLength: 32
+                  default: 2s
+                  x-kubernetes-validations:
+                    - rule: >-
+                        self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
+                        [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                        duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                        .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)
+                      message: >-
+                        write a duration from 1s to 3650d, in whole numbers with units from the largest down,
+                        such as 90m, 36h, 30d or 1d12h
                 dryRun:
                   description: Plan and report, but change nothing in Kafka.
                   type: boolean

@@ -38,8 +38,8 @@ PRIVATE = {
 # stdio.h and the clock's units, so the calls that those offer are refused by name.
 PURE = re.compile(r"controller/(plan/|model/(?!policy/)).*")
 PURE_HEADERS = re.compile(
-    r"controller/plan/.*|controller/model/(\w+|policy/policy|policy/units)\.h"
-    r"|common/(base64|clock|error|json|json_outline|map|memory|number|suggest|text|vec)\.h"
+    r"controller/plan/.*|controller/model/(\w+|snapshot/\w+|policy/policy|policy/units)\.h"
+    r"|common/(base64|clock|error|json|json_fields|map|memory|number|suggest|text|vec)\.h"
     r"|(ctype|float|inttypes|limits|math|std(arg|ckdint|def|int|lib)|strings?)\.h"
 )
 IMPURE_CALL = re.compile(

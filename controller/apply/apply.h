@@ -1,7 +1,7 @@
-/* Carries out a plan, and says what was done. */
+/* The one way to write. The clients check the lease right before each request that it sends. */
 #pragma once
 
-#include "controller/apply/pass.h"
+#include "controller/apply/applier.h"
 
-/* Writes the plan to Kafka, reads it back, and assesses the plan again by what is in force. */
-[[nodiscard]] bool apply_plan(Pass *pass, Error *error);
+/* Gives a result for each of the plan's actions that does not wait. */
+Results apply_actions(const Applier *applier);

@@ -1,37 +1,15 @@
-#include "controller/apply/kafka_topics.h"
-
-#include <inttypes.h>
-
+/* Writes our keys into topics' KafkaTopics, for Strimzi to carry out. */
+#include "common/number.h"
+#include "controller/apply/alter_configs.h"
+#include "controller/apply/settings.h"
 #include "controller/observe/owners/strimzi.h"
+#include "controller/plan/actions.h"
 #include "k8s/objects.h"
 
 #define FIELD_MANAGER "kafka-retention"
-
-/* An apply removes each key of ours that it omits, so this has those that stay as well. */
-static json_t *wanted_config(const TopicPlan *plan) {
-    const Topic *topic = plan->topic;
-    json_t *config = json_object();
-    for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
-        json_t *applied = json_at(topic->kafka_topic, "applied", key_name(key));
-        const Original *original = &topic->originals[key];
-        ChangeKind kind = plan->changes[key].kind;
-        bool ours = applied || (original->saved && !original->lent && !plan->restored[key]);
-        if (key_is_time(key) ? topic->timed_by : topic->sized_by) {
-            if (applied)
-                json_object_set(config, key_name(key), applied);
-        } else if (kind == CHANGE_SET ||
-                   (!kind && ours && !topic->pinned[key] && topic->settings[key].overridden)) {
-            json_object_set_new(config, key_name(key),
-                                json_textf("%" PRId64, topic_plan_value(plan, key)));
-        }
-    }
-    return config;
-}
-
-bool kafka_topic_is_stale(const TopicPlan *topic) {
-    AUTO_JSON *config = wanted_config(topic);
-    return !json_equal(config, json_at(topic->topic->kafka_topic, "applied"));
-}
+/* Each costs a write to etcd and a round of Strimzi's, which takes them in batches of 100. */
+constexpr int BURST = 100;
+constexpr int64_t GAP_MS = 250;
 
 /* An apply that takes the last key from a map leaves null in its place, which the schema refuses.
  * Nobody shares those keys then, so they can be removed by name. */
@@ -46,9 +24,11 @@ static json_t *remove_last_keys(K8sClient *client, K8sRef ref, const json_t *fou
     return k8s_merge_patch(client, ref, patch, deadline, error);
 }
 
-bool kafka_topic_write(K8sClient *client, const TopicPlan *topic, Deadline deadline, Error *error) {
+/* By server-side apply, never over a value, and only if the KafkaTopic is as the pass saw it. */
+static bool write_config(K8sClient *client, const TopicPlan *topic, Deadline deadline,
+                         Error *error) {
     const json_t *found = topic->topic->kafka_topic;
-    AUTO_JSON *config = wanted_config(topic);
+    AUTO_JSON *config = kafka_topic_wanted_config(topic);
     AUTO_JSON *fields = json_pack("{s:{s:s*}}", "metadata", "resourceVersion",
                                   json_text_at(found, "resourceVersion"));
     if (json_object_size(config)) {
@@ -74,4 +54,41 @@ bool kafka_topic_write(K8sClient *client, const TopicPlan *topic, Deadline deadl
         stored = remove_last_keys(client, ref, found, deadline, &cause);
     return stored ||
            error_set(error, cause.kind, "KafkaTopic %s/%s: %s", ref.ns, ref.name, cause.message);
+}
+
+bool kafka_topics_admit(int64_t *paid_ms, int64_t steady_ms) {
+    int64_t next_ms = max64(*paid_ms, steady_ms) + GAP_MS;
+    if (next_ms > steady_ms + BURST * GAP_MS)
+        return false;
+    *paid_ms = next_ms;
+    return true;
+}
+
+void apply_kafka_topics(const Applier *applier, Results *results) {
+    const Observer *servers = &applier->servers;
+    /* Those that are written now go to the front. */
+    Results due = {.items = results->items};
+    int64_t steady_ms = clock_steady_ms();
+    vec_foreach (result, results) {
+        result->state = RESULT_QUEUED;
+        if (kafka_topic_is_stale(result->action->topic) &&
+            (!applier->kafka_topics_paid_ms ||
+             kafka_topics_admit(applier->kafka_topics_paid_ms, steady_ms))) {
+            const Action *action = result->action;
+            result->action = due.items[due.count].action;
+            due.items[due.count++].action = action;
+        }
+    }
+    alter_configs(servers->kafka, &due, servers->deadline);
+    vec_foreach (result, &due) {
+        TopicPlan accepted = *result->action->topic;
+        result_drop_refused(result, &accepted);
+        AUTO_ERROR(error);
+        if (kafka_topic_is_stale(&accepted) &&
+            !write_config(servers->k8s, &accepted, servers->deadline, &error)) {
+            memset(result->refused, 0, sizeof(result->refused));
+            result_conclude(result, &error);
+        }
+    }
+    settings_read_back(servers->kafka, &due, servers->deadline);
 }

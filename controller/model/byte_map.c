@@ -37,73 +37,73 @@ static double merge_cost(const Stretch *pair) {
            (double)(pair[1].first - pair[0].end) * fmax(first, second);
 }
 
-static void merge(Partition *partition, Stretch *pair) {
+static void merge(PartitionHistory *history, Stretch *pair) {
     double between = (double)(pair[1].first - pair[0].end) *
                      (record_bytes_of(pair[0]) + record_bytes_of(pair[1])) / 2;
     pair[0].bytes = number_from_double((double)pair[0].bytes + between + (double)pair[1].bytes);
     pair[0].end = pair[1].end;
-    size_t later = --partition->stretches.count - (size_t)(pair + 1 - partition->stretches.items);
+    size_t later = --history->stretches.count - (size_t)(pair + 1 - history->stretches.items);
     memmove(pair + 1, pair + 2, later * sizeof(*pair));
 }
 
-static void merge_the_most_alike(Partition *partition) {
-    Stretch *first = partition->stretches.items;
-    for (size_t i = partition->stretches.count; i-- > 1;)
+static void merge_the_most_alike(PartitionHistory *history) {
+    Stretch *first = history->stretches.items;
+    for (size_t i = history->stretches.count; i-- > 1;)
         if (first[i - 1].end == first[i].first &&
             fabs(record_bytes_of(first[i]) / record_bytes_of(first[i - 1]) - 1) < ALIKE)
-            merge(partition, &first[i - 1]);
-    while (partition->stretches.count > MOST_STRETCHES) {
+            merge(history, &first[i - 1]);
+    while (history->stretches.count > MOST_STRETCHES) {
         Stretch *best = first;
-        for (Stretch *pair = first; pair + 1 < first + partition->stretches.count; pair++)
+        for (Stretch *pair = first; pair + 1 < first + history->stretches.count; pair++)
             best = merge_cost(pair) < merge_cost(best) ? pair : best;
-        merge(partition, best);
+        merge(history, best);
     }
 }
 
-void byte_map_add(Partition *partition, Stretch stretch) {
+void byte_map_add(PartitionHistory *history, Stretch stretch) {
     if (stretch.end <= stretch.first)
         return;
     Stretch kept[MOST_STRETCHES + 2];
     size_t count = 0;
-    vec_foreach (old, &partition->stretches)
+    vec_foreach (old, &history->stretches)
         if (old->first < stretch.first)
             kept[count++] =
                 old->end <= stretch.first ? *old : part_of(*old, old->first, stretch.first);
     kept[count++] = stretch;
-    vec_foreach (old, &partition->stretches)
+    vec_foreach (old, &history->stretches)
         if (old->end > stretch.end)
             kept[count++] = old->first >= stretch.end ? *old : part_of(*old, stretch.end, old->end);
     /* Of those that the log has left behind, the last still tells what its first records are like.
      */
     size_t gone = 0;
-    while (gone + 1 < count && kept[gone + 1].first <= partition->start)
+    while (gone + 1 < count && kept[gone + 1].first <= history->partition->start)
         gone++;
-    vec_reserve(&partition->stretches, count - gone);
-    memcpy(partition->stretches.items, kept + gone, (count - gone) * sizeof(*kept));
-    partition->stretches.count = count - gone;
-    merge_the_most_alike(partition);
+    vec_reserve(&history->stretches, count - gone);
+    memcpy(history->stretches.items, kept + gone, (count - gone) * sizeof(*kept));
+    history->stretches.count = count - gone;
+    merge_the_most_alike(history);
 }
 
-bool byte_map_measures(const Partition *partition, int64_t offset) {
-    vec_foreach (stretch, &partition->stretches)
+bool byte_map_measures(const PartitionHistory *history, int64_t offset) {
+    vec_foreach (stretch, &history->stretches)
         if (stretch->first <= offset && offset < stretch->end)
             return true;
     return false;
 }
 
-bool byte_map_knows_from(const Partition *partition, int64_t offset) {
-    return partition->stretches.count && partition->stretches.items[0].first <= offset &&
-           (partition->record_bytes > 0 || byte_map_measures(partition, partition->end - 1));
+bool byte_map_knows_from(const PartitionHistory *history, int64_t offset) {
+    return history->stretches.count && history->stretches.items[0].first <= offset &&
+           (history->record_bytes > 0 || byte_map_measures(history, history->partition->end - 1));
 }
 
-double byte_map_live_bytes(const Partition *partition) {
-    return (double)max64(max64(partition_bytes(partition), 0) - partition->trimmed_bytes, 0);
+double byte_map_live_bytes(const PartitionHistory *history) {
+    return (double)max64(max64(partition_bytes(history->partition), 0) - history->trimmed_bytes, 0);
 }
 
-bool trim_was_swept(const Snapshot *snapshot, const Partition *partition) {
+bool trim_was_swept(const Facts *facts, const PartitionHistory *history) {
     /* A sweep takes a moment to reach every log. */
-    int64_t wait_ms = snapshot_sweep_ms(snapshot) * 21 / 20;
-    return partition->trimmed_ms == UNKNOWN || snapshot->now_ms - partition->trimmed_ms >= wait_ms;
+    int64_t wait_ms = facts_sweep_ms(facts) * 21 / 20;
+    return history->trimmed_ms == UNKNOWN || facts->now_ms - history->trimmed_ms >= wait_ms;
 }
 
 static void add_piece(ByteMap *map, MapPiece piece) {
@@ -112,20 +112,21 @@ static void add_piece(ByteMap *map, MapPiece piece) {
 }
 
 /* Adds the measured pieces to the map, and returns the number of gaps between them. */
-static size_t find_gaps(ByteMap *map, const Partition *partition, Gap *gaps) {
+static size_t find_gaps(ByteMap *map, const PartitionHistory *history, Gap *gaps) {
     size_t count = 0;
-    Gap gap = {.first = partition->start};
-    vec_foreach (stretch, &partition->stretches) {
-        gap.end = min64(stretch->first, partition->end);
+    Gap gap = {.first = history->partition->start};
+    vec_foreach (stretch, &history->stretches) {
+        gap.end = min64(stretch->first, history->partition->end);
         gap.after = record_bytes_of(*stretch);
         if (gap.end > gap.first)
             gaps[count++] = gap;
-        int64_t end = max64(min64(stretch->end, partition->end), gap.first);
+        int64_t end = max64(min64(stretch->end, history->partition->end), gap.first);
         add_piece(map, (MapPiece){max64(gap.end, gap.first), end, gap.after, true});
         gap = (Gap){.first = end, .before = gap.after};
     }
-    if (partition->end > gap.first)
-        gaps[count++] = (Gap){gap.first, partition->end, gap.before, partition->record_bytes};
+    if (history->partition->end > gap.first)
+        gaps[count++] =
+            (Gap){gap.first, history->partition->end, gap.before, history->record_bytes};
     return count;
 }
 
@@ -184,12 +185,12 @@ static int compare_pieces(const void *a, const void *b) {
     return ((const MapPiece *)a)->first < ((const MapPiece *)b)->first ? -1 : 1;
 }
 
-void byte_map_draw(ByteMap *map, const Topic *topic, const Partition *partition, MapUse use) {
+void byte_map_draw(ByteMap *map, const Topic *topic, const PartitionHistory *history, MapUse use) {
     Gap gaps[MOST_STRETCHES + 1];
     map->count = 0;
-    size_t count = find_gaps(map, partition, gaps);
-    double live = byte_map_live_bytes(partition);
-    double measured = byte_map_bytes(map, partition->start, partition->end);
+    size_t count = find_gaps(map, history, gaps);
+    double live = byte_map_live_bytes(history);
+    double measured = byte_map_bytes(map, history->partition->start, history->partition->end);
     /* Compaction has thinned what was measured. */
     for (size_t i = 0; i < map->count && measured > live && topic->traits.compacted; i++)
         map->pieces[i].record_bytes *= live / measured;

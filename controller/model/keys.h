@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-typedef enum {
+typedef enum : uint8_t {
     /* The time keys. */
     KEY_RETENTION_MS,
     KEY_LOCAL_RETENTION_MS,
@@ -33,6 +33,13 @@ typedef struct {
     bool overridden; /* set on the topic, and not inherited from the broker */
 } Setting;
 
+typedef enum : uint8_t { CHANGE_NONE, CHANGE_SET, CHANGE_UNSET } ChangeKind;
+
+typedef struct {
+    ChangeKind kind;
+    int64_t value; /* for CHANGE_UNSET, what the topic will inherit */
+} Change;
+
 /* Whose remote storage a tiered topic has. Each bounds the disk by a key of its own. */
 typedef enum : uint8_t { TIERING_KAFKA, TIERING_REDPANDA, TIERING_CONFLUENT } Tiering;
 
@@ -43,8 +50,6 @@ typedef struct {
     bool remote_copy_disabled; /* Kafka uploads no more, and ignores the local limits */
     bool remote_read_disabled; /* Redpanda uploads, but serves only what is on the disk */
     bool has_storage_mode;     /* which overrules Redpanda's older switches */
-    /* The broker has refused a smaller segment.bytes, and takes this one. 0 if it never has. */
-    int32_t least_segment_bytes;
 } TopicTraits;
 
 const char *key_name(Key key);

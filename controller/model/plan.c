@@ -2,12 +2,6 @@
 
 #include "common/number.h"
 
-void plan_clear_conditions(Plan *plan) {
-    vec_foreach (condition, &plan->conditions)
-        free(condition->message);
-    vec_clear(&plan->conditions);
-}
-
 static void defaults_clear(Plan *plan) {
     vec_foreach (item, &plan->defaults) {
         free(item->now);
@@ -34,7 +28,12 @@ void plan_free(Plan *plan) {
     vec_clear(&plan->volumes);
     vec_clear(&plan->lags);
     vec_clear(&plan->losses);
-    plan_clear_conditions(plan);
+    conditions_clear(&plan->conditions);
+    vec_clear(&plan->actions);
+    vec_foreach (reader, &plan->readers)
+        if (reader->owns_positions)
+            vec_clear(&reader->positions);
+    vec_clear(&plan->readers);
     free(plan);
 }
 
@@ -45,19 +44,14 @@ bool plan_is_in_doubt(const Plan *plan) {
     return plan->policy->storage.managed && !plan->volumes.count;
 }
 
-const char *condition_status_name(ConditionStatus status) {
-    static const char *const names[] = {"Unknown", "True", "False"};
-    return names[status];
-}
-
 int64_t topic_history_ms(const Plan *plan, const TopicPlan *topic) {
     /* Limits bite the largest partition first. */
-    const Partition *largest = nullptr;
-    vec_foreach (partition, &topic->topic->partitions)
-        if (partition->oldest_ms != UNKNOWN &&
-            (!largest || partition_bytes(partition) > partition_bytes(largest)))
-            largest = partition;
-    return largest ? max64(plan->snapshot->now_ms - largest->oldest_ms, 0) : UNKNOWN;
+    const PartitionHistory *largest = nullptr;
+    vec_foreach (history, &topic->history->partitions)
+        if (history->oldest_ms != UNKNOWN &&
+            (!largest || partition_bytes(history->partition) > partition_bytes(largest->partition)))
+            largest = history;
+    return largest ? max64(plan->facts->now_ms - largest->oldest_ms, 0) : UNKNOWN;
 }
 
 int64_t original_value(const Topic *topic, Key key) {
@@ -84,6 +78,14 @@ bool topic_plan_sets(const TopicPlan *topic) {
         if (topic->changes[key].kind)
             return true;
     return false;
+}
+
+bool topic_plan_changes(const TopicPlan *topic) {
+    return topic_plan_sets(topic) || topic->trims.count;
+}
+
+bool topic_plan_lowers(const TopicPlan *topic, Key key) {
+    return limit_is_below(topic_plan_value(topic, key), topic->topic->settings[key].value);
 }
 
 int64_t deleted_bytes_add(int64_t total, int64_t bytes) {

@@ -1,8 +1,11 @@
-/* What the planner decided, and why. A plan borrows its policy and its snapshot, and its topics,
- * partitions and volumes are in the snapshot's order. Sizes that are estimates are doubles. */
+/* What the planner decided, and why. A plan borrows its policy, facts and history, and its topics,
+ * partitions and volumes are in their order. Sizes that are estimates are doubles. */
 #pragma once
 
+#include "controller/model/actions.h"
+#include "controller/model/conditions.h"
 #include "controller/model/policy/policy.h"
+#include "controller/model/readers.h"
 #include "controller/model/topic_config.h"
 
 /* Kafka's time limit stops at the first segment with a young record, so that record shields the old
@@ -14,14 +17,13 @@ typedef struct {
 
 typedef struct {
     const Partition *partition;
+    const PartitionHistory *history;
 
     /* Readers. */
-    int64_t slowest;    /* the first offset that a protected group has not read, or the end */
-    const Group *group; /* that group, or null */
-    bool is_overrun; /* its commit is missing or below the start, so `slowest` moves without it */
-    /* `slowest`, or earlier: for minRetention, for groups that we cannot see, and for the shield.
-     */
-    int64_t keep_from;
+    int64_t slowest;      /* the first offset that a reader has not read, or the end */
+    const Reader *reader; /* that reader, or null */
+    bool is_overrun;      /* its position is missing or below the start, so `slowest` moves alone */
+    int64_t keep_from;    /* or earlier: for the clock, for unseen readers, and for the shield */
     Shield shield;
     double lag_growth; /* from 0 (it keeps up) to 1 (it has stopped) */
 
@@ -61,21 +63,16 @@ static inline bool share_has_burst_room(const Share *share) {
            share->setting_bytes > share->backlog_bytes;
 }
 
-typedef enum { CHANGE_NONE, CHANGE_SET, CHANGE_UNSET } ChangeKind;
-
-typedef struct {
-    ChangeKind kind;
-    int64_t value; /* for CHANGE_UNSET, what the topic will inherit */
-} Change;
-
 typedef struct {
     int32_t partition;
     int64_t before; /* the new first offset */
 } Trim;
 
-typedef struct {
+typedef struct TopicPlan {
     const Topic *topic;
-    const Rule *rule; /* null if the topic is left alone */
+    const TopicHistory *history;
+    const Reason *block; /* rules out writes, if it has a code */
+    const Rule *rule;    /* null if the topic is left alone */
     Reason left_alone;
     PartitionPlan *partitions;
 
@@ -98,11 +95,14 @@ typedef struct {
     bool undecided;        /* held only because the snapshot lacks what a live pass would ask */
     int64_t deletes_bytes; /* over all replicas; an estimate, or UNKNOWN */
     bool dry_run;
-    bool applied; /* the assessment takes its changes as made */
+
+    bool applied;       /* the assessment takes its changes as made */
+    bool unconfirmed;   /* they were sent, and the brokers do not show them yet */
+    const Error *error; /* of one of its actions, or null */
 } TopicPlan;
 
 /* One of the brokers' defaults that the policy asks for, or once did. */
-typedef struct {
+typedef struct DefaultPlan {
     const char *key;
     char *now; /* null if the brokers do not say */
     ChangeKind kind;
@@ -110,6 +110,7 @@ typedef struct {
     Reason held;
     bool awaits_topics;       /* held only until this plan's changes to topics are made */
     bool restoring, restored; /* it is no longer asked for; and is back at its original */
+    const Error *error;       /* of its action, or null */
 } DefaultPlan;
 
 /* One replica on a volume. */
@@ -123,10 +124,11 @@ typedef struct {
 
 typedef struct {
     const Volume *volume;
+    const VolumeHistory *history;
     VEC(Load) loads;
     int64_t capacity_bytes; /* or UNKNOWN, and then the rest means nothing */
     int64_t threshold_bytes, ceiling_bytes;
-    int64_t other_bytes;   /* what is not a replica in the snapshot */
+    int64_t other_bytes;   /* what is not a replica in the facts */
     int64_t used_bytes;    /* or UNKNOWN */
     int64_t unsized_bytes; /* replicas that the policy does not size */
     int64_t budget_bytes;
@@ -138,16 +140,17 @@ typedef struct {
     int64_t worst_case_bytes;    /* if every sized replica reached its limit */
     int64_t time_to_full_ms;     /* 0 if it is over its ceiling, and UNKNOWN if it is not filling */
     int64_t alarm_backlog_bytes; /* the backlog that is filling it at this pass, or 0 */
-    const Group *backlog_group;  /* whose unread records cost other topics history, or null */
+    const Reader *backlog_reader; /* whose unread records cost other topics history, or null */
 } VolumePlan;
 
-/* A protected group's standing on one topic. */
+/* A reader's standing on one topic. */
 typedef struct {
-    const Group *group;
+    const Reader *reader;
     const TopicPlan *topic;
     int64_t records;
-    int64_t age_ms;          /* of its oldest unread record; an estimate, or UNKNOWN */
-    int64_t time_to_loss_ms; /* or UNKNOWN if no limit is closing in */
+    int64_t unknown_partitions; /* on which its position is missing, or cannot be judged */
+    int64_t age_ms;             /* of its oldest unread record; an estimate, or UNKNOWN */
+    int64_t time_to_loss_ms;    /* or UNKNOWN if no limit is closing in */
 } Lag;
 
 /* Records that were deleted before a reader read them: [first, end). */
@@ -159,18 +162,11 @@ typedef struct {
     bool possible; /* it may have read them just in time */
 } Loss;
 
-typedef enum { STATUS_UNKNOWN, STATUS_TRUE, STATUS_FALSE } ConditionStatus;
-
-typedef struct {
-    const char *type;
-    ConditionStatus status;
-    ReasonCode reason;
-    char *message;
-} Condition;
-
 typedef struct {
     const Policy *policy;
-    const Snapshot *snapshot;
+    const Facts *facts;
+    const History *history;
+    Readers readers;
     double sweep_ms;
     double horizon_ms; /* until the sweep after next, with time for us to react */
     bool urgent;       /* it rests on something that a second look, soon, would measure */
@@ -180,10 +176,10 @@ typedef struct {
     VEC(DefaultPlan) defaults;
     VEC(Lag) lags;
     VEC(Loss) losses;
-    VEC(Condition) conditions;
+    Conditions conditions;
+    Actions actions; /* by kind */
 } Plan;
 
-void plan_clear_conditions(Plan *plan);
 void plan_free(Plan *plan);
 DEFINE_AUTO(Plan, plan_free)
 
@@ -197,6 +193,11 @@ static inline PartitionPlan *topic_plan_partition(const TopicPlan *topic, int32_
                 ->partitions[topic_partition(topic->topic, index) - topic->topic->partitions.items];
 }
 
+/* Takes one of the facts' topics, and gives null for null. */
+static inline TopicPlan *plan_topic(const Plan *plan, const Topic *topic) {
+    return topic ? &plan->topics.items[topic - plan->facts->topics.items] : nullptr;
+}
+
 static inline bool is_guarded(const TopicPlan *topic) {
     return !topic->rule || topic->rule->guard;
 }
@@ -207,6 +208,9 @@ static inline bool can_lose_to_size(const TopicPlan *topic) {
 }
 
 bool topic_plan_sets(const TopicPlan *topic);
+/* Whether it sets a key or trims. */
+bool topic_plan_changes(const TopicPlan *topic);
+bool topic_plan_lowers(const TopicPlan *topic, Key key);
 /* A key's value once the plan is applied. */
 int64_t topic_plan_value(const TopicPlan *topic, Key key);
 /* Values as the assessment takes them: the planned ones only if the topic is `applied`. */
@@ -218,7 +222,6 @@ int64_t topic_history_ms(const Plan *plan, const TopicPlan *topic);
 int64_t deleted_bytes_add(int64_t total, int64_t bytes);
 /* Whether the snapshot lacks something that the controller would look up before it decides. */
 bool plan_is_in_doubt(const Plan *plan);
-const char *condition_status_name(ConditionStatus status);
 
 /* A key's value before our first write, which is its value now if there was none. */
 int64_t original_value(const Topic *topic, Key key);

@@ -1,5 +1,4 @@
-/* Why a topic is held or left alone, or a condition has its status. Users see the names, so none of
- * them may change. */
+/* Why a topic is held or left alone, or a condition has its status. */
 #pragma once
 
 #include <stdint.h>
@@ -8,88 +7,10 @@
 
 typedef enum : uint8_t {
     REASON_NONE,
-    REASON_ACCESS_DENIED,
-    REASON_AT_RISK,
-    REASON_AWAITING_STRIMZI,
-    REASON_AWAITING_TOPICS,
-    REASON_BROKER_KEEPS_THEM,
-    REASON_CAPACITY_UNKNOWN,
-    REASON_CLAIMS_UNREADABLE,
-    REASON_COMPACTED,
-    REASON_CONFIG_UNREADABLE,
-    REASON_CONFLICTS,
-    REASON_CRUISE_CONTROL,
-    REASON_DEFAULTS_FAILED,
-    REASON_DISK_FULL,
-    REASON_DRY_RUN,
-    REASON_EXCLUDED,
-    REASON_EXTENDED,
-    REASON_FALLBACK_UNKNOWN,
-    REASON_FILLING,
-    REASON_FITS,
-    REASON_GROUP_UNREADABLE,
-    REASON_GROUPS_UNKNOWN,
-    REASON_HIDDEN_TOPICS,
-    REASON_IN_SYNC,
-    REASON_INTERNAL,
-    REASON_INTERVAL_TOO_LONG,
-    REASON_INVALID_SPEC,
-    REASON_KEPT_IN_LEDGERS,
-    REASON_KEPT_ON_PURPOSE,
-    REASON_MEASURING,
-    REASON_NEEDS_CONTROLLER,
-    REASON_NEEDS_RESTART,
-    REASON_NO_READERS,
-    REASON_NO_RULE,
-    REASON_NOT_ENFORCED,
-    REASON_NOT_KEPT,
-    REASON_NOT_KEPT_YET,
-    REASON_NOT_MANAGED,
-    REASON_NOT_READ_BACK,
-    REASON_NOT_RESTORED,
-    REASON_NOTHING_FITS,
-    REASON_OFFSET_RETENTION_UNKNOWN,
-    REASON_OFFSETS_EXPIRE_FIRST,
-    REASON_OVER_CEILING,
-    REASON_OWNED,
-    REASON_OWNER_UNKNOWN,
-    REASON_PARTITION_UNREADABLE,
-    REASON_PAUSED,
-    REASON_POLICY_CHANGED,
-    REASON_POLICY_UNREADABLE,
-    REASON_PROTECTED,
-    REASON_RECONCILED,
-    REASON_RECORDS_LOST,
-    REASON_RECORDS_POSSIBLY_LOST,
-    REASON_RELEASED,
-    REASON_REVERTED,
-    REASON_SECRET_UNREADABLE,
-    REASON_SHADOWED,
-    REASON_SIZES_UNKNOWN,
-    REASON_STATE_UNREADABLE,
-    REASON_STATE_UNWRITABLE,
-    REASON_STREAMS,
-    REASON_SUPERSEDED,
-    REASON_SUSPENDED,
-    REASON_SWEEP_UNKNOWN,
-    REASON_TIERING_INCOMPLETE,
-    REASON_TIMED_OUT,
-    REASON_TIMESTAMPS_UNKNOWN,
-    REASON_TOPICS_FAILED,
-    REASON_TOPICS_UNKNOWN,
-    REASON_TRIM_DENIED,
-    REASON_UNDERSCORE,
-    REASON_UNREACHABLE,
-    REASON_UNREAD,
-    REASON_UNREADABLE,
-    REASON_UNSUPPORTED,
-    REASON_VERIFYING,
-    REASON_VOLUME_OFFLINE,
-    REASON_WOULD_CUT,
-    REASON_WOULD_EXPIRE,
-    REASON_WOULD_REFUSE_BATCHES,
-    REASON_WOULD_STOP_REPLICATION,
-    REASON_WRITE_FAILED,
+#define REASON(code, ...) REASON_##code,
+#include "controller/model/reason_table.h"
+#undef REASON
+    REASON_COUNT,
 } ReasonCode;
 
 /* A code for programs and a sentence for people. A zeroed one is no reason. */
@@ -98,13 +19,12 @@ typedef struct {
     char *text;
 } Reason;
 
-/* The first reason stays. */
+/* With the table's sentence, or with the particulars. The first reason stays. */
+#define reason_say(reason, code) reason_give(reason, code, "%s", reason_sentence(code))
 void reason_give(Reason *reason, ReasonCode code, const char *format, ...) PRINTF_LIKE(3, 4);
 void reason_clear(Reason *reason);
 
-/* Null for REASON_NONE. */
+/* Each gives null for what the table does not have. */
 const char *reason_name(ReasonCode code);
-/* REASON_NONE for a name that is not one. */
-ReasonCode reason_named(const char *name);
-/* What ends a hold. It is empty where the reason's own sentence says that, and null if unknown. */
+const char *reason_sentence(ReasonCode code);
 const char *reason_remedy(ReasonCode code);

@@ -13,13 +13,13 @@ typedef struct {
     int64_t below_ms;    /* INT64_MAX if nothing is known */
 } StampBounds;
 
-StampBounds timeline_bounds(const Partition *partition, int64_t offset);
+StampBounds timeline_bounds(const PartitionHistory *history, int64_t offset);
 /* An offset that no record stamped at or after the time lies before. */
-int64_t timeline_offset_at_most(const Partition *partition, int64_t time_ms);
+int64_t timeline_offset_at_most(const PartitionHistory *history, int64_t time_ms);
 
 /* Interpolated between the known points. UNKNOWN if there are too few. */
-int64_t timeline_guess_time(const Partition *partition, int64_t now_ms, int64_t offset);
-int64_t timeline_guess_offset(const Partition *partition, int64_t now_ms, int64_t time_ms);
+int64_t timeline_guess_time(const PartitionHistory *history, int64_t now_ms, int64_t offset);
+int64_t timeline_guess_offset(const PartitionHistory *history, int64_t now_ms, int64_t time_ms);
 
 /* Unread records must be stamped at or after this time for the topic's limit to be lowered to
  * `retention_ms`. */
@@ -31,7 +31,7 @@ int64_t timeline_risk_threshold(const Plan *plan, int64_t retention_ms);
 bool timeline_at_risk(const Plan *plan, const PartitionPlan *partition, int64_t retention_ms);
 /* Whether enough is known of where the rule's minRetention begins, if it has one. */
 bool timeline_bounds_min_retention(const Plan *plan, const TopicPlan *topic,
-                                   const Partition *partition);
+                                   const PartitionHistory *history);
 /* The first partition that is at risk, or null. */
 const PartitionPlan *timeline_find_at_risk(const Plan *plan, const TopicPlan *topic,
                                            int64_t retention_ms);

@@ -9,7 +9,7 @@ constexpr int64_t FOLLOWER_FETCH_BYTES = MIB;
 /* And for fetch.max.bytes, by which a leader bounds every fetch, whatever the follower asks for. */
 constexpr int64_t ANY_FETCH_BYTES = 55 * MIB;
 
-const char *const *snapshot_topic_keys(void) {
+const char *const *topic_config_keys(void) {
     static const char *const keys[] = {"retention.ms",
                                        "local.retention.ms",
                                        "remote.copy.lag.ms",
@@ -106,18 +106,18 @@ int64_t topic_size_limit(const Topic *topic) {
                        topic->settings[KEY_RETENTION_BYTES].value);
 }
 
-int64_t snapshot_broker_number(const Snapshot *snapshot, const char *key, int64_t fallback) {
-    const json_t *value = json_at(snapshot->broker_config, key);
+int64_t facts_broker_number(const Facts *facts, const char *key, int64_t fallback) {
+    const json_t *value = json_at(facts->broker_config, key);
     int64_t number = 0;
     return key_parse(json_string_value(value), &number) ? number : json_integer_or(value, fallback);
 }
 
-int64_t snapshot_follower_fetch_bytes(const Snapshot *snapshot) {
-    int64_t assumed = snapshot->broker_config_error ? ANY_FETCH_BYTES : FOLLOWER_FETCH_BYTES;
-    return min64(snapshot_broker_number(snapshot, "replica.fetch.max.bytes", assumed), INT32_MAX);
+int64_t facts_follower_fetch_bytes(const Facts *facts) {
+    int64_t assumed = facts->broker_config_error ? ANY_FETCH_BYTES : FOLLOWER_FETCH_BYTES;
+    return min64(facts_broker_number(facts, "replica.fetch.max.bytes", assumed), INT32_MAX);
 }
 
-bool snapshot_inherited(const Snapshot *snapshot, Key key, int64_t *value) {
+bool facts_inherited(const Facts *facts, Key key, int64_t *value) {
     /* In the order in which a broker looks at them. */
     static const struct {
         Key key;
@@ -138,7 +138,7 @@ bool snapshot_inherited(const Snapshot *snapshot, Key key, int64_t *value) {
         {KEY_SEGMENT_BYTES, "log.segment.bytes", 1},
     };
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        int64_t number = snapshot_broker_number(snapshot, sources[i].name, INT64_MIN);
+        int64_t number = facts_broker_number(facts, sources[i].name, INT64_MIN);
         if (sources[i].key != key || number == INT64_MIN)
             continue;
         *value = number < 0 ? number : min64(number, INT64_MAX / sources[i].unit) * sources[i].unit;
@@ -147,19 +147,19 @@ bool snapshot_inherited(const Snapshot *snapshot, Key key, int64_t *value) {
     return false;
 }
 
-static int64_t broker_period_ms(const Snapshot *snapshot, const char *key, int64_t default_ms) {
-    return min64(max64(snapshot_broker_number(snapshot, key, default_ms), 0), 365 * DAY_MS);
+static int64_t broker_period_ms(const Facts *facts, const char *key, int64_t default_ms) {
+    return min64(max64(facts_broker_number(facts, key, default_ms), 0), 365 * DAY_MS);
 }
 
-int64_t snapshot_sweep_ms(const Snapshot *snapshot) {
-    return broker_period_ms(snapshot, "log.retention.check.interval.ms", 5 * MINUTE_MS);
+int64_t facts_sweep_ms(const Facts *facts) {
+    return broker_period_ms(facts, "log.retention.check.interval.ms", 5 * MINUTE_MS);
 }
 
-int64_t snapshot_delete_delay_ms(const Snapshot *snapshot) {
-    return broker_period_ms(snapshot, "log.segment.delete.delay.ms", MINUTE_MS);
+int64_t facts_delete_delay_ms(const Facts *facts) {
+    return broker_period_ms(facts, "log.segment.delete.delay.ms", MINUTE_MS);
 }
 
-int64_t topic_delete_delay_ms(const Snapshot *snapshot, const Topic *topic) {
+int64_t topic_delete_delay_ms(const Facts *facts, const Topic *topic) {
     int64_t own_ms = topic->settings[KEY_FILE_DELETE_DELAY_MS].value;
-    return own_ms < 0 ? snapshot_delete_delay_ms(snapshot) : min64(own_ms, 365 * DAY_MS);
+    return own_ms < 0 ? facts_delete_delay_ms(facts) : min64(own_ms, 365 * DAY_MS);
 }

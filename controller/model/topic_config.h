@@ -1,10 +1,10 @@
 /* What a topic's and the brokers' settings mean, and their JSON form. */
 #pragma once
 
-#include "controller/model/snapshot.h"
+#include "controller/model/facts.h"
 
 /* The names of the topic settings that `topic_set_config` reads, ending with null. */
-const char *const *snapshot_topic_keys(void);
+const char *const *topic_config_keys(void);
 /* Takes a setting as Kafka spells it. Ignores unknown keys, and fails if a number is not one. */
 bool topic_set_config(Topic *topic, const char *key, const char *value, bool overridden);
 
@@ -17,12 +17,12 @@ const char *topic_tiering_obstacle(const Topic *topic);
 Key topic_size_key(const Topic *topic);
 int64_t topic_size_limit(const Topic *topic);
 
-int64_t snapshot_broker_number(const Snapshot *snapshot, const char *key, int64_t fallback);
+int64_t facts_broker_number(const Facts *facts, const char *key, int64_t fallback);
 /* The most of one partition that a follower appends at once. A segment must hold it. */
-int64_t snapshot_follower_fetch_bytes(const Snapshot *snapshot);
+int64_t facts_follower_fetch_bytes(const Facts *facts);
 /* What a topic with no override has. False if the brokers did not say. */
-bool snapshot_inherited(const Snapshot *snapshot, Key key, int64_t *value);
+bool facts_inherited(const Facts *facts, Key key, int64_t *value);
 /* The time between Kafka's retention sweeps, and until a deleted segment leaves the disk. */
-int64_t snapshot_sweep_ms(const Snapshot *snapshot);
-int64_t snapshot_delete_delay_ms(const Snapshot *snapshot);
-int64_t topic_delete_delay_ms(const Snapshot *snapshot, const Topic *topic);
+int64_t facts_sweep_ms(const Facts *facts);
+int64_t facts_delete_delay_ms(const Facts *facts);
+int64_t topic_delete_delay_ms(const Facts *facts, const Topic *topic);

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "controller/kafka/client/metadata.h"
+#include "controller/model/facts.h"
 #include "controller/model/policy/policy.h"
-#include "controller/model/snapshot.h"
 #include "k8s/client.h"
 
-typedef enum {
+typedef enum : uint8_t {
     CLAIM_FOR_DATA,   /* or for nothing that its name tells */
     CLAIM_FOR_EXTRAS, /* a broker's text logs or its tiered cache, beside its claim for data */
     CLAIM_FOR_QUORUM, /* ZooKeeper's or a KRaft controller's */
 } ClaimUse;
 
 /* What says that a claim is its broker's. */
-typedef enum {
+typedef enum : uint8_t {
     CLAIM_BY_NUMBER, /* the end of its name, plus the offset */
     CLAIM_BY_GUESS,  /* the end of its name alone, since the offset leads to no broker */
     CLAIM_BY_LABEL,
@@ -51,6 +51,6 @@ char *claims_data_beside(const char *name);
 void claims_find_brokers(Claims *claims, const KafkaMetadata *metadata, const char *ns);
 
 /* Gives a claim, its size, a note or a doubt to each of one broker's volumes. `log_bytes` has what
- * each holds, or UNKNOWN. `last` is the snapshot before, or null. It is in claims_assign.c. */
+ * each holds, or UNKNOWN. `last` is of the pass before, or null. It is in claims_assign.c. */
 void claims_assign(const Claims *claims, Volume *volumes, const int64_t *log_bytes, size_t count,
-                   const Snapshot *last);
+                   const Facts *last);

@@ -286,7 +286,7 @@ static char *doubt_broker(const Claims *claims, const Directory *directory) {
     return nullptr;
 }
 
-typedef enum { PAIRING_NEW, PAIRING_TRUSTED, PAIRING_DOUBTED } Precedent;
+typedef enum : uint8_t { PAIRING_NEW, PAIRING_TRUSTED, PAIRING_DOUBTED } Precedent;
 
 /* The policy's status stands in for the pass before, so that a restart changes no verdict. */
 static Precedent reported_precedent(const Directory *directory) {
@@ -351,7 +351,7 @@ static char *doubt_size(const Directory *directory) {
 }
 
 /* What a broker that is down holds, by the live copies of its replicas in the pass before. */
-static int64_t estimate_log_bytes(const Snapshot *last, const Volume *before) {
+static int64_t estimate_log_bytes(const Facts *last, const Volume *before) {
     int64_t bytes = 0;
     vec_foreach (topic, &last->topics)
         vec_foreach (partition, &topic->partitions)
@@ -361,7 +361,7 @@ static int64_t estimate_log_bytes(const Snapshot *last, const Volume *before) {
     return bytes ?: UNKNOWN;
 }
 
-static Directory look_at(Volume *volume, int64_t log_bytes, const Snapshot *last) {
+static Directory look_at(Volume *volume, int64_t log_bytes, const Facts *last) {
     Directory directory = {.volume = volume, .log_bytes = log_bytes};
     if (!last)
         return directory;
@@ -395,7 +395,7 @@ static void check(const Claims *claims, const Directory *directory) {
 }
 
 void claims_assign(const Claims *claims, Volume *volumes, const int64_t *log_bytes, size_t count,
-                   const Snapshot *last) {
+                   const Facts *last) {
     Directories all = {0};
     for (size_t i = 0; i < count; i++)
         find_candidates(vec_push(&all, look_at(&volumes[i], log_bytes[i], last)), claims);

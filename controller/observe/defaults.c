@@ -47,9 +47,9 @@ static json_t *read_defaults(const Observer *observer, Error *error) {
     return TAKE(defaults);
 }
 
-void defaults_observe(const Observer *observer, Snapshot *snapshot) {
+void defaults_observe(const Observer *observer, Facts *facts) {
     AUTO_ERROR(error);
-    snapshot->defaults = read_defaults(observer, &error);
-    if (!snapshot->defaults)
-        snapshot->defaults_error = text_copy(error.message);
+    facts->defaults = read_defaults(observer, &error);
+    if (!facts->defaults)
+        facts->defaults_error = text_copy(error.message);
 }

@@ -1,7 +1,7 @@
-/* The brokers' cluster-wide defaults, for a snapshot. */
+/* The brokers' cluster-wide defaults. */
 #pragma once
 
 #include "controller/observe/observe.h"
 
-/* Fills the snapshot's `defaults`, or says in `defaults_error` why they cannot be read. */
-void defaults_observe(const Observer *observer, Snapshot *snapshot);
+/* Fills `defaults`, or says in `defaults_error` why they cannot be read. */
+void defaults_observe(const Observer *observer, Facts *facts);

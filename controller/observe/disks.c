@@ -4,7 +4,7 @@
 #include "controller/model/plan.h"
 #include "controller/plan/sizing/volumes.h"
 
-/* A broker's volumes are adjacent in the snapshot. */
+/* A broker's volumes are adjacent in the facts. */
 typedef struct {
     int32_t id;
     size_t first, count;
@@ -13,16 +13,11 @@ typedef struct {
 typedef VEC(Broker) Brokers;
 
 static int compare_brokers(const void *a, const void *b) {
-    int32_t first = ((const Broker *)a)->id;
-    int32_t second = ((const Broker *)b)->id;
-    return (first > second) - (first < second);
+    return COMPARE(((const Broker *)a)->id, ((const Broker *)b)->id);
 }
 
 static Broker *find_broker(const Brokers *brokers, int32_t id) {
-    if (!brokers->count)
-        return nullptr;
-    return bsearch(&(Broker){.id = id}, brokers->items, brokers->count, sizeof(Broker),
-                   compare_brokers);
+    return vec_search(brokers, &(Broker){.id = id}, compare_brokers);
 }
 
 static Broker *ensure_broker(Brokers *brokers, int32_t id) {
@@ -48,17 +43,9 @@ static Brokers list_brokers(const DiskSources *sources) {
     return brokers;
 }
 
-static const Volume *find_volume(const Snapshot *snapshot, int32_t broker, const char *log_dir) {
-    if (snapshot)
-        vec_foreach (volume, &snapshot->volumes)
-            if (volume->broker == broker && text_equal(volume->log_dir, log_dir))
-                return volume;
-    return nullptr;
-}
-
-static Volume *add_volume(Snapshot *snapshot, Broker *broker, const char *log_dir) {
+static Volume *add_volume(Facts *facts, Broker *broker, const char *log_dir) {
     broker->count++;
-    Volume *volume = snapshot_add_volume(snapshot, nullptr, broker->id);
+    Volume *volume = facts_add_volume(facts, nullptr, broker->id);
     volume->log_dir = text_copy(log_dir);
     return volume;
 }
@@ -68,31 +55,31 @@ static bool is_on_disk(const KafkaLogDir *dir) {
     return !text_starts_with(dir->path, "remote://");
 }
 
-static void add_volumes(Snapshot *snapshot, const DiskSources *sources, Broker *broker) {
-    broker->first = snapshot->volumes.count;
+static void add_volumes(Facts *facts, const DiskSources *sources, Broker *broker) {
+    broker->first = facts->volumes.count;
     if (broker->answer) {
         vec_foreach (dir, &broker->answer->dirs) {
             if (!is_on_disk(dir))
                 continue;
-            Volume *volume = add_volume(snapshot, broker, dir->path);
+            Volume *volume = add_volume(facts, broker, dir->path);
             volume->offline = dir->error.kind != ERROR_NONE;
             /* An elastic file system reports 2^63 - 1 bytes. */
-            volume->total_bytes = min64(dir->total_bytes, SNAPSHOT_LARGEST_NUMBER);
-            volume->usable_bytes = min64(dir->usable_bytes, SNAPSHOT_LARGEST_NUMBER);
+            volume->total_bytes = min64(dir->total_bytes, JSON_LARGEST_NUMBER);
+            volume->usable_bytes = min64(dir->usable_bytes, JSON_LARGEST_NUMBER);
         }
     } else if (sources->last) {
         vec_foreach (known, &sources->last->volumes)
             if (known->broker == broker->id)
-                add_volume(snapshot, broker, known->log_dir);
+                add_volume(facts, broker, known->log_dir);
     }
     if (!broker->count)
-        add_volume(snapshot, broker, nullptr);
-    Volume *volumes = &snapshot->volumes.items[broker->first];
+        add_volume(facts, broker, nullptr);
+    Volume *volumes = &facts->volumes.items[broker->first];
     for (size_t i = 0; i < broker->count; i++) {
         volumes[i].id = broker->count == 1 ? text_format("broker-%d", broker->id)
                                            : text_format("broker-%d/%zu", broker->id, i);
-        volumes[i].offline |= !broker->answer && !snapshot->sizes_error;
-        const Volume *known = find_volume(sources->last, broker->id, volumes[i].log_dir);
+        volumes[i].offline |= !broker->answer && !facts->sizes_error;
+        const Volume *known = facts_volume(sources->last, broker->id, volumes[i].log_dir);
         if (known && (volumes[i].offline || !broker->answer)) {
             volumes[i].total_bytes = known->total_bytes;
             volumes[i].other_bytes = known->other_bytes;
@@ -103,47 +90,45 @@ static void add_volumes(Snapshot *snapshot, const DiskSources *sources, Broker *
 
 /* Where a replica is if its broker does not say: where it was, or on a directory that is offline.
  */
-static size_t likely_volume(const Snapshot *snapshot, const Snapshot *last, const Broker *broker,
+static size_t likely_volume(const Facts *facts, const Facts *last, const Broker *broker,
                             const char *topic, int32_t index) {
     if (broker->count == 1)
         return broker->first;
-    const Topic *known_topic = last ? snapshot_topic(last, topic) : nullptr;
-    const Partition *known = known_topic ? topic_partition(known_topic, index) : nullptr;
+    const Partition *known = topic_partition(facts_topic(last, topic), index);
     for (size_t i = 0; known && i < known->replicas.count; i++) {
         const Volume *was = &last->volumes.items[known->replicas.items[i].volume];
         const Volume *now =
-            was->broker == broker->id ? find_volume(snapshot, broker->id, was->log_dir) : nullptr;
+            was->broker == broker->id ? facts_volume(facts, broker->id, was->log_dir) : nullptr;
         if (now)
-            return (size_t)(now - snapshot->volumes.items);
+            return (size_t)(now - facts->volumes.items);
     }
     for (size_t i = broker->first; i < broker->first + broker->count; i++)
-        if (snapshot->volumes.items[i].offline)
+        if (facts->volumes.items[i].offline)
             return i;
     return broker->first;
 }
 
-static Replica *find_replica(const Snapshot *snapshot, const Topic *topic, int32_t index,
+static Replica *find_replica(const Facts *facts, const Topic *topic, int32_t index,
                              int32_t broker) {
-    const Partition *partition = topic ? topic_partition(topic, index) : nullptr;
+    const Partition *partition = topic_partition(topic, index);
     if (partition)
         vec_foreach (replica, &partition->replicas)
-            if (snapshot->volumes.items[replica->volume].broker == broker)
+            if (facts->volumes.items[replica->volume].broker == broker)
                 return replica;
     return nullptr;
 }
 
 /* Returns the bytes of all logs in the directory. */
-static int64_t place_replicas(Snapshot *snapshot, const KafkaLogDir *dir, Volume *volume) {
+static int64_t place_replicas(Facts *facts, const KafkaLogDir *dir, Volume *volume) {
     int64_t logs = 0;
     vec_foreach (listed, &dir->topics) {
-        const Topic *topic = snapshot_topic(snapshot, listed->name);
+        const Topic *topic = facts_topic(facts, listed->name);
         vec_foreach (size, &listed->replicas) {
             int64_t bytes = max64(size->bytes, 0);
-            Replica *replica = find_replica(snapshot, topic, size->partition, volume->broker);
-            size_t index = (size_t)(volume - snapshot->volumes.items);
+            Replica *replica = find_replica(facts, topic, size->partition, volume->broker);
+            size_t index = (size_t)(volume - facts->volumes.items);
             if (replica && size->future) {
-                vec_push(&topic_partition(topic, size->partition)->replicas,
-                         {index, bytes, true, UNKNOWN});
+                vec_push(&topic_partition(topic, size->partition)->replicas, {index, bytes, true});
             } else if (replica) {
                 replica->volume = index;
                 replica->bytes = bytes;
@@ -162,16 +147,15 @@ static void measure_other_files(const Storage *storage, Volume *volume, int64_t 
         volume->other_bytes = max64(max64(capacity - volume->usable_bytes, 0) - logs, 0);
 }
 
-static void measure_volumes(Snapshot *snapshot, const DiskSources *sources, const Broker *broker) {
-    Volume *volumes = &snapshot->volumes.items[broker->first];
+static void measure_volumes(Facts *facts, const DiskSources *sources, const Broker *broker) {
+    Volume *volumes = &facts->volumes.items[broker->first];
     AUTO_FREE int64_t *log_bytes = NEW_ARRAY(int64_t, broker->count);
     for (size_t i = 0; i < broker->count; i++) {
         log_bytes[i] = UNKNOWN;
         for (size_t d = 0; broker->answer && !volumes[i].offline && d < broker->answer->dirs.count;
              d++)
             if (text_equal(broker->answer->dirs.items[d].path, volumes[i].log_dir))
-                log_bytes[i] =
-                    place_replicas(snapshot, &broker->answer->dirs.items[d], &volumes[i]);
+                log_bytes[i] = place_replicas(facts, &broker->answer->dirs.items[d], &volumes[i]);
     }
     if (sources->storage->claims.count)
         claims_assign(sources->claims, volumes, log_bytes, broker->count, sources->last);
@@ -180,41 +164,41 @@ static void measure_volumes(Snapshot *snapshot, const DiskSources *sources, cons
             measure_other_files(sources->storage, &volumes[i], log_bytes[i]);
 }
 
-static void explain_missing_sizes(Snapshot *snapshot, const KafkaLogDirs *log_dirs) {
+static void explain_missing_sizes(Facts *facts, const KafkaLogDirs *log_dirs) {
     vec_foreach (answer, log_dirs)
         if (!answer->error.kind)
             return;
-    snapshot->sizes_error =
+    facts->sizes_error =
         text_format("the brokers do not tell their partitions' sizes: %s",
                     log_dirs->count ? log_dirs->items[0].error.message : "none is live");
 }
 
-static void add_replicas(Snapshot *snapshot, const DiskSources *sources, const Brokers *brokers,
+static void add_replicas(Facts *facts, const DiskSources *sources, const Brokers *brokers,
                          size_t index) {
-    Topic *topic = &snapshot->topics.items[index];
+    Topic *topic = &facts->topics.items[index];
     vec_foreach (partition, &topic->partitions) {
         const KafkaPartition *listed =
             &sources->metadata->topics.items[index].partitions.items[partition->index];
         vec_foreach (id, &listed->replicas) {
             const Broker *broker = find_broker(brokers, *id);
             size_t volume =
-                likely_volume(snapshot, sources->last, broker, topic->name, partition->index);
-            bool incoming = broker->answer && !snapshot->volumes.items[volume].offline &&
+                likely_volume(facts, sources->last, broker, topic->name, partition->index);
+            bool incoming = broker->answer && !facts->volumes.items[volume].offline &&
                             !partition->unreadable && !kafka_is_in_sync(listed, id);
             /* Its broker lists it only once it has begun to copy. */
-            vec_push(&partition->replicas, {volume, incoming ? 0 : UNKNOWN, incoming, UNKNOWN});
+            vec_push(&partition->replicas, {volume, incoming ? 0 : UNKNOWN, incoming});
         }
     }
 }
 
-void disks_add(Snapshot *snapshot, const DiskSources *sources) {
-    explain_missing_sizes(snapshot, sources->log_dirs);
+void disks_add(Facts *facts, const DiskSources *sources) {
+    explain_missing_sizes(facts, sources->log_dirs);
     Brokers brokers = list_brokers(sources);
     vec_foreach (broker, &brokers)
-        add_volumes(snapshot, sources, broker);
-    for (size_t t = 0; t < snapshot->topics.count; t++)
-        add_replicas(snapshot, sources, &brokers, t);
+        add_volumes(facts, sources, broker);
+    for (size_t t = 0; t < facts->topics.count; t++)
+        add_replicas(facts, sources, &brokers, t);
     vec_foreach (broker, &brokers)
-        measure_volumes(snapshot, sources, broker);
+        measure_volumes(facts, sources, broker);
     vec_clear(&brokers);
 }

@@ -1,4 +1,4 @@
-/* A snapshot's volumes, and the replicas on them. */
+/* The brokers' volumes, and the replicas on them. */
 #pragma once
 
 #include "controller/kafka/client/log_dirs.h"
@@ -10,8 +10,8 @@ typedef struct {
     const Claims *claims;
     const KafkaMetadata *metadata;
     const KafkaLogDirs *log_dirs;
-    const Snapshot *last; /* stands in for brokers that do not answer; may be null */
+    const Facts *last; /* stands in for brokers that do not answer; may be null */
 } DiskSources;
 
-/* The snapshot has the metadata's topics and partitions already, in the same order. */
-void disks_add(Snapshot *snapshot, const DiskSources *sources);
+/* The facts have the metadata's topics and partitions already, in the same order. */
+void disks_add(Facts *facts, const DiskSources *sources);

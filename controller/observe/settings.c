@@ -53,7 +53,7 @@ static void note_highest(HighestDefaults *highest, const KafkaConfigs *configs) 
     for (size_t i = 0; i < COUNT_OF(LIMIT_KEYS); i++) {
         int64_t *known = &highest->values[LIMIT_KEYS[i]];
         int64_t value = 0;
-        if (snapshot_inherited(&(Snapshot){.broker_config = own}, LIMIT_KEYS[i], &value) &&
+        if (facts_inherited(&(Facts){.broker_config = own}, LIMIT_KEYS[i], &value) &&
             limit_is_below(*known, value))
             *known = max64(value, UNLIMITED);
     }
@@ -67,23 +67,23 @@ static void inherit_highest(Topic *topic, const HighestDefaults *highest) {
     }
 }
 
-static bool add_broker_config(const Observer *observer, Snapshot *snapshot,
-                              HighestDefaults *highest, Error *error) {
+static bool add_broker_config(const Observer *observer, Facts *facts, HighestDefaults *highest,
+                              Error *error) {
     SCOPED(kafka_broker_configs_clear) KafkaBrokerConfigs brokers = {0};
     if (!kafka_broker_configs(observer->kafka, BROKER_KEYS, &brokers, observer->deadline, error))
         return false;
     vec_foreach (broker, &brokers) {
         vec_foreach (config, &broker->configs)
-            merge_broker_config(snapshot->broker_config, config);
+            merge_broker_config(facts->broker_config, config);
         note_highest(highest, &broker->configs);
         const KafkaConfig *kept = kafka_config_find(&broker->configs, "offsets.retention.minutes");
         int64_t minutes = 0;
         if (kept && number_parse(kept->value, &minutes) && minutes > 0)
-            snapshot->offsets.longest_retention_ms = max64(snapshot->offsets.longest_retention_ms,
-                                                           min64(minutes, INT32_MAX) * MINUTE_MS);
+            facts->longest_offset_retention_ms =
+                max64(facts->longest_offset_retention_ms, min64(minutes, INT32_MAX) * MINUTE_MS);
     }
-    if (!json_object_size(snapshot->broker_config) && brokers.count)
-        snapshot->broker_config_error = text_copy(brokers.items[0].error.message);
+    if (!json_object_size(facts->broker_config) && brokers.count)
+        facts->broker_config_error = text_copy(brokers.items[0].error.message);
     return true;
 }
 
@@ -102,24 +102,24 @@ static void take_config(Topic *topic, const KafkaTopicConfig *answer) {
         topic->error = text_copy(failure);
 }
 
-static bool add_topic_configs(const Observer *observer, Snapshot *snapshot, Error *error) {
+static bool add_topic_configs(const Observer *observer, Facts *facts, Error *error) {
     SCOPED(kafka_topic_configs_clear) KafkaTopicConfigs answers = {0};
-    vec_foreach (topic, &snapshot->topics)
+    vec_foreach (topic, &facts->topics)
         vec_push(&answers, {.topic = topic->name});
-    if (!kafka_topic_configs(observer->kafka, &answers, snapshot_topic_keys(), observer->deadline,
+    if (!kafka_topic_configs(observer->kafka, &answers, topic_config_keys(), observer->deadline,
                              error))
         return false;
     for (size_t i = 0; i < answers.count; i++)
-        take_config(&snapshot->topics.items[i], &answers.items[i]);
+        take_config(&facts->topics.items[i], &answers.items[i]);
     return true;
 }
 
-bool settings_add(const Observer *observer, Snapshot *snapshot, Error *error) {
+bool settings_add(const Observer *observer, Facts *facts, Error *error) {
     HighestDefaults highest = {0};
-    if (!add_broker_config(observer, snapshot, &highest, error) ||
-        !add_topic_configs(observer, snapshot, error))
+    if (!add_broker_config(observer, facts, &highest, error) ||
+        !add_topic_configs(observer, facts, error))
         return false;
-    vec_foreach (topic, &snapshot->topics)
+    vec_foreach (topic, &facts->topics)
         inherit_highest(topic, &highest);
     return true;
 }

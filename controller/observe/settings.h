@@ -1,7 +1,7 @@
-/* The settings of the brokers and of a snapshot's topics. */
+/* The settings of the brokers and of their topics. */
 #pragma once
 
 #include "controller/observe/observer.h"
 
 /* It touches no partition or group, so another thread may read those meanwhile. */
-[[nodiscard]] bool settings_add(const Observer *observer, Snapshot *snapshot, Error *error);
+[[nodiscard]] bool settings_add(const Observer *observer, Facts *facts, Error *error);

@@ -5,9 +5,9 @@ void change_set(TopicPlan *topic, Key key, int64_t value) {
         topic->changes[key] = (Change){CHANGE_SET, value};
 }
 
-static bool default_is_ours(const Snapshot *snapshot, Key key) {
+static bool default_is_ours(const Facts *facts, Key key) {
     AUTO_FREE char *name = text_format("log.%s", key_name(key));
-    const json_t *found = json_at(snapshot->defaults, name);
+    const json_t *found = json_at(facts->defaults, name);
     return json_at(found, "original") &&
            !text_equal(json_text_at(found, "cluster"), json_text_at(found, "original"));
 }
@@ -24,14 +24,14 @@ Change change_to_original(const Plan *plan, TopicPlan *topic, Key key) {
     Change change = {original->overridden ? CHANGE_SET : CHANGE_UNSET, original->value};
     /* The brokers' default may have changed since. Where they do not tell, the guard could not
      * judge it, so the old value is set instead. */
-    if (change.kind == CHANGE_UNSET && !snapshot_inherited(plan->snapshot, key, &change.value) &&
+    if (change.kind == CHANGE_UNSET && !facts_inherited(plan->facts, key, &change.value) &&
         !key_is_tiering(key)) {
         topic->restored[key] = now->value == original->value;
         change.kind = topic->restored[key] ? CHANGE_NONE : CHANGE_SET;
     }
     /* A default of ours must not cut a topic that leaves. It inherits again once that is gone. */
     if (change.kind == CHANGE_UNSET && key != KEY_SEGMENT_BYTES &&
-        limit_is_below(change.value, original->value) && default_is_ours(plan->snapshot, key))
+        limit_is_below(change.value, original->value) && default_is_ours(plan->facts, key))
         return (Change){now->value == original->value ? CHANGE_NONE : CHANGE_SET, original->value};
     return change;
 }
@@ -64,14 +64,14 @@ void hold_for_unread(TopicPlan *topic, const PartitionPlan *partition, Key key, 
             &topic->held, REASON_UNREAD,
             "%s does not drop to %s yet: group \"%s\" has old unread records in partition %d, "
             "and only the younger ones before them keep retention.ms away",
-            key_name(key), limit, partition->group->name, index);
-    else if (partition->group && (partition->slowest <= partition->keep_from || key_is_time(key) ||
-                                  key == KEY_SEGMENT_BYTES))
+            key_name(key), limit, partition->reader->name, index);
+    else if (partition->reader && (partition->slowest <= partition->keep_from || key_is_time(key) ||
+                                   key == KEY_SEGMENT_BYTES))
         reason_give(
             &topic->held, REASON_UNREAD,
             "%s does not drop to %s yet: group \"%s\" has unread records in partition %d%s",
-            key_name(key), limit, partition->group->name, index,
-            topic->topic->read_denied
+            key_name(key), limit, partition->reader->name, index,
+            topic->history->read_denied
                 ? "; grant Read on the topic to tell whether they are only transaction markers"
                 : "");
     else

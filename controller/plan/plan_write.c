@@ -114,7 +114,7 @@ static json_t *volume_to_json(const VolumePlan *volume) {
 json_t *lag_to_json(const Lag *lag) {
     if (!lag->records)
         return nullptr;
-    json_t *json = json_pack("{s:o,s:o}", "group", json_text(lag->group->name), "topic",
+    json_t *json = json_pack("{s:o,s:o}", "group", json_text(lag->reader->name), "topic",
                              json_text(lag->topic->topic->name));
     json_put_known(json, "records", lag->records);
     json_put_known(json, "ageMs", lag->age_ms);
@@ -129,21 +129,58 @@ static json_t *loss_to_json(const Loss *loss) {
                      loss->possible ? json_true() : nullptr);
 }
 
+static const struct {
+    const char *name, *words;
+} OFFSET_ACTIONS[ACTION_KINDS] = {
+    [ACTION_RESTORE_OFFSET] = {"Restore", "puts back the expired offsets"},
+    [ACTION_EXTEND_OFFSET] = {"Extend", "extends the offsets"},
+    [ACTION_PROBE] = {"Probe", "commits an offset that tests whether extensions hold"},
+    [ACTION_SAVE_LEDGER] = {"SaveLedger", "saves a ledger for the offsets"},
+    [ACTION_REMOVE_LEDGER] = {"RemoveLedger", "removes its ledger"},
+};
+
+char *describe_offset_action(const Action *action, size_t partitions) {
+    Buffer text = {};
+    buffer_printf(&text, "%s", OFFSET_ACTIONS[action->kind].words);
+    if (action->topic)
+        buffer_printf(&text, " on %zu partition%s of %s", partitions, partitions == 1 ? "" : "s",
+                      action->topic->topic->name);
+    if (action->kind == ACTION_EXTEND_OFFSET)
+        buffer_printf(&text, ", to last %s", DURATION_TEXT(action->extension.retention_ms));
+    if (action->waits)
+        buffer_printf(&text, "; %s", reason_sentence(action->waits));
+    return buffer_take(&text);
+}
+
+json_t *offset_action_to_json(const Plan *plan, size_t index) {
+    const Action *action = &plan->actions.items[index];
+    if (!action->group)
+        return nullptr;
+    json_t *json = json_pack("{s:s,s:o,s:s*}", "action", OFFSET_ACTIONS[action->kind].name, "group",
+                             json_text(action->group), "waits", reason_name(action->waits));
+    if (action->topic)
+        json_object_update_new(
+            json, json_pack("{s:o,s:i,s:I}", "topic", json_text(action->topic->topic->name),
+                            "partition", action->partition, "offset", (json_int_t)action->offset));
+    if (action->kind == ACTION_EXTEND_OFFSET)
+        json_put_known(json, "retentionMs", action->extension.retention_ms);
+    return json;
+}
+
 json_t *plan_outline_to_json(const Plan *plan) {
-    json_t *json = json_pack("{s:[],s:[],s:[],s:[],s:[]}", "topics", "volumes", "lags", "losses",
-                             "conditions");
+    json_t *json = json_pack("{s:[],s:[],s:[],s:[],s:[],s:[]}", "topics", "volumes", "lags",
+                             "offsets", "losses", "conditions");
     vec_foreach (volume, &plan->volumes)
         json_array_append_new(json_at(json, "volumes"), volume_to_json(volume));
-    json_put_if_any(json, "warnings", unmatched_patterns(plan));
+    SCOPED(strings_clear) Strings warnings = unmatched_patterns(plan);
+    vec_foreach (warning, &warnings)
+        json_append_at(json, "warnings", json_text(*warning));
     if (plan->defaults.count)
         json_object_set_new(json, "brokerDefaults", defaults_to_json(plan));
     vec_foreach (loss, &plan->losses)
         json_array_append_new(json_at(json, "losses"), loss_to_json(loss));
     vec_foreach (condition, &plan->conditions)
-        json_array_append_new(json_at(json, "conditions"),
-                              json_pack("{s:s,s:s,s:s,s:o}", "type", condition->type, "status",
-                                        condition_status_name(condition->status), "reason",
-                                        reason_name(condition->reason), "message",
-                                        json_text(condition->message)));
+        json_append_at(json, "conditions",
+                       fields_write(CONDITION_FIELDS, condition, json_object()));
     return json;
 }

@@ -4,14 +4,14 @@
 
 #include "common/number.h"
 #include "controller/model/timeline.h"
+#include "controller/plan/actions.h"
 #include "controller/plan/conditions/disk_safe.h"
 #include "controller/plan/conditions/offsets_safe.h"
 #include "controller/plan/conditions/records_safe.h"
 #include "controller/plan/defaults/defaults.h"
 #include "controller/plan/deletions.h"
 #include "controller/plan/guard/guard.h"
-#include "controller/plan/offsets/offsets.h"
-#include "controller/plan/readers.h"
+#include "controller/plan/readers/readers.h"
 #include "controller/plan/scope.h"
 #include "controller/plan/sizing/demand.h"
 #include "controller/plan/sizing/reassignment.h"
@@ -21,23 +21,24 @@
 #include "controller/plan/sizing/valid_settings.h"
 #include "controller/plan/sizing/volumes.h"
 
-Plan *plan_begin(const Policy *policy, const Snapshot *snapshot) {
+Plan *plan_begin(const Policy *policy, const History *history) {
+    const Facts *facts = history->facts;
     Plan *plan = NEW(Plan);
-    plan->policy = policy;
-    plan->snapshot = snapshot;
-    plan->sweep_ms = (double)snapshot_sweep_ms(snapshot);
+    *plan = (Plan){policy, facts, history, .sweep_ms = (double)facts_sweep_ms(facts)};
     plan->horizon_ms = 2 * (plan->sweep_ms + (double)policy->interval_ms);
-    vec_reserve(&plan->topics, snapshot->topics.count);
-    vec_foreach (topic, &snapshot->topics) {
+    vec_reserve(&plan->topics, facts->topics.count);
+    vec_foreach (known, &history->topics) {
+        const Topic *topic = known->topic;
         PartitionPlan *partitions = NEW_ARRAY(PartitionPlan, topic->partitions.count);
         for (size_t i = 0; i < topic->partitions.count; i++)
             partitions[i] =
-                (PartitionPlan){&topic->partitions.items[i], .copy_limit_bytes = INFINITY};
-        vec_push(&plan->topics,
-                 {.topic = topic,
-                  .partitions = partitions,
-                  .delete_delay_ms = (double)topic_delete_delay_ms(snapshot, topic)});
-        plan->urgent |= topic->unmeasured && policy->storage.managed;
+                (PartitionPlan){&topic->partitions.items[i], &known->partitions.items[i],
+                                .copy_limit_bytes = INFINITY};
+        vec_push(&plan->topics, {topic, known, topic->block.code ? &topic->block : &known->reverted,
+                                 .partitions = partitions,
+                                 .delete_delay_ms = (double)topic_delete_delay_ms(facts, topic),
+                                 .unconfirmed = known->writes.state == WRITE_TAKEN});
+        plan->urgent |= topic->lagging || (known->unmeasured && policy->storage.managed);
     }
     scope_topics(plan);
     readers_find(plan);
@@ -63,22 +64,20 @@ static void obey_pins(TopicPlan *topic) {
     }
 }
 
-void topic_plan_obey_block(TopicPlan *topic) {
-    const Reason *block = &topic->topic->block;
-    if (!block->code || (!topic_plan_sets(topic) && !topic->trims.count))
+static void obey_block(TopicPlan *topic) {
+    const Reason *block = topic->block;
+    if (!block->code || !topic_plan_changes(topic))
         return;
     memset(topic->changes, 0, sizeof(topic->changes));
     vec_clear(&topic->trims);
-    topic->applied = false;
-    topic->deletes_bytes = 0;
     reason_clear(&topic->held);
     reason_give(&topic->held, block->code, "%s", block->text);
 }
 
 static void note_what_is_missing(const Plan *plan, TopicPlan *topic) {
-    vec_foreach (partition, &topic->topic->partitions)
-        topic->undecided |= !partition->unreadable && !partition->notes.stamps_failed &&
-                            !timeline_bounds_min_retention(plan, topic, partition);
+    vec_foreach (history, &topic->history->partitions)
+        topic->undecided |= !history->partition->unreadable && !history->stamps_failed &&
+                            !timeline_bounds_min_retention(plan, topic, history);
     topic->undecided |= plan->lacks_groups;
 }
 
@@ -93,12 +92,11 @@ static void decide(const Plan *plan, TopicPlan *topic) {
         note_what_is_missing(plan, topic);
     settings_make_valid(plan, topic);
     obey_pins(topic);
-    topic_plan_obey_block(topic);
+    obey_block(topic);
     topic->deletes_bytes = deletions_estimate(plan, topic);
 }
 
-Plan *plan_make(const Policy *policy, const Snapshot *snapshot) {
-    Plan *plan = plan_begin(policy, snapshot);
+void plan_finish(Plan *plan) {
     demand_estimate(plan);
     volumes_lay_out(plan);
     sizing_allot(plan);
@@ -106,18 +104,19 @@ Plan *plan_make(const Policy *policy, const Snapshot *snapshot) {
     vec_foreach (topic, &plan->topics)
         decide(plan, topic);
     defaults_decide(plan);
+    actions_list(plan);
     plan_assess(plan);
+}
+
+Plan *plan_make(const Policy *policy, const History *history) {
+    Plan *plan = plan_begin(policy, history);
+    plan_finish(plan);
     return plan;
 }
 
 void plan_assess(Plan *plan) {
-    plan_clear_conditions(plan);
+    conditions_clear(&plan->conditions);
     assess_disk(plan);
     assess_records(plan);
-    assess_offsets(plan);
-}
-
-void plan_assess_offsets(Plan *plan) {
-    free(plan->conditions.items[--plan->conditions.count].message);
     assess_offsets(plan);
 }

@@ -4,7 +4,7 @@
 
 #include "controller/model/plan.h"
 
-typedef enum {
+typedef enum : uint8_t {
     QUESTION_OLDEST, /* the first record's timestamp */
     QUESTION_TIME,   /* the first offset stamped at or after the time `about` */
     QUESTION_TAIL,   /* whether only transaction markers lie from the offset `about` on */
@@ -14,9 +14,16 @@ typedef enum {
 typedef struct {
     QuestionKind kind;
     const Topic *topic;
-    Partition *partition;
+    const Partition *partition;
     int64_t about;
     int32_t bytes;
+
+    /* The answer. */
+    bool failed, denied;
+    bool has_records; /* in the tail */
+    int64_t offset;   /* the first two kinds; negative if there is no such record */
+    int64_t stamp_ms; /* of that record, or of the first batch; negative if it has none */
+    Stretch stretch;
 } Question;
 typedef VEC(Question) Questions;
 
@@ -24,16 +31,11 @@ typedef VEC(Question) Questions;
  */
 constexpr int MOST_QUESTION_ROUNDS = 8;
 
-/* The questions point into the snapshot. The caller clears the list. */
-Questions questions_for(const Policy *policy, Snapshot *snapshot);
-/* What a plan's trims and backlogs rest on and nobody has measured. Plan again after the answers.
- */
+/* For a plan that has only begun: the timestamps that it needs. The caller clears each list. */
+Questions questions_for_times(const Plan *plan);
+/* For a finished one: what its trims and backlogs rest on and nobody has measured. */
 Questions questions_for_sizes(const Plan *plan);
+void questions_clear(Questions *questions);
 
-/* For the first two kinds: what ListOffsets said. Both are negative if it found no record. */
-void question_answer(const Question *question, int64_t offset, int64_t timestamp_ms);
-void question_fail(const Snapshot *snapshot, const Question *question);
-/* A tail that cannot be read has records. */
-void question_answer_tail(const Question *question, bool has_records);
-/* `stamp_ms` is that of the first batch, and negative if it has none. */
-void question_answer_size(const Question *question, Stretch stretch, int64_t stamp_ms);
+/* Keeps the answers. A plan that was made from the history is then out of date. */
+void history_take_answers(History *history, const Questions *questions);

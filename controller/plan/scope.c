@@ -67,11 +67,11 @@ static void spare_from_wildcards(const Policy *policy, const Topic *topic, Reaso
 static const Rule *choose_rule(const Policy *policy, const Topic *topic, Reason *left_alone) {
     const Rule *rule = policy_rule_for(policy, topic->name);
     if (is_kafkas_own(topic))
-        reason_give(left_alone, REASON_INTERNAL, "it is one of Kafka's own topics");
+        reason_say(left_alone, REASON_INTERNAL);
     else if (globs_match(&policy->exclude_topics, topic->name))
-        reason_give(left_alone, REASON_EXCLUDED, "it matches excludeTopics");
+        reason_say(left_alone, REASON_EXCLUDED);
     else if (!rule)
-        reason_give(left_alone, REASON_NO_RULE, "no rule matches it");
+        reason_say(left_alone, REASON_NO_RULE);
     else if (!rule_names(rule, topic->name))
         spare_from_wildcards(policy, topic, left_alone);
     return left_alone->code ? nullptr : rule;
@@ -85,7 +85,7 @@ const Rule *scope_rule(const Policy *policy, const Topic *topic) {
 
 void scope_topics(Plan *plan) {
     const Policy *policy = plan->policy;
-    bool owns_storage = policy->storage.managed && !plan->snapshot->storage_owner;
+    bool owns_storage = policy->storage.managed && !plan->facts->storage_owner;
     vec_foreach (topic, &plan->topics) {
         const Rule *rule = choose_rule(policy, topic->topic, &topic->left_alone);
         topic->rule = rule;
@@ -97,7 +97,7 @@ void scope_topics(Plan *plan) {
         topic->wants_size &= !topic->yields_size;
         topic->dry_run = policy->dry_run || (rule && rule->dry_run);
         /* A whole policy's dry run shows what would be, so there its changes count as made. */
-        topic->applied = (policy->dry_run || !topic->dry_run) && !topic->topic->write_failed &&
-                         !topic->topic->block.code && !topic->topic->error;
+        topic->applied = (policy->dry_run || !topic->dry_run) && !topic->history->write_failed &&
+                         !topic->block->code && !topic->topic->error;
     }
 }

@@ -8,16 +8,16 @@ constexpr int MOST_SENTENCES = 20;
 typedef struct {
     const Plan *plan;
     Strings names; /* of the topics, borrowed; filled when first needed */
-    json_t *sentences;
+    Strings sentences;
     size_t count;
 } Search;
 
 /* A topic that the pattern matches, and if it can, one that gets the rule. */
 static const Topic *find_match(const Plan *plan, const char *pattern, const Rule *rule) {
     if (!strpbrk(pattern, "*?"))
-        return snapshot_topic(plan->snapshot, pattern);
+        return facts_topic(plan->facts, pattern);
     const Topic *found = nullptr;
-    vec_foreach (topic, &plan->snapshot->topics) {
+    vec_foreach (topic, &plan->facts->topics) {
         if (!glob_matches(pattern, topic->name))
             continue;
         found = topic;
@@ -29,7 +29,7 @@ static const Topic *find_match(const Plan *plan, const char *pattern, const Rule
 
 static const char *nearest_topic(Search *search, const char *pattern) {
     if (!search->names.count)
-        vec_foreach (topic, &search->plan->snapshot->topics)
+        vec_foreach (topic, &search->plan->facts->topics)
             vec_push(&search->names, topic->name);
     return suggest_nearest(pattern, &search->names);
 }
@@ -44,24 +44,24 @@ static void check(Search *search, const char *pattern, const Rule *rule) {
     AUTO_FREE char *field = rule ? text_format("spec.topics[%td]", rule - policy->rules.items)
                                  : text_copy("spec.excludeTopics");
     const char *nearest = topic ? nullptr : nearest_topic(search, pattern);
-    json_array_append_new(
-        search->sentences,
-        topic ? json_textf("%s: \"%s\" has no effect, since spec.topics[%td] takes %s first", field,
-                           pattern, winner - policy->rules.items, topic->name)
-              : json_textf("%s: \"%s\" matches no topic%s%s%s", field, pattern,
-                           nearest ? "; did you mean " : "", nearest ?: "", nearest ? "?" : ""));
+    vec_push(&search->sentences,
+             topic ? text_format("%s: \"%s\" has no effect, since spec.topics[%td] takes %s first",
+                                 field, pattern, winner - policy->rules.items, topic->name)
+                   : text_format("%s: \"%s\" matches no topic%s%s%s", field, pattern,
+                                 nearest ? "; did you mean " : "", nearest ?: "",
+                                 nearest ? "?" : ""));
 }
 
-json_t *unmatched_patterns(const Plan *plan) {
-    Search search = {plan, .sentences = json_array()};
+Strings unmatched_patterns(const Plan *plan) {
+    Search search = {plan, .count = 0};
     vec_foreach (rule, &plan->policy->rules)
         vec_foreach (pattern, &rule->match)
             check(&search, *pattern, rule);
     vec_foreach (pattern, &plan->policy->exclude_topics)
         check(&search, *pattern, nullptr);
     if (search.count > MOST_SENTENCES)
-        json_array_append_new(search.sentences, json_textf("%zu more patterns have no effect",
-                                                           search.count - MOST_SENTENCES));
+        vec_push(&search.sentences,
+                 text_format("%zu more patterns have no effect", search.count - MOST_SENTENCES));
     vec_clear(&search.names);
     return search.sentences;
 }

@@ -3,5 +3,5 @@
 
 #include "controller/model/plan.h"
 
-/* A sentence for each, with the nearest topic's name. The caller owns the array. */
-json_t *unmatched_patterns(const Plan *plan);
+/* A sentence for each, with the nearest topic's name. The caller clears the list. */
+Strings unmatched_patterns(const Plan *plan);

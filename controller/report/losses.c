@@ -6,7 +6,6 @@
 #include "common/number.h"
 #include "controller/plan/plan_write.h"
 
-#define SECTION "losses"
 /* Kept once the group has moved on. One that it is still stuck at is kept up to the second. */
 constexpr int MOST_PAST_LOSSES = 200;
 constexpr int MOST_LOSSES = 20000;
@@ -30,7 +29,7 @@ static int compare_latest_first(const void *a, const void *b) {
 
 static Entries sorted_entries(const State *state) {
     Entries entries = {0};
-    json_foreach_member (key, record, state_section(state, SECTION))
+    json_foreach_member (key, record, state_section(state, LOSSES_SECTION))
         vec_push(&entries, {key, record});
     vec_sort(&entries, compare_latest_first);
     return entries;
@@ -61,26 +60,26 @@ static void forget_oldest(State *state, const Plan *plan) {
             strings_add(&doomed, entry->key);
     vec_clear(&entries);
     vec_foreach (key, &doomed)
-        state_put(state, SECTION, *key, nullptr);
+        state_put(state, LOSSES_SECTION, *key, nullptr);
 }
 
 /* Returns how many records are newly lost. */
-static int64_t record(Pass *pass, const Loss *loss) {
-    State *state = pass->session->state;
+static int64_t record(Reporter *reporter, const Plan *plan, const Loss *loss) {
+    State *state = reporter->state;
     AUTO_FREE char *group = name_of(loss);
     AUTO_FREE char *key = key_of(loss);
-    const json_t *known = state_get(state, SECTION, key);
+    const json_t *known = state_get(state, LOSSES_SECTION, key);
     int64_t known_end = json_integer_or(json_at(known, "lastOffset"), loss->first - 1) + 1;
-    if (loss->end <= known_end || (!known && json_object_size(state_section(state, SECTION)) >=
-                                                 MOST_LOSSES + MOST_PAST_LOSSES))
+    if (loss->end <= known_end ||
+        (!known &&
+         json_object_size(state_section(state, LOSSES_SECTION)) >= MOST_LOSSES + MOST_PAST_LOSSES))
         return 0;
-    AUTO_FREE char *time = clock_format(pass->snapshot->now_ms, 0);
-    state_put(state, SECTION, key,
-              json_pack("{s:s,s:o,s:i,s:o,s:o,s:s,s:o*}", "group", group, "topic",
-                        json_text(loss->topic->name), "partition", loss->partition, "firstOffset",
-                        json_textf("%" PRId64, loss->first), "lastOffset",
-                        json_textf("%" PRId64, loss->end - 1), "time", time, "possible",
-                        loss->possible ? json_true() : nullptr));
+    AUTO_FREE char *time = clock_format(plan->facts->now_ms, 0);
+    AUTO_FREE char *first = text_format("%" PRId64, loss->first);
+    AUTO_FREE char *last = text_format("%" PRId64, loss->end - 1);
+    StatusLoss entry = {group, loss->topic->name, first,         last,
+                        time,  loss->partition,   loss->possible};
+    state_put(state, LOSSES_SECTION, key, fields_write(STATUS_LOSS_FIELDS, &entry, json_object()));
     log_warn(loss->possible ? "records were deleted that may have been unread"
                             : "unread records were deleted",
              LOG_TEXT("group", group), LOG_TEXT("topic", loss->topic->name),
@@ -89,18 +88,18 @@ static int64_t record(Pass *pass, const Loss *loss) {
     return loss->end - known_end;
 }
 
-void losses_record(Pass *pass) {
-    State *state = pass->session->state;
-    if (json_object_size(state_section(state, SECTION)) + pass->plan->losses.count > MOST_LOSSES)
-        forget_oldest(state, pass->plan);
-    if (pass->plan->losses.count > MOST_LOSSES)
+void losses_record(Reporter *reporter, const Plan *plan) {
+    State *state = reporter->state;
+    if (json_object_size(state_section(state, LOSSES_SECTION)) + plan->losses.count > MOST_LOSSES)
+        forget_oldest(state, plan);
+    if (plan->losses.count > MOST_LOSSES)
         log_warn("there are more losses than can be recorded",
-                 LOG_NUMBER("losses", pass->plan->losses.count), LOG_NUMBER("limit", MOST_LOSSES));
+                 LOG_NUMBER("losses", plan->losses.count), LOG_NUMBER("limit", MOST_LOSSES));
     const Loss *first = nullptr;
     size_t grown = 0;
-    vec_foreach (loss, &pass->plan->losses) {
-        int64_t records = record(pass, loss);
-        Counters *counters = &pass->session->counters;
+    vec_foreach (loss, &plan->losses) {
+        int64_t records = record(reporter, plan, loss);
+        Counters *counters = &reporter->counters;
         counters->records_lost =
             add_saturating(counters->records_lost, loss->possible ? 0 : records);
         first = records && !first ? loss : first;
@@ -108,17 +107,17 @@ void losses_record(Pass *pass) {
     }
     if (!first)
         return;
-    forget_oldest(state, pass->plan);
+    forget_oldest(state, plan);
     AUTO_FREE char *text = describe_loss(first);
-    pass_event(pass, true, first->possible ? "RecordsPossiblyLost" : "RecordsLost", "%s%s", text,
-               grown > 1 ? "; the log lists more" : "");
+    reporter_event(reporter, true, first->possible ? "RecordsPossiblyLost" : "RecordsLost", "%s%s",
+                   text, grown > 1 ? "; the log lists more" : "");
 }
 
-json_t *losses_latest(const State *state) {
-    json_t *latest = json_array();
+void losses_add_latest(const State *state, Status *status) {
     Entries entries = sorted_entries(state);
+    AUTO_ERROR(damage);
     for (size_t i = 0; i < entries.count && i < LOSSES_IN_STATUS; i++)
-        json_array_append_new(latest, json_deep_copy(entries.items[i].record));
+        fields_read(STATUS_LOSS_FIELDS, entries.items[i].record, vec_push(&status->losses, {}),
+                    &damage);
     vec_clear(&entries);
-    return latest;
 }

@@ -1,9 +1,11 @@
 /* A lasting record of unread records that were deleted. */
 #pragma once
 
-#include "controller/apply/pass.h"
+#include "controller/report/reporter.h"
+
+#define LOSSES_SECTION "losses"
 
 /* Adds new losses to the state, with an event and a log line. */
-void losses_record(Pass *pass);
-/* For status: the latest ones. The caller owns the array. */
-json_t *losses_latest(const State *state);
+void losses_record(Reporter *reporter, const Plan *plan);
+/* Gives the status the latest ones. */
+void losses_add_latest(const State *state, Status *status);

@@ -1,7 +1,6 @@
 #include "controller/report/metrics.h"
 
 #include "common/number.h"
-#include "controller/apply/pass.h"
 #include "controller/plan/offsets/offsets.h"
 #include "controller/plan/sizing/volumes.h"
 
@@ -38,40 +37,37 @@ COUNTER(TRIMS, "trims_total", "Partitions trimmed of records that were read.");
 COUNTER(LOST, "records_lost_total",
         "Records deleted before a protected group read them, per group.");
 COUNTER(REQUESTS, "kafka_requests_total", "Requests sent to Kafka over the current connections.");
-
-static const Metric TIME_TO_EXPIRY = {
-    "kafka_retention_group_time_to_offset_expiry_seconds", METRIC_GAUGE,
-    "The least time until an idle group's offsets on the topic expire; absent if unknown."};
-static const Metric EXTENSIONS = {"kafka_retention_offset_extensions_total", METRIC_COUNTER,
-                                  "Positions committed again with a retention time."};
-static const Metric OFFSET_FAILURES = {
-    "kafka_retention_offset_extension_failures_total", METRIC_COUNTER,
-    "Failed attempts to extend, save or restore a group's positions."};
-static const Metric RESTORES = {"kafka_retention_offset_restores_total", METRIC_COUNTER,
-                                "Positions that the controller put back from a ledger."};
+GAUGE(TIME_TO_EXPIRY, "group_time_to_offset_expiry_seconds",
+      "The least time until an idle group's offsets on the topic expire; absent if unknown.");
+COUNTER(EXTENSIONS, "offset_extensions_total", "Positions committed again with a retention time.");
+COUNTER(OFFSET_FAILURES, "offset_extension_failures_total",
+        "Failed attempts to extend, save or restore a group's positions.");
+COUNTER(RESTORES, "offset_restores_total", "Positions that the controller put back from a ledger.");
 
 static double seconds(int64_t ms) {
     return (double)ms / SECOND_MS;
 }
 
-void export_counters(const Session *session, Metrics *metrics) {
-    const Counters *counters = &session->counters;
+void export_standing(const Reporter *reporter, const Kafka *kafka, Metrics *metrics) {
+    const Counters *counters = &reporter->counters;
     metrics_add(metrics, &WRITTEN, (double)counters->topics_written);
     metrics_add(metrics, &FAILURES, (double)counters->write_failures);
     metrics_add(metrics, &DRIFTS, (double)counters->drifts_corrected);
     metrics_add(metrics, &TRIMS, (double)counters->trims);
     metrics_add(metrics, &LOST, (double)counters->records_lost);
-    if (!session->kafka)
+    metrics_add(metrics, &EXTENSIONS, (double)counters->offsets_extended);
+    metrics_add(metrics, &OFFSET_FAILURES, (double)counters->offset_failures);
+    metrics_add(metrics, &RESTORES, (double)counters->offsets_restored);
+    vec_foreach (condition, &reporter->status.conditions)
+        if (condition->type)
+            metrics_add(metrics, &CONDITION, 1, "type", condition_type_name(condition->type),
+                        "status", condition_status_name(condition->status), "reason",
+                        reason_name(condition->reason));
+    if (!kafka)
         return;
-    KafkaRequestCounts requests = kafka_request_counts(session->kafka);
+    KafkaRequestCounts requests = kafka_request_counts(kafka);
     metrics_add(metrics, &REQUESTS, (double)requests.reads, "kind", "read");
     metrics_add(metrics, &REQUESTS, (double)requests.writes, "kind", "write");
-}
-
-void export_conditions(const Pass *pass, Metrics *metrics) {
-    json_foreach (condition, json_at(status_current(pass), "conditions"))
-        metrics_add(metrics, &CONDITION, 1, "type", json_text_at(condition, "type"), "status",
-                    json_text_at(condition, "status"), "reason", json_text_at(condition, "reason"));
 }
 
 static void export_volume(const VolumePlan *volume, Metrics *metrics) {
@@ -105,84 +101,52 @@ static void export_topic(const Plan *plan, const TopicPlan *topic, Metrics *metr
         metrics_add_labelled(metrics, &SIZE, (double)topic_bytes(topic->topic), labels);
 }
 
-/* Takes the group's positions on the lag's topic, and moves `next` past them. */
-static size_t count_unknown_partitions(const Lag *lag, size_t topic_index, size_t *next) {
-    const Topic *topic = lag->topic->topic;
-    size_t unknown = 0;
-    vec_foreach (log, &topic->partitions)
-        unknown += log->unreadable || log->end > log->start;
-    for (; *next < lag->group->positions.count; ++*next) {
-        const Position *position = &lag->group->positions.items[*next];
-        if (position->topic != topic_index)
-            break;
-        const Partition *log = topic_partition(topic, position->partition);
-        if (log && !log->unreadable && log->end > log->start && position->offset <= log->end)
-            unknown--;
-    }
-    return unknown;
-}
-
 /* The guard takes a partition with no position as wholly unread. As lag, that would be a guess. */
-static void export_lags(const Plan *plan, Metrics *metrics) {
-    size_t next_position = 0;
-    vec_foreach (lag, &plan->lags) {
-        const char *const labels[] = {"group", lag->group->name, "topic", lag->topic->topic->name,
-                                      nullptr};
-        if (lag > plan->lags.items && lag->group != lag[-1].group)
-            next_position = 0;
-        size_t unknown = count_unknown_partitions(lag, (size_t)(lag->topic - plan->topics.items),
-                                                  &next_position);
-        if (unknown) {
-            metrics_add_labelled(metrics, &UNKNOWN_LAGS, (double)unknown, labels);
-        } else {
-            metrics_add_labelled(metrics, &LAG_RECORDS, (double)lag->records, labels);
-            if (lag->age_ms != UNKNOWN)
-                metrics_add_labelled(metrics, &LAG_TIME, seconds(lag->age_ms), labels);
-        }
-        if (lag->time_to_loss_ms != UNKNOWN)
-            metrics_add_labelled(metrics, &TIME_TO_LOSS, seconds(lag->time_to_loss_ms), labels);
-    }
+static void export_lag(const Lag *lag, Metrics *metrics) {
+    const char *const labels[] = {"group", lag->reader->name, "topic", lag->topic->topic->name,
+                                  nullptr};
+    if (lag->unknown_partitions)
+        metrics_add_labelled(metrics, &UNKNOWN_LAGS, (double)lag->unknown_partitions, labels);
+    else
+        metrics_add_labelled(metrics, &LAG_RECORDS, (double)lag->records, labels);
+    if (!lag->unknown_partitions && lag->age_ms != UNKNOWN)
+        metrics_add_labelled(metrics, &LAG_TIME, seconds(lag->age_ms), labels);
+    if (lag->time_to_loss_ms != UNKNOWN)
+        metrics_add_labelled(metrics, &TIME_TO_LOSS, seconds(lag->time_to_loss_ms), labels);
 }
 
-void export_plan(const Pass *pass, Metrics *metrics) {
-    const Plan *plan = pass->plan;
-    double counts[TOPIC_STATE_COUNT] = {0};
-    vec_foreach (volume, &plan->volumes)
-        export_volume(volume, metrics);
-    vec_foreach (topic, &plan->topics) {
-        counts[pass_topic_state(pass, topic)]++;
-        export_topic(plan, topic, metrics);
-    }
-    for (int state = 0; state < TOPIC_STATE_COUNT; state++)
-        metrics_add(metrics, &TOPICS, counts[state], "state", topic_state_name(state));
-    if (pass->session->lag_metrics)
-        export_lags(plan, metrics);
-}
-
-static void export_group(const OffsetRules *rules, const Group *group, Metrics *metrics) {
-    const Snapshot *snapshot = rules->plan->snapshot;
+static void export_expiries(const Plan *plan, const OffsetRules *rules, const GroupHistory *history,
+                            Metrics *metrics) {
+    const Group *group = history->group;
     int64_t first_ms = INT64_MAX;
     for (size_t i = 0; i < group->positions.count; i++) {
         const Position *position = &group->positions.items[i];
-        first_ms = min64(first_ms, offsets_decide(rules, group, i).expiry_ms);
+        first_ms = min64(first_ms, offsets_decide(plan, rules, history, i).expiry_ms);
         if (i + 1 < group->positions.count && position[1].topic == position->topic)
             continue;
         if (first_ms)
-            metrics_add(metrics, &TIME_TO_EXPIRY,
-                        (double)max64(first_ms - snapshot->now_ms, 0) / SECOND_MS, "group",
-                        group->name, "topic", snapshot->topics.items[position->topic].name);
+            metrics_add(metrics, &TIME_TO_EXPIRY, seconds(max64(first_ms - plan->facts->now_ms, 0)),
+                        "group", group->name, "topic",
+                        plan->facts->topics.items[position->topic].name);
         first_ms = INT64_MAX;
     }
 }
 
-void export_offsets(const Pass *pass, Metrics *metrics) {
-    const Counters *counters = &pass->session->counters;
-    metrics_add(metrics, &EXTENSIONS, (double)counters->offsets_extended);
-    metrics_add(metrics, &OFFSET_FAILURES, (double)counters->offset_failures);
-    metrics_add(metrics, &RESTORES, (double)counters->offsets_restored);
-    if (!pass->plan || !pass->session->lag_metrics)
+void export_plan(const Plan *plan, bool with_groups, Metrics *metrics) {
+    double counts[TOPIC_STATES] = {};
+    vec_foreach (volume, &plan->volumes)
+        export_volume(volume, metrics);
+    vec_foreach (topic, &plan->topics) {
+        counts[topic_plan_state(topic)]++;
+        export_topic(plan, topic, metrics);
+    }
+    for (int state = 0; state < TOPIC_STATES; state++)
+        metrics_add(metrics, &TOPICS, counts[state], "state", topic_state_name(state));
+    if (!with_groups)
         return;
-    OffsetRules rules = offset_rules(pass->plan);
-    vec_foreach (group, &pass->snapshot->groups)
-        export_group(&rules, group, metrics);
+    vec_foreach (lag, &plan->lags)
+        export_lag(lag, metrics);
+    OffsetRules rules = offset_rules(plan->policy, plan->history);
+    vec_foreach (group, &plan->history->groups)
+        export_expiries(plan, &rules, group, metrics);
 }

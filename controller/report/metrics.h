@@ -1,11 +1,10 @@
 /* A pass's figures as metrics. */
 #pragma once
 
-#include "common/metrics.h"
-#include "controller/apply/pass.h"
+#include "controller/kafka/client/kafka.h"
+#include "controller/report/reporter.h"
 
-void export_offsets(const Pass *pass, Metrics *metrics);
-void export_counters(const Session *session, Metrics *metrics);
-/* From the status, so that they are there also after a pass that failed. */
-void export_conditions(const Pass *pass, Metrics *metrics);
-void export_plan(const Pass *pass, Metrics *metrics);
+/* The counters and the conditions, which are there also after a pass that failed. `kafka` may be
+ * null. */
+void export_standing(const Reporter *reporter, const Kafka *kafka, Metrics *metrics);
+void export_plan(const Plan *plan, bool with_groups, Metrics *metrics);

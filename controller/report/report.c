@@ -10,7 +10,6 @@ constexpr size_t VOLUMES_LIMIT_BYTES = (size_t)64 << 10;
 constexpr size_t LAGS_LIMIT_BYTES = (size_t)32 << 10;
 constexpr size_t TOPICS_LIMIT_BYTES = (size_t)200 << 10;
 constexpr int LONGEST_TEXT_BYTES = 500;
-constexpr int LONGEST_MESSAGE_BYTES = 1024;
 /* This many of the largest topics come first, and then as many of those in trouble. */
 constexpr int LARGEST_FIRST = 50;
 
@@ -22,46 +21,36 @@ typedef struct {
 } Ranked;
 typedef VEC(Ranked) Ranking;
 
-typedef struct {
-    const Plan *plan;
-    bool carried_out;
-} Reporter;
-
 static int compare_ranked(const void *left, const void *right) {
     const Ranked *a = left, *b = right;
-    return (a->rank > b->rank) - (a->rank < b->rank)
-               ?: (a->size < b->size) - (a->size > b->size)
-               ?: (a->item > b->item) - (a->item < b->item);
+    return COMPARE(a->rank, b->rank) ?: COMPARE(b->size, a->size) ?: COMPARE(a->item, b->item);
 }
 
-/* Clears the ranking. */
-static json_t *take_first(const Reporter *reporter, Ranking *ranking, size_t limit_bytes,
-                          json_t *(*describe)(const Reporter *, const void *)) {
-    json_t *list = json_array();
-    size_t bytes = 0;
-    vec_sort(ranking, compare_ranked);
-    vec_foreach (ranked, ranking) {
-        AUTO_JSON *entry = describe(reporter, ranked->item);
-        bytes += json_dumpb(entry, nullptr, 0, JSON_COMPACT) + 1;
-        if (bytes > limit_bytes)
-            break;
-        json_array_append(list, entry);
-    }
-    vec_clear(ranking);
-    return list;
+/* Takes the entry's size from `left_bytes`, or frees it if it does not fit. */
+static bool fits(const Field *fields, void *entry, size_t *left_bytes) {
+    AUTO_JSON *json = fields_write(fields, entry, json_object());
+    if (!ckd_sub(left_bytes, *left_bytes, json_dumpb(json, nullptr, 0, JSON_COMPACT) + 1))
+        return true;
+    fields_clear(fields, entry);
+    return false;
 }
 
-static void put_text(json_t *object, const char *key, const char *text) {
-    if (!text || !*text)
-        return;
-    AUTO_FREE char *bounded = text_valid_utf8(text, LONGEST_TEXT_BYTES);
-    json_object_set_new(object, key, json_string(bounded));
-}
+/* Fills `list` from the ranking, which it clears. `entry` is evaluated for each `ranked`. */
+#define take_first(list, ranking, fields, limit_bytes, entry) \
+    do { \
+        size_t left_bytes = limit_bytes; \
+        vec_sort(ranking, compare_ranked); \
+        vec_foreach (ranked, ranking) { \
+            auto next = entry; \
+            if (!fits(fields, &next, &left_bytes)) \
+                break; \
+            vec_push(list, next); \
+        } \
+        vec_clear(ranking); \
+    } while (0)
 
-/* Zero and false are left out. */
-static void put_amount(json_t *object, const char *key, double amount) {
-    if (number_from_double(amount) > 0)
-        json_put_known(object, key, number_from_double(amount));
+static char *bounded(const char *text) {
+    return text ? text_valid_utf8(text, LONGEST_TEXT_BYTES) : nullptr;
 }
 
 static double fullness(const VolumePlan *volume) {
@@ -69,7 +58,8 @@ static double fullness(const VolumePlan *volume) {
                                       : 0;
 }
 
-static void put_largest_tenant(json_t *json, const VolumePlan *volume) {
+static VolumeFigures describe_volume(const Plan *plan, const VolumePlan *volume) {
+    const Volume *found = volume->volume;
     const TopicPlan *largest = nullptr;
     double most = 0;
     double bytes = 0;
@@ -77,52 +67,40 @@ static void put_largest_tenant(json_t *json, const VolumePlan *volume) {
     vec_foreach (load, &volume->loads) {
         bytes =
             load->bytes + (load > volume->loads.items && load[-1].topic == load->topic ? bytes : 0);
-        if (bytes > most) {
-            largest = load->topic;
-            most = bytes;
-        }
+        largest = bytes > most ? load->topic : largest;
+        most = fmax(most, bytes);
     }
-    put_text(json, "largestTopic", largest ? largest->topic->name : nullptr);
-    put_amount(json, "largestTopicBytes", most);
+    bool known = volume->capacity_bytes != UNKNOWN;
+    return (VolumeFigures){
+        .id = bounded(found->id),
+        .claim = bounded(found->claim),
+        .note = bounded(found->note),
+        .largest_topic = largest ? bounded(largest->topic->name) : nullptr,
+        .backlog_group = volume->backlog_reader ? bounded(volume->backlog_reader->name) : nullptr,
+        .broker = found->broker,
+        .offline = found->offline,
+        .stated_bytes = plan->policy->storage.capacity_bytes,
+        .claim_bytes = found->claim_bytes,
+        .total_bytes = found->total_bytes,
+        .used_bytes = volume->used_bytes,
+        .largest_topic_bytes = number_from_double(most),
+        .capacity_bytes = volume->capacity_bytes,
+        .threshold_bytes = known ? volume->threshold_bytes : UNKNOWN,
+        .ceiling_bytes = known ? volume->ceiling_bytes : UNKNOWN,
+        .other_bytes = known ? volume->other_bytes : UNKNOWN,
+        .unsized_bytes = known ? volume->unsized_bytes : UNKNOWN,
+        .budget_bytes = known ? volume->budget_bytes : UNKNOWN,
+        .sized_replicas = known ? (int64_t)volume->sized_replicas : UNKNOWN,
+        .time_to_full_ms = volume->time_to_full_ms};
 }
 
-static json_t *describe_volume(const Reporter *reporter, const void *item) {
-    const VolumePlan *volume = item;
-    json_t *json = json_object();
-    put_text(json, "id", volume->volume->id);
-    json_put_known(json, "broker", volume->volume->broker);
-    put_text(json, "claim", volume->volume->claim);
-    put_text(json, "note", volume->volume->note);
-    json_put_flag(json, "offline", volume->volume->offline);
-    put_amount(json, "statedBytes", (double)reporter->plan->policy->storage.capacity_bytes);
-    json_put_known(json, "claimBytes", volume->volume->claim_bytes);
-    json_put_known(json, "totalBytes", volume->volume->total_bytes);
-    json_put_known(json, "usedBytes", volume->used_bytes);
-    put_largest_tenant(json, volume);
-    put_text(json, "backlogGroup", volume->backlog_group ? volume->backlog_group->name : nullptr);
-    if (volume->capacity_bytes == UNKNOWN)
-        return json;
-    json_put_known(json, "capacityBytes", volume->capacity_bytes);
-    json_put_known(json, "thresholdBytes", volume->threshold_bytes);
-    json_put_known(json, "ceilingBytes", volume->ceiling_bytes);
-    json_put_known(json, "otherBytes", volume->other_bytes);
-    json_put_known(json, "unsizedBytes", volume->unsized_bytes);
-    json_put_known(json, "budgetBytes", volume->budget_bytes);
-    json_put_known(json, "sizedReplicas", (int64_t)volume->sized_replicas);
-    json_put_known(json, "timeToFullMs", volume->time_to_full_ms);
-    return json;
-}
-
-static json_t *describe_lag(const Reporter *, const void *item) {
-    const Lag *lag = item;
-    json_t *json = json_object();
-    put_text(json, "group", lag->group->name);
-    put_text(json, "topic", lag->topic->topic->name);
-    json_put_known(json, "members", lag->group->members);
-    json_put_known(json, "records", lag->records);
-    json_put_known(json, "ageMs", lag->age_ms);
-    json_put_known(json, "timeToLossMs", lag->time_to_loss_ms);
-    return json;
+static LagFigures describe_lag(const Lag *lag) {
+    return (LagFigures){bounded(lag->reader->name),
+                        bounded(lag->topic->topic->name),
+                        lag->reader->members,
+                        lag->records,
+                        lag->age_ms,
+                        lag->time_to_loss_ms};
 }
 
 /* The one that bounds the topic's share: with the least budget for each replica under Even, and
@@ -146,95 +124,82 @@ static const VolumePlan *tightest_volume(const Plan *plan, const TopicPlan *topi
     return tightest;
 }
 
-static json_t *describe_share(const Plan *plan, const TopicPlan *topic) {
+static ShareFigures describe_share(const Plan *plan, const TopicPlan *topic) {
     const Share *share = &topic->share;
-    const VolumePlan *volume = tightest_volume(plan, topic);
-    json_t *json = json_object();
-    put_text(json, "volume", volume ? volume->volume->id : nullptr);
-    put_amount(json, "evenBytes", share->even_bytes);
-    put_amount(json, "wantBytes", share->want_bytes);
-    put_amount(json, "needBytes", share->need_bytes);
-    put_amount(json, "fairBytes", share->fair_bytes);
-    put_amount(json, "limitBytes", share->limit_bytes);
-    put_amount(json, "settingBytes", share->setting_bytes);
-    if (share->history_bytes_per_ms > 0)
-        put_amount(json, "historyMs", share->limit_bytes / share->history_bytes_per_ms);
-    json_put_flag(json, "keepsUnread", topic->keeps_unread);
-    json_put_flag(json, "burstRoom", share_has_burst_room(share));
-    json_put_flag(json, "dropping", share->dropping);
-    return json;
+    double rate = share->history_bytes_per_ms;
+    return (ShareFigures){.volume = bounded(tightest_volume(plan, topic)->volume->id),
+                          .even_bytes = number_from_double(share->even_bytes),
+                          .want_bytes = number_from_double(share->want_bytes),
+                          .need_bytes = number_from_double(share->need_bytes),
+                          .fair_bytes = number_from_double(share->fair_bytes),
+                          .limit_bytes = number_from_double(share->limit_bytes),
+                          .setting_bytes = number_from_double(share->setting_bytes),
+                          .history_ms =
+                              rate > 0 ? number_from_double(share->limit_bytes / rate) : 0,
+                          .keeps_unread = topic->keeps_unread,
+                          .burst_room = share_has_burst_room(share),
+                          .dropping = share->dropping};
 }
 
-static void put_demand(json_t *json, const TopicPlan *topic) {
+static void add_demand(TopicFigures *figures, const TopicPlan *topic) {
     const PartitionPlan *behind = nullptr;
     double rate = 0;
     double largest = 0;
     partition_foreach (partition, topic) {
-        rate += partition->partition->bytes_per_second;
+        rate += partition->history->bytes_per_second;
         largest = fmax(largest, partition->size_bytes);
-        if (partition->group && (!behind || partition->unread_bytes > behind->unread_bytes))
+        if (partition->reader && (!behind || partition->unread_bytes > behind->unread_bytes))
             behind = partition;
     }
-    put_amount(json, "bytesPerSecond", rate);
-    put_amount(json, "largestPartitionBytes", largest);
-    json_put_flag(json, "hasReaders", topic->has_readers);
-    put_text(json, "blind", topic->blind.text);
-    if (!behind)
-        return;
-    json_t *slowest = json_ensure_object(json, "slowest");
-    put_text(slowest, "group", behind->group->name);
-    json_put_known(slowest, "partition", behind->partition->index);
-    json_put_known(slowest, "records", behind->partition->end - behind->slowest);
-    put_amount(slowest, "bytes", behind->unread_bytes);
-    json_put_flag(slowest, "fallingBehind", behind->lag_growth > 0);
+    figures->bytes_per_second = number_from_double(rate);
+    figures->largest_partition_bytes = number_from_double(largest);
+    if (behind)
+        figures->slowest =
+            (SlowestFigures){bounded(behind->reader->name), behind->partition->index,
+                             behind->partition->end - behind->slowest,
+                             number_from_double(behind->unread_bytes), behind->lag_growth > 0};
 }
 
-static bool is_changing(const TopicPlan *topic) {
-    return topic_plan_sets(topic) || topic->trims.count;
+static bool is_made(const TopicPlan *topic, bool carried_out) {
+    return carried_out && topic->applied && !topic->dry_run;
 }
 
-static json_t *describe_topic(const Reporter *reporter, const void *item) {
-    const TopicPlan *topic = item;
+static TopicFigures describe_topic(const Plan *plan, const TopicPlan *topic, bool carried_out) {
     const Topic *log = topic->topic;
-    bool made = reporter->carried_out && topic->applied && !topic->dry_run;
-    json_t *json = json_object();
-    put_text(json, "name", log->name);
-    json_put_known(json, "partitions", (int64_t)log->partitions.count);
-    json_put_known(json, "bytes", topic_bytes(log));
-    json_put_known(json, "historyMs", topic_history_ms(reporter->plan, topic));
-    put_text(json, "error", log->error);
-    json_put_flag(json, "tiered", log->traits.tiered);
-    put_text(json, "sizeKey", log->traits.tiered ? key_name(topic_size_key(log)) : nullptr);
-    if (!log->error) {
-        json_put_known(json, "timeLimitMs",
-                       made ? topic_plan_value(topic, KEY_RETENTION_MS)
-                            : log->settings[KEY_RETENTION_MS].value);
-        json_put_known(json, "sizeLimitBytes",
-                       made ? topic_size_limit_in_force(topic) : topic_size_limit(log));
-        json_put_known(json, "segmentBytes",
-                       made ? topic_plan_value(topic, KEY_SEGMENT_BYTES)
-                            : log->settings[KEY_SEGMENT_BYTES].value);
-    }
-    if (topic->rule)
-        json_put_known(json, "rule", topic->rule - reporter->plan->policy->rules.items);
-    put_text(json, "leftAlone", topic->left_alone.text);
-    put_text(json, "timedBy", log->timed_by);
-    put_demand(json, topic);
-    if (topic->sized)
-        json_object_set_new(json, "share", describe_share(reporter->plan, topic));
-    put_text(json, "held", reason_name(topic->held.code));
-    put_text(json, "heldBecause", topic->held.text);
-    AUTO_FREE char *changes = topic_plan_changes_text(topic);
-    put_text(json, made ? "made" : "planned", changes);
-    put_amount(json, "deletesBytes", (double)topic->deletes_bytes);
-    json_put_flag(json, "deletesUnknown", topic->deletes_bytes == UNKNOWN);
-    json_put_flag(json, "dryRun", topic->dry_run);
-    return json;
+    TopicPlan now = *topic;
+    now.applied = is_made(topic, carried_out);
+    AUTO_FREE char *changes = topic_plan_changes(topic) ? topic_plan_changes_text(topic) : nullptr;
+    TopicFigures figures = {
+        .name = bounded(log->name),
+        .error = bounded(log->error),
+        .size_key = log->traits.tiered ? text_copy(key_name(topic_size_key(log))) : nullptr,
+        .left_alone = bounded(topic->left_alone.text),
+        .timed_by = bounded(log->timed_by),
+        .blind = bounded(topic->blind.text),
+        .made = now.applied ? bounded(changes) : nullptr,
+        .planned = now.applied ? nullptr : bounded(changes),
+        .partitions = (int64_t)log->partitions.count,
+        .bytes = topic_bytes(log),
+        .history_ms = topic_history_ms(plan, topic),
+        .time_limit_ms = log->error ? UNKNOWN : topic_value_in_force(&now, KEY_RETENTION_MS),
+        .size_limit_bytes = log->error ? UNKNOWN : topic_size_limit_in_force(&now),
+        .segment_bytes = log->error ? UNKNOWN : topic_value_in_force(&now, KEY_SEGMENT_BYTES),
+        .rule = topic->rule ? topic->rule - plan->policy->rules.items : UNKNOWN,
+        .slowest.partition = UNKNOWN,
+        .share = topic->sized ? describe_share(plan, topic) : (ShareFigures){},
+        .held = {topic->held.code, bounded(topic->held.text)},
+        .deletes_bytes = max64(topic->deletes_bytes, 0),
+        .tiered = log->traits.tiered,
+        .has_readers = topic->has_readers,
+        .deletes_unknown = topic->deletes_bytes == UNKNOWN,
+        .dry_run = topic->dry_run};
+    add_demand(&figures, topic);
+    return figures;
 }
 
-static json_t *list_topics(const Reporter *reporter, const TopicPlan *asked) {
-    Ranking ranking = {0};
-    vec_foreach (topic, &reporter->plan->topics)
+static Ranking rank_topics(const Plan *plan, const TopicPlan *asked) {
+    Ranking ranking = {};
+    vec_foreach (topic, &plan->topics)
         vec_push(&ranking, {topic, 0, (double)topic_bytes(topic->topic)});
     vec_sort(&ranking, compare_ranked);
     size_t troubled = 0;
@@ -246,47 +211,34 @@ static json_t *list_topics(const Reporter *reporter, const TopicPlan *asked) {
         else if (ranked - ranking.items >= LARGEST_FIRST)
             ranked->rank = in_trouble && troubled++ < LARGEST_FIRST ? 1 : 2;
     }
-    return take_first(reporter, &ranking, TOPICS_LIMIT_BYTES, describe_topic);
+    return ranking;
 }
 
-static json_t *count_topics(const Reporter *reporter) {
-    json_int_t held = 0, made = 0, planned = 0, made_bytes = 0, planned_bytes = 0;
-    vec_foreach (topic, &reporter->plan->topics) {
-        held += topic->held.code != REASON_NONE;
-        if (!is_changing(topic))
+static FigureCounts count_topics(const Plan *plan, bool carried_out) {
+    FigureCounts counts = {.topics = (int64_t)plan->topics.count};
+    vec_foreach (topic, &plan->topics) {
+        counts.held += topic->held.code != REASON_NONE;
+        if (!topic_plan_changes(topic))
             continue;
-        bool is_made = reporter->carried_out && topic->applied && !topic->dry_run;
-        json_int_t *bytes = is_made ? &made_bytes : &planned_bytes;
+        bool made = is_made(topic, carried_out);
+        int64_t *bytes = made ? &counts.made_deletes_bytes : &counts.planned_deletes_bytes;
         *bytes = deleted_bytes_add(*bytes, topic->deletes_bytes);
-        ++*(is_made ? &made : &planned);
+        ++*(made ? &counts.made : &counts.planned);
     }
-    json_t *counts =
-        json_pack("{s:I,s:I,s:I,s:I}", "topics", (json_int_t)reporter->plan->topics.count, "held",
-                  held, "made", made, "planned", planned);
-    json_put_known(counts, "madeDeletesBytes", made_bytes);
-    json_put_known(counts, "plannedDeletesBytes", planned_bytes);
     return counts;
 }
 
-static json_t *list_conditions(const Plan *plan) {
-    json_t *list = json_array();
-    vec_foreach (condition, &plan->conditions) {
-        AUTO_FREE char *message = text_valid_utf8(condition->message, LONGEST_MESSAGE_BYTES);
-        json_array_append_new(list, json_pack("{s:s,s:s,s:s}", "type", condition->type, "status",
-                                              condition_status_name(condition->status), "message",
-                                              message));
-    }
-    return list;
-}
-
-json_t *report_figures(const Plan *plan, const char *topic, bool carried_out) {
-    const Reporter reporter = {plan, carried_out};
-    const Topic *found = topic ? snapshot_topic(plan->snapshot, topic) : nullptr;
-    const TopicPlan *asked =
-        found ? &plan->topics.items[found - plan->snapshot->topics.items] : nullptr;
+Figures report_figures(const Plan *plan, const char *topic, bool carried_out) {
+    Figures figures = {FIGURES_VERSION, plan->facts->now_ms, number_from_double(plan->horizon_ms),
+                       plan->policy->generation, .counts = count_topics(plan, carried_out)};
+    vec_foreach (condition, &plan->conditions)
+        conditions_add(&figures.conditions, condition->type, condition->status, condition->reason,
+                       condition->message);
+    const TopicPlan *asked = topic ? plan_topic(plan, facts_topic(plan->facts, topic)) : nullptr;
     const VolumePlan *its_volume = asked ? tightest_volume(plan, asked) : nullptr;
-    Ranking volumes = {0};
-    Ranking lags = {0};
+    Ranking volumes = {};
+    Ranking lags = {};
+    Ranking topics = rank_topics(plan, asked);
     vec_foreach (volume, &plan->volumes)
         vec_push(&volumes, {volume, volume != its_volume, fullness(volume)});
     vec_foreach (lag, &plan->lags)
@@ -294,16 +246,14 @@ json_t *report_figures(const Plan *plan, const char *topic, bool carried_out) {
             vec_push(&lags,
                      {lag, lag->time_to_loss_ms == UNKNOWN ? INT64_MAX : lag->time_to_loss_ms,
                       (double)lag->age_ms});
-    json_t *counts = count_topics(&reporter);
-    json_put_known(counts, "volumes", (int64_t)volumes.count);
-    json_put_known(counts, "lags", (int64_t)lags.count);
-    return json_pack("{s:i,s:I,s:I,s:o,s:o,s:o,s:o,s:o}", "version", REPORT_VERSION, "timeMs",
-                     (json_int_t)plan->snapshot->now_ms, "horizonMs",
-                     (json_int_t)number_from_double(plan->horizon_ms), "conditions",
-                     list_conditions(plan), "counts", counts, "volumes",
-                     take_first(&reporter, &volumes, VOLUMES_LIMIT_BYTES, describe_volume), "lags",
-                     take_first(&reporter, &lags, LAGS_LIMIT_BYTES, describe_lag), "topics",
-                     list_topics(&reporter, asked));
+    figures.counts.volumes = (int64_t)volumes.count;
+    figures.counts.lags = (int64_t)lags.count;
+    take_first(&figures.volumes, &volumes, VOLUME_FIGURES, VOLUMES_LIMIT_BYTES,
+               describe_volume(plan, ranked->item));
+    take_first(&figures.lags, &lags, LAG_FIGURES, LAGS_LIMIT_BYTES, describe_lag(ranked->item));
+    take_first(&figures.topics, &topics, TOPIC_FIGURES, TOPICS_LIMIT_BYTES,
+               describe_topic(plan, ranked->item, carried_out));
+    return figures;
 }
 
 char *report_name(const char *policy) {

@@ -8,8 +8,8 @@
 constexpr int64_t STORE_LIMIT_MS = 10 * SECOND_MS;
 
 /* Changes with each write to the status or to Kafka. */
-static int64_t activity(const Session *session) {
-    return session->reported_ms + session->counters.topics_written + session->counters.trims;
+static int64_t activity(const Reporter *reporter) {
+    return reporter->status_ms + reporter->counters.topics_written + reporter->counters.trims;
 }
 
 /* The assessment counts on the controller to raise a size limit in time, and to trim. */
@@ -31,19 +31,19 @@ static void assess_as_it_is(Plan *plan) {
         plan_assess(plan);
 }
 
-static char *figures_text(const Pass *pass, const char *request) {
-    if (!pass->carried_out)
-        assess_as_it_is(pass->plan);
+static char *figures_text(Plan *plan, bool carried_out, const char *request) {
+    if (!carried_out)
+        assess_as_it_is(plan);
     const char *space = request ? strchr(request, ' ') : nullptr;
-    AUTO_JSON *report = report_figures(pass->plan, space ? space + 1 : nullptr, pass->carried_out);
-    json_put_known(report, "generation",
-                   json_integer_or(json_at(pass->object, "metadata", "generation"), 0));
-    return json_print(report);
+    SCOPED(figures_clear)
+    Figures figures = report_figures(plan, space ? space + 1 : nullptr, carried_out);
+    AUTO_JSON *json = fields_write(FIGURES_FIELDS, &figures, json_object());
+    return json_print(json);
 }
 
-static bool store(const Pass *pass, K8sRef ref, const char *text, const char *request,
+static bool store(const Reporter *reporter, K8sRef ref, const char *text, const char *request,
                   Deadline deadline, Error *error) {
-    const json_t *metadata = json_at(pass->object, "metadata");
+    const json_t *metadata = json_at(reporter->object, "metadata");
     /* Unlike the state, it is of no use once the policy is gone. */
     AUTO_JSON *config_map = json_pack(
         "{s:s,s:s,s:{s:s,s:{s:s},s:{s:s*},s:[{s:s,s:s,s:O,s:O}]},s:{s:s*}}", "apiVersion", "v1",
@@ -52,20 +52,21 @@ static bool store(const Pass *pass, K8sRef ref, const char *text, const char *re
         POLICY_API_VERSION, "kind", POLICY_KIND, "name", json_at(metadata, "name"), "uid",
         json_at(metadata, "uid"), "data", REPORT_DATA_KEY, text);
     ref.metadata_only = true;
-    AUTO_JSON *stored = k8s_update(pass->session->k8s, ref, config_map, deadline, error);
+    AUTO_JSON *stored = k8s_update(reporter->k8s, ref, config_map, deadline, error);
     if (!stored && error->kind == ERROR_NOT_FOUND)
-        stored = k8s_create(pass->session->k8s, ref, config_map, deadline, error);
+        stored = k8s_create(reporter->k8s, ref, config_map, deadline, error);
     return stored != nullptr;
 }
 
-static bool serve(Pass *pass, const char *request, bool has_news, Error *error) {
-    AUTO_FREE char *name = report_name(json_text_at(pass->object, "metadata", "name"));
+static bool serve(Reporter *reporter, Plan *plan, bool carried_out, const char *request,
+                  bool has_news, Error *error) {
+    AUTO_FREE char *name = report_name(json_text_at(reporter->object, "metadata", "name"));
     K8sRef ref =
-        K8S_REF(&K8S_CONFIG_MAPS, json_text_at(pass->object, "metadata", "namespace"), name);
-    Deadline deadline = deadline_after(STORE_LIMIT_MS, pass->deadline.cancel);
+        K8S_REF(&K8S_CONFIG_MAPS, json_text_at(reporter->object, "metadata", "namespace"), name);
+    Deadline deadline = deadline_after(STORE_LIMIT_MS, reporter->deadline.cancel);
     AUTO_JSON *stored = nullptr;
     if (!has_news) {
-        stored = k8s_get(pass->session->k8s, ref, deadline, error);
+        stored = k8s_get(reporter->k8s, ref, deadline, error);
         if (!stored && error->kind != ERROR_NOT_FOUND)
             return false;
         /* By the controller before this one. */
@@ -74,26 +75,25 @@ static bool serve(Pass *pass, const char *request, bool has_news, Error *error) 
             return true;
     }
     /* A pass that made no plan still answers, with the old figures, to show that it runs. */
-    AUTO_FREE char *text = pass->plan ? figures_text(pass, request)
-                                      : text_copy(json_text_at(stored, "data", REPORT_DATA_KEY));
-    return store(pass, ref, text, request, deadline, error);
+    AUTO_FREE char *text = plan ? figures_text(plan, carried_out, request)
+                                : text_copy(json_text_at(stored, "data", REPORT_DATA_KEY));
+    return store(reporter, ref, text, request, deadline, error);
 }
 
-void report_store(Pass *pass) {
-    Session *session = pass->session;
+void report_store(Reporter *reporter, Plan *plan, bool carried_out) {
     const char *request =
-        json_text_at(pass->object, "metadata", "annotations", REPORT_REQUEST_ANNOTATION);
-    bool asked = request && !text_equal(request, session->report_request);
-    bool has_news = pass->plan && activity(session) != session->report_activity;
+        json_text_at(reporter->object, "metadata", "annotations", REPORT_REQUEST_ANNOTATION);
+    bool asked = request && !text_equal(request, reporter->report_request);
+    bool has_news = plan && activity(reporter) != reporter->report_activity;
     if (!asked && !has_news)
         return;
     AUTO_ERROR(error);
-    if (!serve(pass, request, has_news, &error)) {
+    if (!serve(reporter, plan, carried_out, request, has_news, &error)) {
         if (error.kind != ERROR_CANCELLED)
             log_warn("could not store the report", LOG_CAUSE(&error));
         return;
     }
-    text_replace(&session->report_request, text_copy(request));
+    text_replace(&reporter->report_request, text_copy(request));
     if (has_news)
-        session->report_activity = activity(session);
+        reporter->report_activity = activity(reporter);
 }

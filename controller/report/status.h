@@ -1,11 +1,11 @@
-/* What a pass puts into the policy's status. */
+/* What a pass puts into the policy's status. Each function writes it if it has changed. */
 #pragma once
 
-#include "controller/apply/pass.h"
+#include "controller/report/reporter.h"
 
-/* How a pass that made no plan ended. */
-typedef enum { STANDING_RECONCILING, STANDING_STALLED, STANDING_SUSPENDED } Standing;
-/* Each writes the status if it has changed. */
-[[nodiscard]] bool status_report_plan(Pass *pass, Error *error);
-[[nodiscard]] bool status_report_standing(Pass *pass, Standing standing, ReasonCode reason,
+[[nodiscard]] bool status_report_plan(Reporter *reporter, const Plan *plan, Error *error);
+/* For a pass that made no plan. `holding` is the condition that is then True: Reconciling, Stalled,
+ * or CONDITION_OTHER for none. `facts` may be null. */
+[[nodiscard]] bool status_report_standing(Reporter *reporter, const Facts *facts,
+                                          ConditionType holding, ReasonCode reason,
                                           const char *message, Error *error);

@@ -3,8 +3,6 @@
 #include <ctype.h>
 
 #include "common/log.h"
-#include "common/number.h"
-#include "controller/apply/pass.h"
 #include "controller/state/originals.h"
 #include "k8s/objects.h"
 
@@ -13,32 +11,14 @@
 constexpr int64_t FIGURES_REFRESH_MS = 10 * MINUTE_MS;
 constexpr int LONGEST_CAUSE_BYTES = 300;
 
-static int64_t resource_version(const json_t *object) {
-    return json_integer_or(json_at(object, "metadata", "resourceVersion"), 0);
-}
-
-void status_catch_up(Session *session, const json_t *object) {
-    if (resource_version(object) >= resource_version(session->reported))
-        json_decref(TAKE(session->reported));
-}
-
-static const json_t *find_condition(const json_t *status, const char *type) {
-    json_foreach (condition, json_at(status, "conditions"))
-        if (text_equal(json_text_at(condition, "type"), type))
-            return condition;
-    return nullptr;
-}
-
-static void stamp(json_t *status, const json_t *current, json_t *generation) {
-    AUTO_FREE char *now = clock_format(clock_wall_ms(), 0);
-    json_object_set(status, "observedGeneration", generation);
-    json_foreach (condition, json_at(status, "conditions")) {
-        const json_t *before = find_condition(current, json_text_at(condition, "type"));
-        bool same = json_equal(json_at(before, "status"), json_at(condition, "status"));
-        json_object_set(condition, "observedGeneration", generation);
-        json_object_set_new(
-            condition, "lastTransitionTime",
-            json_string((same ? json_text_at(before, "lastTransitionTime") : nullptr) ?: now));
+static void stamp(const Reporter *reporter, Status *status) {
+    status->generation = json_integer_or(json_at(reporter->object, "metadata", "generation"), 0);
+    vec_foreach (condition, &status->conditions) {
+        const Condition *before = conditions_find(&reporter->status.conditions, condition->type);
+        condition->generation = status->generation;
+        condition->since = before && before->since && before->status == condition->status
+                               ? text_copy(before->since)
+                               : clock_format(clock_wall_ms(), 0);
     }
 }
 
@@ -55,130 +35,111 @@ static json_t *without_figures(const char *text) {
     return json_text(kept.data);
 }
 
-/* The status without the figures that move from pass to pass. */
-static json_t *gist(const json_t *status) {
-    static const char *const lists[] = {"conditions", "topics", "volumes"};
-    json_t *copy = json_deep_copy(status);
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        json_foreach (item, json_at(copy, lists[i])) {
-            json_object_set_new(item, "message",
-                                without_figures(json_text_at(item, "message") ?: ""));
+/* Takes out the figures that move from pass to pass. */
+static json_t *gist(json_t *status) {
+    json_foreach_member (key, list, status) {
+        json_foreach (item, list) {
+            if (json_at(item, "message"))
+                json_object_set_new(item, "message",
+                                    without_figures(json_text_at(item, "message")));
             json_object_del(item, "budget");
         }
     }
-    return copy;
+    return status;
 }
 
-static bool is_news(const Pass *pass, const json_t *status, const json_t *current) {
-    if (json_equal(status, current))
-        return false;
-    if (pass->wrote || clock_steady_ms() - pass->session->reported_ms >= FIGURES_REFRESH_MS)
-        return true;
-    AUTO_JSON *now = gist(status);
-    AUTO_JSON *before = gist(current);
-    return !json_equal(now, before);
+static bool is_news(const Reporter *reporter, const Status *status) {
+    AUTO_JSON *now = status_to_json(status);
+    AUTO_JSON *before = status_to_json(&reporter->status);
+    return !json_equal(now, before) &&
+           (reporter->wrote || clock_steady_ms() - reporter->status_ms >= FIGURES_REFRESH_MS ||
+            !json_equal(gist(now), gist(before)));
 }
 
-static void announce_transitions(const Pass *pass, const json_t *status, const json_t *previous) {
-    json_foreach (condition, json_at(status, "conditions")) {
-        const char *type = json_text_at(condition, "type");
-        const char *now = json_text_at(condition, "status");
-        const char *before = json_text_at(find_condition(previous, type), "status");
-        const char *alarm = text_equal(type, "Stalled") ? "True" : "False";
-        if (text_equal(now, before) ||
-            (!text_ends_with(type, "Safe") && !text_equal(type, "Stalled")))
+static void announce_transitions(const Reporter *reporter, const Status *status) {
+    vec_foreach (now, &status->conditions) {
+        const Condition *before = conditions_find(&reporter->status.conditions, now->type);
+        ConditionStatus alarm = now->type == CONDITION_STALLED ? STATUS_TRUE : STATUS_FALSE;
+        if (now->type < CONDITION_STALLED || (before && before->status == now->status))
             continue;
-        bool recovered = text_equal(before, alarm) && text_equal(now, "True");
-        if (text_equal(now, alarm) || recovered)
-            pass_event(pass, !recovered, json_text_at(condition, "reason"), "%s is %s: %s", type,
-                       now, json_text_at(condition, "message"));
+        bool recovered = before && before->status == alarm && now->status == STATUS_TRUE;
+        if (now->status == alarm || recovered)
+            reporter_event(reporter, !recovered, reason_name(now->reason), "%s is %s: %s",
+                           condition_type_name(now->type), condition_status_name(now->status),
+                           now->message);
     }
 }
 
-/* By what the ConfigMaps hold. While that is in doubt, the field stays as it is. */
-static void mark_originals(json_t *status, const json_t *current, const State *state) {
-    const char *standing = state && state_is_saved(state)
-                               ? originals_standing(state)
-                               : json_text_at(current, ORIGINALS_STATUS_FIELD);
-    if (standing)
-        json_object_set_new(status, ORIGINALS_STATUS_FIELD, json_string(standing));
-    else
-        json_object_del(status, ORIGINALS_STATUS_FIELD);
-}
-
-/* With `patch`, it sends a merge patch and not a server-side apply. */
-static bool store(Pass *pass, const json_t *status, bool patch, Deadline deadline, Error *error) {
-    Session *session = pass->session;
-    const json_t *metadata = json_at(pass->object, "metadata");
-    AUTO_JSON *previous = json_incref((json_t *)status_current(pass));
-    AUTO_JSON *fields =
-        json_pack("{s:{s:O},s:O}", "metadata", "uid", json_at(metadata, "uid"), "status", status);
+/* With `patch`, it sends that as a merge patch, and not the status as a server-side apply. */
+static bool store(Reporter *reporter, const Status *status, json_t *patch, Deadline deadline,
+                  Error *error) {
+    const json_t *metadata = json_at(reporter->object, "metadata");
+    AUTO_JSON *fields = json_pack("{s:{s:O},s:o}", "metadata", "uid", json_at(metadata, "uid"),
+                                  "status", json_incref(patch) ?: status_to_json(status));
     K8sRef ref = K8S_REF(&POLICIES, json_text_at(metadata, "namespace"),
                          json_text_at(metadata, "name"), "status");
-    json_t *stored =
-        patch ? k8s_merge_patch(session->k8s, ref, fields, deadline, error)
-              : k8s_apply(session->k8s, ref, fields, FIELD_MANAGER, true, deadline, error);
+    AUTO_JSON *stored =
+        patch ? k8s_merge_patch(reporter->k8s, ref, fields, deadline, error)
+              : k8s_apply(reporter->k8s, ref, fields, FIELD_MANAGER, true, deadline, error);
     if (!stored)
         return error_prefix(error, "writing the status");
+    announce_transitions(reporter, status);
     json_object_del(json_at(stored, "metadata"), "managedFields");
-    json_decref(session->reported);
-    session->reported = stored;
-    session->reported_ms = clock_steady_ms();
-    announce_transitions(pass, status, previous);
+    reporter_see(reporter, stored);
+    reporter->status_ms = clock_steady_ms();
     return true;
 }
 
 /* An alarm stays one. No message is kept, since one of them may be what the server refused. */
-static json_t *conditions_of_failure(const json_t *status, const Error *cause) {
+static void spoil_conditions(const Reporter *reporter, Status *status, const Error *cause) {
     AUTO_FREE char *message = text_valid_utf8(cause->message, LONGEST_CAUSE_BYTES);
-    json_t *conditions = json_array();
-    json_foreach (condition, json_at(status, "conditions")) {
-        const char *type = json_text_at(condition, "type");
-        bool is_safety = text_ends_with(type, "Safe");
-        bool is_alarm = is_safety && text_equal(json_text_at(condition, "status"), "False");
-        const char *state = text_equal(type, "Reconciling") ? "True" : "False";
-        json_array_append_new(
-            conditions,
-            json_pack("{s:s,s:s,s:s,s:s}", "type", type, "status",
-                      is_safety && !is_alarm ? "Unknown" : state, "reason",
-                      is_alarm ? json_text_at(condition, "reason") : "StatusUnwritable", "message",
-                      is_safety ? "the details could not be written; see Ready" : message));
+    vec_foreach (condition, &status->conditions) {
+        bool is_safety = condition->type >= CONDITION_DISK_SAFE;
+        text_replace(&condition->since, nullptr);
+        text_replace(&condition->message,
+                     text_copy(is_safety ? reason_sentence(REASON_STATUS_UNWRITABLE) : message));
+        if (is_safety && condition->status == STATUS_FALSE)
+            continue;
+        condition->reason = REASON_STATUS_UNWRITABLE;
+        condition->status = condition->type == CONDITION_RECONCILING ? STATUS_TRUE
+                            : is_safety                              ? STATUS_UNKNOWN
+                                                                     : STATUS_FALSE;
     }
-    return conditions;
+    stamp(reporter, status);
 }
 
 /* Keeps old conditions from staying True. It goes as a patch, which has less to go wrong: the
  * server drops a field that an outdated CRD lacks, where it refuses an apply. */
-static void write_failure(Pass *pass, const json_t *status, const Error *cause) {
-    static const char *const kept[] = {"clusterId", "lastHandledReconcileAt",
-                                       ORIGINALS_STATUS_FIELD};
-    static const char *const dropped[] = {"topics", "volumes", "brokerDefaults"};
-    const json_t *current = status_current(pass);
-    AUTO_JSON *small = json_pack("{s:o}", "conditions", conditions_of_failure(status, cause));
-    stamp(small, current, json_at(status, "observedGeneration"));
-    bool differs = !json_equal(json_at(small, "conditions"), json_at(current, "conditions"));
+static void write_failure(Reporter *reporter, Status *status, const Error *cause) {
+    static const char *const kept[] = {"conditions", "observedGeneration", "clusterId",
+                                       "lastHandledReconcileAt", "originals"};
+    spoil_conditions(reporter, status, cause);
+    AUTO_JSON *now = status_to_json(status);
+    AUTO_JSON *before = status_to_json(&reporter->status);
+    AUTO_JSON *small = json_pack("{s:n,s:n,s:n}", "topics", "volumes", "brokerDefaults");
+    bool differs = false;
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
-        json_t *value = json_at(status, kept[i]) ?: json_null();
-        differs |= !json_equal(value, json_at(current, kept[i]) ?: json_null());
+        json_t *value = json_at(now, kept[i]) ?: json_null();
+        differs |= !json_equal(value, json_at(before, kept[i]) ?: json_null());
         json_object_set(small, kept[i], value);
     }
-    for (size_t i = 0; i < COUNT_OF(dropped); i++)
-        json_object_set_new(small, dropped[i], json_null());
     AUTO_ERROR(error);
-    if (differs &&
-        !store(pass, small, true, deadline_after(STATUS_LIMIT_MS, pass->deadline.cancel), &error) &&
+    Deadline deadline = deadline_after(STATUS_LIMIT_MS, reporter->deadline.cancel);
+    if (differs && !store(reporter, status, small, deadline, &error) &&
         error.kind != ERROR_CANCELLED)
         log_warn("could not write a small status either", LOG_CAUSE(&error));
 }
 
-bool status_write(Pass *pass, json_t *status, Error *error) {
-    const json_t *current = status_current(pass);
-    stamp(status, current, json_at(pass->object, "metadata", "generation"));
-    mark_originals(status, current, pass->session->state);
+bool status_write(Reporter *reporter, Status *status, Error *error) {
+    stamp(reporter, status);
+    /* By what the ConfigMaps hold. While that is in doubt, the field stays as it is. */
+    status->originals = reporter->state && state_is_saved(reporter->state)
+                            ? originals_standing(reporter->state)
+                            : reporter->status.originals;
     AUTO_ERROR(cause);
-    if (!is_news(pass, status, current) || store(pass, status, false, pass->deadline, &cause))
+    if (!is_news(reporter, status) || store(reporter, status, nullptr, reporter->deadline, &cause))
         return true;
     if (cause.kind != ERROR_CANCELLED)
-        write_failure(pass, status, &cause);
+        write_failure(reporter, status, &cause);
     return error_copy(error, &cause);
 }

@@ -5,7 +5,7 @@
 #include "common/metrics.h"
 #include "k8s/client.h"
 
-typedef enum {
+typedef enum : uint8_t {
     OUTCOME_DONE,     /* nothing to do until the policy changes */
     OUTCOME_LATER,    /* run again after `after_ms` */
     OUTCOME_RETRY,    /* failed: run again with backoff, after `after_ms` at the latest */
@@ -41,3 +41,8 @@ Outcome reconciler_pass(Reconciler *reconciler, const json_t *object, const Flag
 /* Between passes: answers a request for the report, with fresh figures if it can. It writes nothing
  * else, and the next pass goes on from the last as if there had been no look. */
 void reconciler_look(Reconciler *reconciler, const json_t *object, const Flag *cancel);
+
+/* When the watch between passes next looks, on the steady clock; or INT64_MAX. */
+int64_t reconciler_watch_due_ms(const Reconciler *reconciler);
+/* Takes that look, and returns whether the next pass must not wait. */
+bool reconciler_watch(Reconciler *reconciler, Deadline deadline);

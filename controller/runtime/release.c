@@ -1,7 +1,8 @@
 #include "controller/runtime/release.h"
 
-#include "controller/apply/deliver.h"
-#include "controller/apply/kafka_topics.h"
+#include "controller/apply/apply.h"
+#include "controller/observe/observe.h"
+#include "controller/observe/owners/owners.h"
 #include "controller/plan/changes.h"
 #include "controller/plan/defaults/defaults.h"
 #include "controller/plan/plan_write.h"
@@ -37,89 +38,88 @@ static void add_line(ReleaseLines *lines, const char *name, ReleaseResult result
 }
 
 void release_clear(Release *release) {
-    snapshot_free(TAKE(release->last));
+    pass_clear(&release->pass);
     state_free(TAKE(release->state));
 }
 
-static bool load_state(Release *release, Error *error) {
-    const Observer *observer = &release->observer;
-    state_free(release->state);
-    release->state =
-        state_load(observer->k8s, observer->ns, observer->policy->name, observer->deadline, error);
-    if (release->state)
-        originals_expect(release->state, json_at(release->live, "status"));
-    return release->state != nullptr;
+State *release_load_state(K8sClient *client, const char *ns, const char *name, const json_t *live,
+                          Deadline deadline, Error *error) {
+    SCOPED(status_clear) Status status = status_of(live);
+    State *state = state_load(client, ns, name, deadline, error);
+    if (state && status.originals)
+        state_expect(state);
+    return state;
 }
 
-/* The plan borrows `release->last`. */
-static Plan *look(Release *release, Error *error) {
-    Snapshot *snapshot = observe_cluster(&release->observer, release->last, error);
-    if (!snapshot)
-        return nullptr;
-    snapshot_free(release->last);
-    release->last = snapshot;
-    if (!load_state(release, error) ||
-        !owners_observe_as_given(&release->observer, release->state, snapshot, error))
+static Facts *observe(Pass *pass, const History *last, Error *error) {
+    Release *release = pass->context;
+    const Observer *observer = &pass->observer;
+    AUTO(Facts) *facts = observe_cluster(observer, last, &pass->failure, error);
+    if (!facts || !last)
+        return TAKE(facts);
+    state_free(release->state);
+    release->state = release_load_state(observer->k8s, observer->ns, observer->policy->name,
+                                        release->live, observer->deadline, error);
+    if (!release->state || !owners_observe_once(observer, release->state, false, facts, error))
         return nullptr;
     if (state_has_gaps(release->state)) {
         AUTO(Policy) *applied = release->live ? policy_parse(release->live, nullptr) : nullptr;
-        originals_note_lost(release->state, applied, snapshot);
+        originals_note_lost(release->state, applied, facts);
     }
-    return observe_and_plan(&release->observer, snapshot, error);
-}
-
-/* Returns whether a topic may inherit something else now. */
-static bool put_back_defaults(const Release *release, const Plan *plan, ReleaseLines *lines,
-                              bool *failed) {
-    bool wrote = false;
-    vec_foreach (item, &plan->defaults) {
-        if (!item->kind || release->topic)
-            continue;
-        AUTO_ERROR(error);
-        if (release->dry_run) {
-            add_line(lines, item->key, RELEASE_PLANNED, default_plan_text(item));
-        } else if (deliver_default(release->observer.kafka, item, release->observer.deadline,
-                                   &error)) {
-            add_line(lines, item->key, RELEASE_DONE, default_plan_text(item));
-            wrote = true;
-        } else {
-            add_line(lines, item->key, RELEASE_FAILED, text_copy(error.message));
-            *failed = true;
-        }
-    }
-    return wrote;
+    return TAKE(facts);
 }
 
 static bool is_chosen(const Release *release, const TopicPlan *topic) {
-    return !release->topic || text_equal(release->topic, topic->topic->name);
+    return !release->topic || (topic && text_equal(release->topic, topic->topic->name));
 }
 
-static void put_back_topics(const Release *release, const Plan *plan, ReleaseLines *lines) {
-    SCOPED(deliveries_clear) Deliveries deliveries = {0};
-    vec_foreach (topic, &plan->topics) {
-        const Topic *found = topic->topic;
-        bool stale = found->kafka_topic && !found->error && kafka_topic_is_stale(topic);
-        if (is_chosen(release, topic) && (topic_plan_sets(topic) || stale))
-            vec_push(&deliveries, {.topic = topic});
+/* Defaults go first: a topic that lost its override before would inherit one of ours. */
+static bool apply(Pass *pass, Error *) {
+    const Release *release = pass->context;
+    bool defaults_first = false;
+    vec_foreach (action, &pass->plan->actions) {
+        if (action->group || !release->writes || !is_chosen(release, action->topic))
+            action->waits = REASON_EXCLUDED;
+        else if (release->dry_run)
+            action->waits = REASON_DRY_RUN;
+        else if (!action->topic)
+            defaults_first = true;
+        else if (defaults_first)
+            action->waits = REASON_EXCLUDED;
     }
-    if (!release->dry_run)
-        deliver_changes(release->observer.kafka, release->observer.k8s, &deliveries,
-                        release->observer.deadline);
-    vec_foreach (delivery, &deliveries) {
-        const char *name = delivery->topic->topic->name;
-        AUTO_FREE char *changes = topic_plan_changes_text(delivery->topic);
-        AUTO_FREE char *deletes = describe_deleted_bytes(delivery->topic->deletes_bytes);
-        if (delivery->error.kind)
-            add_line(lines, name, RELEASE_FAILED, text_copy(delivery->error.message));
-        else if (!release->dry_run && !delivery->confirmed)
-            add_line(lines, name, RELEASE_HELD,
-                     text_format("sent, but not in force yet: %s", changes));
-        else if (*changes)
-            add_line(lines, name, release->dry_run ? RELEASE_PLANNED : RELEASE_DONE,
-                     delivery->topic->deletes_bytes
-                         ? text_format("%s; deletes %s", changes, deletes)
-                         : text_copy(changes));
-    }
+    pass->results = apply_actions(&(Applier){pass->observer, .plan = pass->plan});
+    return true;
+}
+
+bool release_begin(Release *release, Error *error) {
+    static const Servers servers = {observe, pass_ask_brokers, apply};
+    release->pass.servers = &servers;
+    release->pass.context = release;
+    return pass_run(&release->pass, error);
+}
+
+static bool run_pass(Release *release, bool writes, Error *error) {
+    release->writes = writes;
+    return pass_run(&release->pass, error) &&
+           (release->pass.plan ||
+            error_set(error, ERROR_FAILED, "the cluster or the clock has changed; run this again"));
+}
+
+/* `result` is null in a dry run. */
+static void add_action(const Action *action, const Result *result, ReleaseLines *lines) {
+    const TopicPlan *topic = action->topic;
+    const char *name = topic ? topic->topic->name : action->broker_default->key;
+    AUTO_FREE char *changes =
+        topic ? topic_plan_changes_text(topic) : default_plan_text(action->broker_default);
+    AUTO_FREE char *deletes =
+        topic && topic->deletes_bytes ? describe_deleted_bytes(topic->deletes_bytes) : nullptr;
+    if (result && result->error.kind)
+        add_line(lines, name, RELEASE_FAILED, text_copy(result->error.message));
+    else if (result && result->state != RESULT_DONE)
+        add_line(lines, name, RELEASE_HELD, text_format("sent, but not in force yet: %s", changes));
+    else if (*changes)
+        add_line(lines, name, result ? RELEASE_DONE : RELEASE_PLANNED,
+                 text_format("%s%s%s", changes, deletes ? "; deletes " : "", deletes ?: ""));
 }
 
 static void add_what_stays(const Release *release, const Plan *plan, ReleaseLines *lines) {
@@ -131,11 +131,11 @@ static void add_what_stays(const Release *release, const Plan *plan, ReleaseLine
     vec_foreach (topic, &plan->topics) {
         const Topic *found = topic->topic;
         if (!is_chosen(release, topic) ||
-            !originals_have_topic(release->state, plan->snapshot->cluster_id, found))
+            !originals_have_topic(release->state, plan->facts->cluster_id, found))
             continue;
         const char *heir = nullptr;
         for (int key = 0; key < WRITTEN_KEY_COUNT; key++) {
-            const char *setter = key_is_time(key) ? found->timed_by : found->sized_by;
+            const char *setter = topic_key_owner(found, key);
             heir = found->originals[key].saved && setter ? setter : heir;
         }
         if (found->error)
@@ -145,18 +145,18 @@ static void add_what_stays(const Release *release, const Plan *plan, ReleaseLine
         else if (heir)
             add_line(lines, found->name, RELEASE_LEFT, text_format("policy %s sets it now", heir));
     }
-    const char *unseen = plan->snapshot->topics_error;
+    const char *unseen = plan->facts->topics_error;
     if (unseen && !release->topic)
         add_line(lines, "(hidden topics)", RELEASE_HELD, text_copy(unseen));
-    if (plan->snapshot->defaults_error && !release->topic)
+    if (plan->facts->defaults_error && !release->topic)
         add_line(lines, "(broker defaults)", RELEASE_FAILED,
-                 text_copy(plan->snapshot->defaults_error));
+                 text_copy(plan->facts->defaults_error));
 }
 
 static void add_lost_keys(const Release *release, const Topic *topic, ReleaseLines *lines) {
     SCOPED(strings_clear) Strings keys = {0};
-    json_foreach_member (key, flag,
-                         originals_lost(release->state, release->last->cluster_id, topic))
+    json_foreach_member (
+        key, flag, originals_lost(release->state, release->pass.snapshot.facts->cluster_id, topic))
         strings_add(&keys, key);
     AUTO_FREE char *list = strings_join(&keys, ", ");
     if (keys.count)
@@ -179,18 +179,19 @@ static void add_what_is_lost(const Release *release, const Plan *plan, ReleaseLi
 
 static bool forget_what_is_back(Release *release, Error *error) {
     for (int saves = 1;; saves++) {
-        AUTO(Plan) *plan = look(release, error);
-        if (!plan)
+        if (!run_pass(release, false, error))
             return false;
+        const Plan *plan = release->pass.plan;
         /* A controller that is only slow may still write the missing part from its memory. */
         if (state_has_gaps(release->state) && !release->forget_lost)
             return true;
         if (release->forget_lost)
-            originals_forget_lost(release->state, plan->snapshot->cluster_id, release->topic);
+            originals_forget_lost(release->state, plan->facts->cluster_id, release->topic);
         originals_update(release->state, plan);
-        originals_note_policy(release->state, release->observer.policy);
+        originals_note_policy(release->state, release->pass.observer.policy);
         AUTO_ERROR(cause);
-        if (state_save(release->state, release->observer.k8s, release->observer.deadline, &cause))
+        if (state_save(release->state, release->pass.observer.k8s, release->pass.observer.deadline,
+                       &cause))
             return true;
         if (cause.kind != ERROR_CONFLICT || saves == MOST_SAVES)
             return error_copy(error, &cause);
@@ -198,22 +199,25 @@ static bool forget_what_is_back(Release *release, Error *error) {
 }
 
 bool release_take(Release *release, ReleaseLines *lines, Error *error) {
-    /* Defaults go first: a topic that lost its override before would inherit one of ours. */
     for (int round = 1;; round++) {
-        AUTO(Plan) *plan = look(release, error);
-        if (!plan)
+        if (!run_pass(release, true, error))
             return false;
-        bool failed = false;
-        bool wrote = put_back_defaults(release, plan, lines, &failed);
-        if (failed || (wrote && round == MOST_DEFAULT_ROUNDS))
-            return error_set(error, ERROR_FAILED,
-                             "the topics stay as they are until the brokers' defaults are back");
-        if (wrote)
-            continue;
-        put_back_topics(release, plan, lines);
-        add_what_stays(release, plan, lines);
-        add_what_is_lost(release, plan, lines);
-        break;
+        vec_foreach (result, &release->pass.results)
+            add_action(result->action, result, lines);
+        Results defaults = results_of_kind(&release->pass.results, ACTION_BROKER_DEFAULT);
+        if (!defaults.count)
+            break;
+        vec_foreach (result, &defaults)
+            if (result->error.kind || round == MOST_DEFAULT_ROUNDS)
+                return error_set(
+                    error, ERROR_FAILED,
+                    "the topics stay as they are until the brokers' defaults are back");
     }
+    const Plan *plan = release->pass.plan;
+    vec_foreach (action, &plan->actions)
+        if (action->waits == REASON_DRY_RUN)
+            add_action(action, nullptr, lines);
+    add_what_stays(release, plan, lines);
+    add_what_is_lost(release, plan, lines);
     return release->dry_run || forget_what_is_back(release, error);
 }

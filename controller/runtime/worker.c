@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
+#include "common/number.h"
 #include "common/thread.h"
 
 constexpr int64_t FIRST_RETRY_MS = SECOND_MS;
@@ -151,7 +152,18 @@ static void look(Turn *turn) {
     pthread_join(thread, nullptr);
 }
 
-typedef enum { TASK_END, TASK_PASS, TASK_LOOK } Task;
+static void watch_until_woken(Turn *turn) {
+    Flag *wake = turn->worker->wake;
+    while (!flag_raised(wake) && deadline_left_ms(turn->next)) {
+        int64_t due_ms = reconciler_watch_due_ms(turn->reconciler);
+        deadline_wait((Deadline){min64(due_ms, turn->next.at_ms), nullptr}, wake);
+        Deadline until = {turn->next.at_ms, wake};
+        if (deadline_left_ms(until) && reconciler_watch(turn->reconciler, until))
+            turn->next = deadline_after(0, nullptr);
+    }
+}
+
+typedef enum : uint8_t { TASK_END, TASK_PASS, TASK_LOOK } Task;
 
 /* The flags go down before the policy is read, so no change is missed. */
 static Task begin_task(Worker *worker, Deadline next_pass) {
@@ -182,7 +194,7 @@ static void *run(void *argument) {
         else
             pthread_join(thread_start("pass", take_turn, &turn), nullptr);
         malloc_trim(0); /* or the heap would stay at the most that it ever held */
-        deadline_wait(turn.next, worker->wake);
+        watch_until_woken(&turn);
     }
     reconciler_free(reconciler);
     log_info("worker stopped");

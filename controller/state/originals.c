@@ -1,6 +1,6 @@
 #include "controller/state/originals.h"
 
-#include "controller/model/topic_config_json.h"
+#include "controller/model/snapshot/topic_config_json.h"
 
 #define SECTION_PREFIX "originals/"
 #define POLICY_SECTION "policy"
@@ -21,14 +21,14 @@ const json_t *originals_own(const State *state, const char *cluster_id) {
     return state_section(state, section);
 }
 
-void originals_recall(const State *state, Snapshot *snapshot) {
-    const json_t *holding = originals_own(state, snapshot->cluster_id);
-    vec_foreach (topic, &snapshot->topics) {
+void originals_recall(const State *state, Facts *facts) {
+    const json_t *holding = originals_own(state, facts->cluster_id);
+    vec_foreach (topic, &facts->topics) {
         const json_t *entry = entry_of(holding, topic);
         originals_from_json(json_at(entry, "keys"), topic->originals);
         topic->sized_ms = json_integer_or(json_at(entry, "sizedMs"), UNKNOWN);
     }
-    json_foreach_member (key, found, snapshot->defaults)
+    json_foreach_member (key, found, facts->defaults)
         if (originals_default_held(holding, key))
             json_object_set_new(
                 found, "original",
@@ -135,8 +135,7 @@ const json_t *originals_lost(const State *state, const char *cluster_id, const T
 
 static bool may_have_written(const Policy *policy, const Topic *topic, Key key) {
     const Rule *rule = policy ? policy_rule_for(policy, topic->name) : nullptr;
-    if (topic->internal || topic->originals[key].saved ||
-        (key_is_time(key) ? topic->timed_by : topic->sized_by) ||
+    if (topic->internal || topic->originals[key].saved || topic_key_owner(topic, key) ||
         (!topic->error && !topic->settings[key].overridden))
         return false;
     if (!rule)
@@ -145,25 +144,25 @@ static bool may_have_written(const Policy *policy, const Topic *topic, Key key) 
                             : policy->storage.managed || rule->retention == RETENTION_FOREVER;
 }
 
-void originals_note_lost(State *state, const Policy *policy, const Snapshot *snapshot) {
-    AUTO_FREE char *section = section_of(snapshot->cluster_id);
-    vec_foreach (topic, &snapshot->topics) {
+void originals_note_lost(State *state, const Policy *policy, const Facts *facts) {
+    AUTO_FREE char *section = section_of(facts->cluster_id);
+    vec_foreach (topic, &facts->topics) {
         AUTO_JSON *keys = json_object();
         for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
             json_put_flag(keys, key_name(key), may_have_written(policy, topic, key));
         /* An entry is stored whole, so one that is there lacks nothing. */
-        if (json_object_size(keys) && !originals_have_topic(state, snapshot->cluster_id, topic))
+        if (json_object_size(keys) && !originals_have_topic(state, facts->cluster_id, topic))
             state_put(state, section, topic->name,
                       json_pack("{s:s*,s:O}", "id", topic->id, LOST, keys));
     }
     AUTO_JSON *keys = json_object();
     json_foreach_member (key, value, policy ? policy->broker_defaults : nullptr) {
-        const json_t *found = json_at(snapshot->defaults, key);
+        const json_t *found = json_at(facts->defaults, key);
         json_put_flag(keys, key,
                       !found || (json_at(found, "cluster") && !json_at(found, "original") &&
                                  !json_at(found, "setBy")));
     }
-    if (json_object_size(keys) && !originals_have_defaults(state, snapshot->cluster_id))
+    if (json_object_size(keys) && !originals_have_defaults(state, facts->cluster_id))
         state_put(state, section, ORIGINALS_OF_DEFAULTS, json_pack("{s:O}", LOST, keys));
 }
 
@@ -182,18 +181,13 @@ void originals_forget_lost(State *state, const char *cluster_id, const char *top
     }
 }
 
-const char *originals_standing(const State *state) {
+OriginalsStanding originals_standing(const State *state) {
     SCOPED(strings_clear) Strings clusters = originals_clusters(state);
     vec_foreach (cluster_id, &clusters)
         json_foreach_member (name, entry, originals_own(state, *cluster_id))
             if (json_at(entry, LOST))
                 return ORIGINALS_LOST;
-    return clusters.count ? ORIGINALS_KEPT : nullptr;
-}
-
-void originals_expect(State *state, const json_t *status) {
-    if (json_at(status, ORIGINALS_STATUS_FIELD))
-        state_expect(state);
+    return clusters.count ? ORIGINALS_KEPT : ORIGINALS_NONE;
 }
 
 static void update_topic(State *state, const char *section, const TopicPlan *plan, int64_t now_ms) {
@@ -236,11 +230,11 @@ static void update_topic(State *state, const char *section, const TopicPlan *pla
 static void update_defaults(State *state, const char *section, const Plan *plan) {
     AUTO_JSON *entry =
         json_deep_copy(state_get(state, section, ORIGINALS_OF_DEFAULTS)) ?: json_object();
-    json_foreach_member (key, found, plan->snapshot->defaults)
+    json_foreach_member (key, found, plan->facts->defaults)
         if (!json_at(found, "original"))
             json_object_del(entry, key);
     vec_foreach (item, &plan->defaults) {
-        const json_t *found = json_at(plan->snapshot->defaults, item->key);
+        const json_t *found = json_at(plan->facts->defaults, item->key);
         json_t *now = json_at(found, "cluster") ?: json_null();
         json_t *original = json_at(found, "original");
         if (item->restored || json_at(entry, LOST, item->key))
@@ -255,29 +249,28 @@ static void update_defaults(State *state, const char *section, const Plan *plan)
 }
 
 /* Metadata silently omits a topic that we may not describe, but its bytes would still show. */
-static bool sees_every_topic(const Snapshot *snapshot) {
-    vec_foreach (volume, &snapshot->volumes)
+static bool sees_every_topic(const Facts *facts) {
+    vec_foreach (volume, &facts->volumes)
         if (volume->hidden_bytes || volume->offline)
             return false;
-    return !snapshot->sizes_error && !snapshot->groups_error && !snapshot->topics_error &&
-           snapshot->topics.count;
+    return !facts->sizes_error && !facts->groups_error && !facts->topics_error &&
+           facts->topics.count;
 }
 
 void originals_update(State *state, const Plan *plan) {
-    AUTO_FREE char *section = section_of(plan->snapshot->cluster_id);
+    AUTO_FREE char *section = section_of(plan->facts->cluster_id);
     vec_foreach (topic, &plan->topics)
         if (!topic->dry_run)
-            update_topic(state, section, topic, plan->snapshot->now_ms);
+            update_topic(state, section, topic, plan->facts->now_ms);
     if (!plan->policy->dry_run)
         update_defaults(state, section, plan);
-    if (plan->policy->dry_run || !sees_every_topic(plan->snapshot))
+    if (plan->policy->dry_run || !sees_every_topic(plan->facts))
         return;
     /* A broker that has just started may not know a topic yet, so one absence is not enough. */
     AUTO_JSON *updates = json_object();
-    int64_t now_ms = plan->snapshot->now_ms;
+    int64_t now_ms = plan->facts->now_ms;
     json_foreach_member (name, entry, state_section(state, section)) {
-        bool present =
-            snapshot_topic(plan->snapshot, name) || text_equal(name, ORIGINALS_OF_DEFAULTS);
+        bool present = facts_topic(plan->facts, name) || text_equal(name, ORIGINALS_OF_DEFAULTS);
         int64_t gone_ms = json_integer_or(json_at(entry, "goneMs"), UNKNOWN);
         if (present == (gone_ms != UNKNOWN)) {
             json_t *copy = json_copy(entry);

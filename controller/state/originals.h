@@ -3,6 +3,7 @@
 #pragma once
 
 #include "controller/model/plan.h"
+#include "controller/model/status.h"
 #include "controller/state/state.h"
 
 /* A holding has an entry for each topic, and this one. No topic can have its name. */
@@ -10,8 +11,8 @@
 
 /* The state's own holding, borrowed until it changes. */
 const json_t *originals_own(const State *state, const char *cluster_id);
-/* Gives the snapshot's topics and defaults their originals. A re-created topic has none. */
-void originals_recall(const State *state, Snapshot *snapshot);
+/* Gives the topics and defaults their originals. A re-created topic has none. */
+void originals_recall(const State *state, Facts *facts);
 /* Adds those of the keys that the plan is about to write for the first time, and drops those of
  * keys that are back as they were and of topics that are gone. Save the state before writing to
  * Kafka. */
@@ -23,17 +24,10 @@ bool originals_have_defaults(const State *state, const char *cluster_id);
 /* The ids of the clusters that have originals. The caller clears the list. */
 Strings originals_clusters(const State *state);
 
-/* The policy's status says whether its state has originals. That outlasts the ConfigMaps. */
-#define ORIGINALS_STATUS_FIELD "originals"
-#define ORIGINALS_KEPT "Kept"
-#define ORIGINALS_LOST "Lost"
-/* The value for that field; null if there are none. */
-const char *originals_standing(const State *state);
-/* Makes it a gap in the state if the status, which may be null, tells of one that is not there. */
-void originals_expect(State *state, const json_t *status);
+OriginalsStanding originals_standing(const State *state);
 /* For a state with gaps: notes each key whose value may be the policy's work and has no original,
  * so that it never gets that value as one. With no `policy`, that may be so for any topic. */
-void originals_note_lost(State *state, const Policy *policy, const Snapshot *snapshot);
+void originals_note_lost(State *state, const Policy *policy, const Facts *facts);
 /* Those keys of a topic, or for null of the brokers' defaults, as a borrowed object; or null. */
 const json_t *originals_lost(const State *state, const char *cluster_id, const Topic *topic);
 /* Lets their present values become the originals at the next write. A null `topic` means all. */
@@ -56,6 +50,6 @@ const json_t *originals_policy_spec(const State *state);
 bool originals_held(const json_t *holding, const Topic *topic, Key key);
 bool originals_default_held(const json_t *holding, const char *key);
 /* Where we have no original and the value in force is another policy's work, takes that policy's. A
- * topic's are marked as lent. `found` is the key's entry in the snapshot's defaults. */
+ * topic's are marked as lent. `found` is the key's entry in the facts' defaults. */
 void originals_borrow(const json_t *other_originals, Topic *topic);
 void originals_borrow_default(const json_t *other_originals, const char *key, json_t *found);

@@ -89,3 +89,11 @@ int main(int, char **words) {
     return (int)cli_run((const Command *const[]){&controller_command, nullptr},
                         (const char *const *)words);
 }
+
+int64_t reconciler_watch_due_ms(const Reconciler *) {
+    return INT64_MAX;
+}
+
+bool reconciler_watch(Reconciler *, Deadline) {
+    return false;
+}

@@ -2,7 +2,6 @@
  * as Kafka allows. Then prints what a new controller reads back. */
 #include <stdio.h>
 
-#include "controller/apply/pass.h"
 #include "controller/plan/planner.h"
 #include "controller/report/losses.h"
 #include "controller/report/report_store.h"
@@ -27,8 +26,8 @@ static char *long_name(char filler, int length, int number) {
 
 /* Every group has lost records, and each byte of its name takes six in JSON. */
 static void populate(Scene *scene) {
-    scene->snapshot->cluster_id = text_copy("large");
-    vec_foreach (volume, &scene->snapshot->volumes) {
+    scene->facts->cluster_id = text_copy("large");
+    vec_foreach (volume, &scene->facts->volumes) {
         volume->log_dir = long_name('d', 255, volume->broker);
         volume->claim = long_name('c', 253, volume->broker);
     }
@@ -41,26 +40,23 @@ static void populate(Scene *scene) {
     }
     for (int i = 0; i < GROUPS; i++) {
         AUTO_FREE char *name = long_name('\1', GROUP_NAME_BYTES, i);
-        scene_add_group(scene, name, scene->snapshot->topics.items[i / 2].name, 0);
+        scene_add_group(scene, name, scene->facts->topics.items[i / 2].name, 0);
     }
 }
 
-static bool store(Pass *pass, Error *error) {
-    Session *session = pass->session;
-    const char *ns = pass->policy->namespace;
-    session->state = state_load(session->k8s, ns, "main", pass->deadline, error);
-    if (!session->state)
-        return false;
+static bool store(Reporter *reporter, Plan *plan, Error *error) {
+    const char *ns = plan->policy->namespace;
     for (int i = 0; i < PAST_LOSSES; i++) {
         AUTO_FREE char *key = text_format("%d", i);
-        state_put(session->state, "losses", key, json_object());
+        state_put(reporter->state, "losses", key, json_object());
     }
-    losses_record(pass);
-    originals_update(session->state, pass->plan);
-    if (!pass_save_state(pass, error) || !status_report_plan(pass, error))
+    losses_record(reporter, plan);
+    originals_update(reporter->state, plan);
+    if (!state_save(reporter->state, reporter->k8s, reporter->deadline, error) ||
+        !status_report_plan(reporter, plan, error))
         return false;
-    report_store(pass);
-    AUTO(State) *stored = state_load(session->k8s, ns, "main", pass->deadline, error);
+    report_store(reporter, plan, false);
+    AUTO(State) *stored = state_load(reporter->k8s, ns, "main", reporter->deadline, error);
     return stored && printf("%zu originals, %zu losses\n",
                             json_object_size(state_section(stored, "originals/large")),
                             json_object_size(state_section(stored, "losses"))) > 0;
@@ -70,25 +66,23 @@ static bool run(Error *error) {
     AUTO(K8sConfig) *config = k8s_config_load(nullptr, nullptr, error);
     if (!config)
         return false;
-    SCOPED(session_clear) Session session = session_open(config);
+    AUTO(K8sClient) *k8s = k8s_client_new(config);
     Deadline deadline = deadline_after(10 * MINUTE_MS, nullptr);
-    AUTO_JSON *object = k8s_get(
-        session.k8s, K8S_REF(&POLICIES, k8s_config_namespace(config), "main"), deadline, error);
+    AUTO_JSON *object =
+        k8s_get(k8s, K8S_REF(&POLICIES, k8s_config_namespace(config), "main"), deadline, error);
     SCENE(scene, VOLUMES, 100 * GIB);
     scene.policy = object ? policy_parse(object, error) : nullptr;
     if (!scene.policy)
         return false;
     populate(&scene);
-    scene.plan = plan_make(scene.policy, scene.snapshot);
-    AUTO_FREE TopicResult *results = NEW_ARRAY(TopicResult, TOPICS);
-    Pass pass = {&session,
-                 object,
-                 scene.policy,
-                 deadline,
-                 .snapshot = scene.snapshot,
-                 .plan = scene.plan,
-                 .results = results};
-    return store(&pass, error);
+    history_grow(scene.history);
+    scene.plan = plan_make(scene.policy, scene.history);
+    AUTO(State) *state = state_load(k8s, scene.policy->namespace, "main", deadline, error);
+    SCOPED(reporter_clear)
+    Reporter reporter = {k8s, state, k8s_recorder_new(k8s, "test"), json_incref(object),
+                         .deadline = deadline};
+    reporter_see(&reporter, object);
+    return state && store(&reporter, scene.plan, error);
 }
 
 int main(void) {

@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.front import Front
 from harness.pods import Pods
 from harness.product import Product
 from harness.proxy import Proxy
@@ -19,17 +20,7 @@ LONG_FILES = {
     "offsets_mechanism",
     "packages",
 }
-SLOW_FILES = {
-    "disk_bursts",
-    "disk_conditions",
-    "disk_reassignment",
-    "disk_trims",
-    "guard",
-    "offsets_expiry",
-    "pending_commits",
-    "secured",
-    "three_brokers",
-}
+SLOW_FILES = {"disk_bursts", "disk_conditions", "disk_trims", "offsets_expiry", "pending_commits"}
 LOG_LINES_SHOWN = 80
 LOG_FOLDER = pytest.StashKey()
 
@@ -63,7 +54,10 @@ def kube(control_plane):
 
 @pytest.fixture(scope="session")
 def shared_kafka(lab):
-    return lab.kafka()
+    """It has Kafka's own topics from the start, so that no test depends on which ran before it."""
+    cluster = lab.kafka()
+    cluster.create_internal_topics()
+    return cluster
 
 
 @pytest.fixture(scope="module")
@@ -114,9 +108,16 @@ def proxy(kube):
     proxy.close()
 
 
+@pytest.fixture
+def front(kafka):
+    """Stands before the broker. A policy goes through it given `front` in place of `kafka`."""
+    with Front(kafka) as front:
+        yield front
+
+
 def servers_in_use(request):
     """A fixture that asks for these is torn down before them."""
-    used = [name for name in ("kafka", "kube", "proxy") if name in request.fixturenames]
+    used = [name for name in ("kafka", "kube", "proxy", "front") if name in request.fixturenames]
     return {name: request.getfixturevalue(name) for name in used}
 
 
@@ -146,8 +147,16 @@ def controller(kube, kafka, product):
 
 
 def pytest_collection_modifyitems(items):
-    """A slow file that started last would keep the other workers waiting."""
-    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOW_FILES)
+    """Files with a cluster of their own go first, so that no shared broker idles beside them.
+
+    In each half the slow ones lead, or they would keep the other workers waiting at the end.
+    """
+    items.sort(
+        key=lambda item: (
+            not hasattr(item.module, "KAFKA"),
+            item.path.stem.removeprefix("test_") not in SLOW_FILES,
+        )
+    )
 
 
 def pytest_itemcollected(item):

@@ -2,7 +2,7 @@
 
 #include "controller/cli/screens/explain.h"
 #include "controller/cli/screens/plan.h"
-#include "controller/observe/history.h"
+#include "controller/plan/history/update.h"
 #include "controller/plan/planner.h"
 #include "controller/plan/questions.h"
 #include "controller/report/report.h"
@@ -41,25 +41,25 @@ static void check_topic(const TopicPlan *topic) {
 
 static void print_plan(const Plan *plan) {
     AUTO_JSON *json = plan_to_json(plan);
-    AUTO_JSON *report = report_figures(plan, nullptr, false);
-    require(json && report);
+    SCOPED(figures_clear) Figures report = report_figures(plan, nullptr, false);
+    require(json);
     AUTO_FREE char *screen = nullptr;
     size_t length = 0;
     Terminal terminal = {open_memstream(&screen, &length), .columns = 80, .fit_tables = true};
     plan_screen_print(&terminal, plan);
-    const json_t *topic = json_array_get(json_at(report, "topics"), 0);
+    const TopicFigures *topic = report.topics.items;
     if (topic)
-        explain_screen_print(&terminal, "x", json_at(plan->policy->object, "spec"), report, topic);
+        explain_screen_print(&terminal, "x", json_at(plan->policy->object, "spec"), &report, topic);
     require(fclose(terminal.stream) == 0);
     require(strcspn(screen, "\x1b\r\a\b") == length);
 }
 
-void fuzz_plan(const Policy *policy, Snapshot *snapshot) {
-    Questions questions = questions_for(policy, snapshot);
-    vec_clear(&questions);
-    AUTO(Plan) *plan = plan_make(policy, snapshot);
+void fuzz_plan(const Policy *policy, History *history) {
+    AUTO(Plan) *plan = plan_begin(policy, history);
+    SCOPED(questions_clear) Questions questions = questions_for_times(plan);
+    plan_finish(plan);
     vec_foreach (topic, &plan->topics)
         check_topic(topic);
     print_plan(plan);
-    history_note_plan(snapshot, plan);
+    history_learn(history, plan, &(Results){});
 }

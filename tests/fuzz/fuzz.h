@@ -21,4 +21,4 @@ bool fuzz_one(const char *input, size_t length);
 /* Gives false, after making sure that the refusal says why. */
 bool fuzz_refused(const Error *error);
 /* Plans, checks what must hold of any plan, and prints it in each form. */
-void fuzz_plan(const Policy *policy, Snapshot *snapshot);
+void fuzz_plan(const Policy *policy, History *history);

@@ -30,7 +30,7 @@ void cluster_free(Cluster *cluster) {
     vec_foreach (volume, &cluster->volumes)
         vec_clear(&volume->lingering);
     vec_clear(&cluster->volumes);
-    snapshot_free(cluster->last);
+    pass_clear(&cluster->pass);
     policy_free(cluster->policy);
     free(cluster);
 }
@@ -272,7 +272,7 @@ static void tick(Cluster *cluster) {
     vec_foreach (volume, &cluster->volumes)
         finish_deleting(volume, cluster->now_ms);
     if (cluster->controller_down)
-        snapshot_free(TAKE(cluster->last));
+        pass_clear(&cluster->pass);
     else if (cluster->urgent || cluster->ticks * SIM_TICK_MS % cluster->policy->interval_ms == 0)
         cluster_control(cluster);
 }

@@ -3,7 +3,7 @@
  * figures. */
 #pragma once
 
-#include "controller/model/plan.h"
+#include "controller/runtime/pass.h"
 #include "tests/sim/log.h"
 #include "tests/support/random.h"
 
@@ -90,9 +90,9 @@ typedef struct {
     double traffic_noise; /* each tick's traffic is off by up to this part */
     bool controller_down;
     bool read_denied; /* the controller may not fetch records */
-    bool forgetful;   /* snapshots have only the fields that a hand-written one needs */
+    bool forgetful;   /* the history keeps little more than a hand-written snapshot has */
 
-    Snapshot *last;
+    Pass pass;
     int64_t disk_unsafe_since_ms; /* or 0 while DiskSafe is not False */
     bool records_safe;            /* by the last pass */
     bool lost_since_pass, urgent;

@@ -1,46 +1,45 @@
-/* The controller's pass over a simulated cluster: the real memory, questions and planner. */
+/* The controller's own pass, with a simulated cluster for its servers. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "common/number.h"
-#include "controller/observe/history.h"
 #include "controller/plan/changes.h"
 #include "controller/plan/plan_write.h"
-#include "controller/plan/planner.h"
-#include "controller/plan/questions.h"
 #include "tests/sim/cluster.h"
 
-static void observe_topic(const SimTopic *source, Snapshot *snapshot) {
-    size_t index = snapshot->topics.count;
-    Topic *topic = snapshot_add_topic(snapshot, source->name);
+static void observe_topic(const SimTopic *source, Facts *facts) {
+    size_t index = facts->topics.count;
+    Topic *topic = facts_add_topic(facts, source->name);
     memcpy(topic->settings, source->settings, sizeof(topic->settings));
     if (source->compacted)
         topic_set_config(topic, "cleanup.policy", "compact,delete", true);
     topic->originals[KEY_SEGMENT_BYTES] = source->first_segment;
     topic->sized_ms = source->first_segment.saved ? source->sized_ms : UNKNOWN;
-    Group *group = source->has_reader ? vec_push(&snapshot->groups,
-                                                 {.name = text_copy(source->name), .members = 1})
-                                      : nullptr;
+    Group *group = source->has_reader
+                       ? vec_push(&facts->groups, {.name = text_copy(source->name), .members = 1})
+                       : nullptr;
     vec_foreach (model, &source->partitions) {
-        Partition *partition = topic_add_partition(topic, (int32_t)topic->partitions.count);
+        Partition *partition =
+            vec_push(&topic->partitions, {.index = (int32_t)topic->partitions.count});
         partition->start = model->log.start;
         partition->end = model->log.end;
         for (size_t i = 0; i < model->replicas; i++)
             vec_push(&partition->replicas, {model->volumes[i], .bytes = model->log.bytes});
         if (model->copy.bytes_per_second > 0)
             vec_push(&partition->replicas,
-                     {model->copy.volume, model->copy.bytes, !model->copy.in_sync, UNKNOWN});
+                     {model->copy.volume, model->copy.bytes, !model->copy.in_sync});
         if (group)
-            vec_push(&group->positions, {index, partition->index, model->commit});
+            vec_push(&group->positions, {index, partition->index, .offset = model->commit});
     }
 }
 
-static Snapshot *observe(const Cluster *cluster) {
-    Snapshot *snapshot = snapshot_new();
-    snapshot->now_ms = cluster->now_ms;
+static Facts *observe(Pass *pass, const History *, Error *) {
+    const Cluster *cluster = pass->context;
+    Facts *facts = facts_new();
+    facts->now_ms = cluster->now_ms;
     vec_foreach (model, &cluster->volumes) {
-        AUTO_FREE char *id = text_format("v%zu", snapshot->volumes.count);
-        Volume *volume = snapshot_add_volume(snapshot, id, (int32_t)snapshot->volumes.count);
+        AUTO_FREE char *id = text_format("v%zu", facts->volumes.count);
+        Volume *volume = facts_add_volume(facts, id, (int32_t)facts->volumes.count);
         volume->claim_bytes = model->capacity_bytes;
         volume->usable_bytes = max64(
             model->capacity_bytes - (int64_t)((double)model->used_bytes * (1 + SIM_INDEX_PART)), 0);
@@ -49,97 +48,83 @@ static Snapshot *observe(const Cluster *cluster) {
             volume->other_bytes += files->bytes;
     }
     vec_foreach (topic, &cluster->topics)
-        observe_topic(topic, snapshot);
-    return snapshot;
+        observe_topic(topic, facts);
+    return facts;
 }
 
-static void answer_questions(Cluster *cluster, Snapshot *snapshot) {
-    for (int round = 0; round < MOST_QUESTION_ROUNDS; round++) {
-        Questions questions = questions_for(cluster->policy, snapshot);
-        if (!questions.count)
-            return;
-        vec_foreach (question, &questions) {
-            const SimTopic *topic =
-                &cluster->topics.items[question->topic - snapshot->topics.items];
-            int64_t offset = UNKNOWN;
-            int64_t stamp_ms = UNKNOWN;
-            sim_log_find(&topic->partitions.items[question->partition->index].log, question->about,
-                         &offset, &stamp_ms);
-            if (question->kind == QUESTION_TAIL)
-                question_answer_tail(question, true);
-            else
-                question_answer(question, offset, stamp_ms);
+static bool answer(Pass *pass, Questions *questions, Error *) {
+    Cluster *cluster = pass->context;
+    vec_foreach (question, questions) {
+        const SimTopic *topic =
+            &cluster->topics.items[question->topic - pass->snapshot.facts->topics.items];
+        const Log *log = &topic->partitions.items[question->partition->index].log;
+        question->has_records = true;
+        question->offset = question->stamp_ms = UNKNOWN;
+        if (question->kind != QUESTION_SIZE) {
+            sim_log_find(log, question->about, &question->offset, &question->stamp_ms);
+            continue;
         }
-        cluster->account.questions += (int64_t)questions.count;
-        vec_clear(&questions);
+        question->failed = cluster->read_denied;
+        question->stretch = (Stretch){question->about, question->about, 0};
+        question->stretch.bytes = sim_log_read(log, &question->stretch.end, question->bytes);
+        question->stamp_ms = sim_log_stamp(log, question->about);
     }
+    cluster->account.questions += (int64_t)questions->count;
+    return true;
 }
 
-static Plan *plan_with_samples(Cluster *cluster, const Snapshot *snapshot) {
-    for (int round = 0;; round++) {
-        AUTO(Plan) *plan = plan_make(cluster->policy, snapshot);
-        Questions questions =
-            round < MOST_QUESTION_ROUNDS ? questions_for_sizes(plan) : (Questions){0};
-        if (!questions.count)
-            return TAKE(plan);
-        vec_foreach (question, &questions) {
-            const SimTopic *topic =
-                &cluster->topics.items[question->topic - snapshot->topics.items];
-            Stretch stretch = {question->about, question->about, 0};
-            stretch.bytes = sim_log_read(&topic->partitions.items[question->partition->index].log,
-                                         &stretch.end, question->bytes);
-            if (cluster->read_denied)
-                question_fail(snapshot, question);
-            else
-                question_answer_size(
-                    question, stretch,
-                    sim_log_stamp(&topic->partitions.items[question->partition->index].log,
-                                  question->about));
-        }
-        cluster->account.questions += (int64_t)questions.count;
-        vec_clear(&questions);
-    }
-}
-
-static void forget(Snapshot *snapshot) {
-    vec_foreach (topic, &snapshot->topics) {
+static void forget(History *history) {
+    vec_foreach (topic, &history->topics) {
         topic->lowered_ms = UNKNOWN;
         vec_foreach (partition, &topic->partitions) {
             partition->watched_bytes = partition->watched_ms = partition->old_segment_bytes = 0;
-            partition->lag_growth = UNKNOWN;
+            partition->lag_growth = partition->slowest = UNKNOWN;
             partition->marks[0].offset = partition->marks[1].offset = UNKNOWN;
         }
     }
 }
 
-static void apply(Cluster *cluster, const TopicPlan *plan, Topic *topic, SimTopic *model) {
+static void carry_out(Cluster *cluster, const Action *action, SimTopic *model) {
+    const TopicPlan *plan = action->topic;
+    if (action->kind == ACTION_TRIM) {
+        SimPartition *partition = &model->partitions.items[action->partition];
+        if (model->has_reader)
+            cluster->account.lost_records +=
+                max64(action->offset - max64(partition->commit, partition->log.start), 0);
+        sim_log_trim(&partition->log, action->offset);
+        cluster->account.trims++;
+        return;
+    }
+    if (action->kind != ACTION_SETTINGS)
+        abort();
     if (plan->changes[KEY_SEGMENT_BYTES].kind && !model->first_segment.saved) {
         model->first_segment =
-            (Original){.saved = true, .setting = topic->settings[KEY_SEGMENT_BYTES]};
+            (Original){.saved = true, .setting = plan->topic->settings[KEY_SEGMENT_BYTES]};
         model->sized_ms = cluster->now_ms;
     }
     for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
         model->settings[key].value = topic_plan_value(plan, key);
-    model->dropping = plan->share.dropping;
-    cluster->account.config_writes += topic_plan_sets(plan);
-    history_note_changes(topic, plan, cluster->now_ms);
-    vec_foreach (trim, &plan->trims) {
-        SimPartition *partition = &model->partitions.items[trim->partition];
-        if (model->has_reader)
-            cluster->account.lost_records +=
-                max64(trim->before - max64(partition->commit, partition->log.start), 0);
-        sim_log_trim(&partition->log, trim->before);
-        history_note_trim(topic, trim->partition, cluster->now_ms);
-        cluster->account.trims++;
+    cluster->account.config_writes++;
+}
+
+static bool apply(Pass *pass, Error *) {
+    Cluster *cluster = pass->context;
+    const Plan *plan = pass->plan;
+    vec_foreach (topic, &plan->topics)
+        cluster->topics.items[topic - plan->topics.items].dropping = topic->share.dropping;
+    vec_foreach (action, &plan->actions) {
+        carry_out(cluster, action, &cluster->topics.items[action->topic - plan->topics.items]);
+        vec_push(&pass->results, {action, RESULT_DONE, .time_ms = cluster->now_ms});
     }
+    return true;
 }
 
 static void take_note(Cluster *cluster, const Plan *plan) {
     vec_foreach (condition, &plan->conditions) {
         cluster->account.needed_controller |= condition->reason == REASON_NEEDS_CONTROLLER;
-        if (text_equal(condition->type, "RecordsSafe"))
+        if (condition->type == CONDITION_RECORDS_SAFE)
             cluster->records_safe = condition->status == STATUS_TRUE;
-        if (!text_equal(condition->type, "DiskSafe"))
+        if (condition->type != CONDITION_DISK_SAFE)
             continue;
         int64_t since_ms = cluster->disk_unsafe_since_ms ?: cluster->now_ms;
         cluster->disk_unsafe_since_ms = condition->status == STATUS_FALSE ? since_ms : 0;
@@ -172,21 +157,19 @@ static void trace(const Cluster *cluster, const Plan *plan) {
 }
 
 void cluster_control(Cluster *cluster) {
-    Snapshot *snapshot = observe(cluster);
-    history_carry(cluster->policy, cluster->last, snapshot);
-    snapshot_free(cluster->last);
-    cluster->last = snapshot;
-    if (snapshot->previous_ms == UNKNOWN)
+    static const Servers servers = {observe, answer, apply};
+    Pass *pass = &cluster->pass;
+    pass->servers = &servers;
+    pass->context = cluster;
+    pass->observer.policy = cluster->policy;
+    if (!pass_run(pass, nullptr))
+        abort();
+    if (!pass->plan)
         return;
-    if (cluster->forgetful)
-        forget(snapshot);
-    answer_questions(cluster, snapshot);
-    AUTO(Plan) *plan = plan_with_samples(cluster, snapshot);
-    history_note_plan(snapshot, plan);
-    take_note(cluster, plan);
+    take_note(cluster, pass->plan);
     if (getenv("SIM_TRACE"))
-        trace(cluster, plan);
-    for (size_t i = 0; i < plan->topics.count; i++)
-        apply(cluster, &plan->topics.items[i], &snapshot->topics.items[i],
-              &cluster->topics.items[i]);
+        trace(cluster, pass->plan);
+    pass_drop_plan(pass);
+    if (cluster->forgetful)
+        forget(pass->snapshot.history);
 }

@@ -165,7 +165,7 @@ static void change_records_thousandfold(Cluster *cluster) {
             topic->record_bytes = topic->record_bytes < 1000 ? 100000 : 100;
         cluster_run(cluster, random_between(&cluster->random, FILL_MS / 8, FILL_MS / 2));
         if (!cluster->read_denied && random_chance(&cluster->random, 0.5))
-            snapshot_free(TAKE(cluster->last));
+            pass_clear(&cluster->pass);
     }
     cluster_run(cluster, FILL_MS);
 }

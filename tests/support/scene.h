@@ -8,7 +8,8 @@ constexpr int64_t SCENE_NOW_MS = 1800000000000;
 constexpr int64_t SCENE_RECORDS = 1000000;
 
 typedef struct {
-    Snapshot *snapshot;
+    Facts *facts;
+    History *history;
     Policy *policy;
     Plan *plan;
 } Scene;
@@ -30,6 +31,18 @@ typedef struct {
 Topic *scene_add_topic(Scene *scene, const char *name, TopicShape shape);
 /* A group that has read that part of each partition of a topic. */
 Group *scene_add_group(Scene *scene, const char *name, const char *topic, double part_read);
+
+/* The history of one of the scene's volumes, topics, partitions or groups. */
+#define LEARNED(scene, part) \
+    _Generic((part), \
+        Volume *: scene_volume_history, \
+        Topic *: scene_topic_history, \
+        Partition *: scene_partition_history, \
+        Group *: scene_group_history)(scene, part)
+VolumeHistory *scene_volume_history(const Scene *scene, const Volume *volume);
+TopicHistory *scene_topic_history(const Scene *scene, const Topic *topic);
+PartitionHistory *scene_partition_history(const Scene *scene, const Partition *partition);
+GroupHistory *scene_group_history(const Scene *scene, const Group *group);
 
 /* Plans with a spec in YAML, without `kafka`, in place of any earlier plan. */
 const Plan *scene_plan(Scene *scene, const char *spec);

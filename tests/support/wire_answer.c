@@ -34,7 +34,7 @@ WireAnswer wire_answer_parse(const Request *request, int version, const void *by
     Task task = {"x", 0, item_for(&answer, request), &answer.error, .code = CODE_PENDING};
     /* An exact copy, so that a sanitizer sees any read past the end. */
     AUTO_FREE uint8_t *copy = memcpy(memory_alloc(length, 1), bytes, length);
-    Reader reader = {copy, length, .flexible = version >= request->flexible_since};
+    WireReader reader = {copy, length, .flexible = version >= request->flexible_since};
     answer.well_formed = batch_decode(&(Batch){request, version, &task, 1, keys}, &reader);
     return answer;
 }

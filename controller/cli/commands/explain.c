@@ -3,31 +3,27 @@
 #include "controller/cli/commands/report_request.h"
 #include "controller/cli/commands/target.h"
 #include "controller/cli/screens/output.h"
-#include "controller/plan/planner.h"
 #include "controller/report/report.h"
 
 constexpr int LONGEST_TOPIC_NAME = 249;
 
-static const json_t *topic_in(const json_t *report, const char *name) {
-    return view_find(json_at(report, "topics"), "name", name);
-}
-
-static bool no_such_topic(const json_t *report, const char *name, Error *error) {
+static bool no_such_topic(const Figures *report, const char *name, Error *error) {
     SCOPED(strings_clear) Strings names = {0};
-    json_foreach (topic, json_at(report, "topics"))
-        strings_add(&names, WORDS(topic, "name"));
+    vec_foreach (topic, &report->topics)
+        strings_add(&names, topic->name);
     const char *nearest = suggest_nearest(name, &names);
     return error_set(error, ERROR_NOT_FOUND, "there is no topic %s%s%s%s", name,
                      nearest ? ": did you mean " : "", nearest ?: "", nearest ? "?" : "");
 }
 
 /* `json` is taken, and says where the report is from. */
-static void print_structured(const Call *call, json_t *json, const json_t *report) {
-    const json_t *topic = topic_in(report, call_operand(call, 0));
-    const json_t *volume =
-        view_find(json_at(report, "volumes"), "id", WORDS(topic, "share", "volume"));
-    json_object_update_new(json, json_pack("{s:O*,s:O,s:O*}", "timeMs", json_at(report, "timeMs"),
-                                           "topic", topic, "volume", volume));
+static void print_structured(const Call *call, json_t *json, const Figures *report) {
+    const TopicFigures *topic = figures_topic(report, call_operand(call, 0));
+    const VolumeFigures *volume = figures_volume(report, topic->share.volume);
+    json_put_known(json, "timeMs", report->time_ms);
+    fields_write(TOPIC_FIGURES, topic, json_ensure_object(json, "topic"));
+    if (volume)
+        fields_write(VOLUME_FIGURES, volume, json_ensure_object(json, "volume"));
     output_print(call, json);
     json_decref(json);
 }
@@ -35,40 +31,39 @@ static void print_structured(const Call *call, json_t *json, const json_t *repor
 static bool explain_file(const Call *call, Error *error) {
     const char *name = call_operand(call, 0);
     SCOPED(target_clear) Target target = {0};
-    AUTO(Snapshot) *snapshot = target_snapshot(&target, call, error);
-    if (!snapshot)
+    if (!target_snapshot(&target, call, error))
         return false;
-    AUTO(Plan) *plan = plan_make(target.policy, snapshot);
-    AUTO_JSON *report = report_figures(plan, name, false);
-    if (!topic_in(report, name))
-        return no_such_topic(report, name, error);
+    SCOPED(figures_clear) Figures report = report_figures(target_plan(&target), name, false);
+    const TopicFigures *topic = figures_topic(&report, name);
+    if (!topic)
+        return no_such_topic(&report, name, error);
     Terminal terminal = terminal_open(stdout);
     if (output_is_structured(call))
-        print_structured(call, json_pack("{s:s}", "name", target.policy->name), report);
+        print_structured(call, json_pack("{s:s}", "name", target.policy->name), &report);
     else
-        explain_screen_print(&terminal, call->program, target.policy->object, report,
-                             topic_in(report, name));
+        explain_screen_print(&terminal, call->program, target.policy->object, &report, topic);
     return true;
 }
 
 /* A policy that sizes the topic knows most about it, and then one that has a rule for it. */
 static int interest(const ReportRequest *request, const char *name) {
-    const json_t *topic = topic_in(request->report, name);
-    return !!request->report + !!topic + !!json_at(topic, "rule") + !!json_at(topic, "share");
+    const TopicFigures *topic = figures_topic(&request->report, name);
+    return topic ? 2 + (topic->rule != UNKNOWN) + !!topic->share.volume : !!request->report.version;
 }
 
 static bool explain_absence(const ReportRequest *request, const char *name, Error *error) {
-    size_t listed = json_array_size(json_at(request->report, "topics"));
+    const Figures *report = &request->report;
     if (request->answer == ANSWER_FRESH)
-        return no_such_topic(request->report, name, error);
+        return no_such_topic(report, name, error);
     Terminal terminal = terminal_open(stderr);
     report_request_print_header(request, &terminal);
-    if (!request->report)
+    if (!report->version)
         return error_set(error, ERROR_FAILED, "there are no figures to explain %s from", name);
-    if ((int64_t)listed == AMOUNT(request->report, "counts", "topics"))
-        return no_such_topic(request->report, name, error);
+    if ((int64_t)report->topics.count == report->counts.topics)
+        return no_such_topic(report, name, error);
     return error_set(error, ERROR_NOT_FOUND,
-                     "the stored figures cover %zu topics, and %s is not among them", listed, name);
+                     "the stored figures cover %zu topics, and %s is not among them",
+                     report->topics.count, name);
 }
 
 static bool explain_running(const Call *call, Error *error) {
@@ -86,18 +81,18 @@ static bool explain_running(const Call *call, Error *error) {
     vec_foreach (request, &requests)
         if (interest(request, name) > interest(best, name))
             best = request;
-    if (!topic_in(best->report, name))
+    if (!figures_topic(&best->report, name))
         return explain_absence(best, name, error);
     if (output_is_structured(call)) {
-        print_structured(call, report_request_to_json(best), best->report);
+        print_structured(call, report_request_to_json(best), &best->report);
         return true;
     }
     Terminal terminal = terminal_open(stdout);
     report_request_print_header(best, &terminal);
-    explain_screen_print(&terminal, call->program, best->policy, best->report,
-                         topic_in(best->report, name));
+    explain_screen_print(&terminal, call->program, best->policy, &best->report,
+                         figures_topic(&best->report, name));
     vec_foreach (other, &requests)
-        if (other != best && json_at(topic_in(other->report, name), "rule"))
+        if (other != best && interest(other, name) > 2)
             terminal_paragraph(&terminal, STYLE_PLAIN, "",
                                "Another policy has a rule for a topic of this name: --policy %s",
                                WORDS(other->policy, "metadata", "name"));

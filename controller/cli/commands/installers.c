@@ -70,8 +70,8 @@ static const json_t *choose_listener(const json_t *kafka) {
     json_foreach (listener, json_at(kafka, "listeners")) {
         const char *login = json_text_at(listener, "authentication", "type");
         bool known = !login || text_equal(login, "tls") || text_equal(login, "scram-sha-512");
-        int score =
-            4 * known + 2 * (!login == !json_at(kafka, "authorization")) + IS_SET(listener, "tls");
+        int score = 4 * known + 2 * (!login == !json_at(kafka, "authorization")) +
+                    json_is_true(json_at(listener, "tls"));
         if (text_equal(WORDS(listener, "type"), "internal") && score > best_score) {
             best = listener;
             best_score = score;
@@ -92,8 +92,8 @@ static void refine_strimzi(const Scout *scout, Installation *installation) {
                                        name));
         return;
     }
-    set_address(scout, installation, AMOUNT(listener, "port"));
-    if (IS_SET(listener, "tls"))
+    set_address(scout, installation, json_integer_or(json_at(listener, "port"), 0));
+    if (json_is_true(json_at(listener, "tls")))
         set_field(installation, "tls", "caSecretRef",
                   secret_key(name, "-cluster-ca-cert", "ca.crt"));
     const char *login = json_text_at(listener, "authentication", "type");
@@ -124,7 +124,7 @@ static bool has_secret(const Scout *scout, const Installation *installation, con
 static const char *find_variable(const json_t *set, const char *name) {
     for (const char *const *kind = CHOICES("initContainers", "containers"); *kind; kind++) {
         json_foreach (container, json_at(set, "spec", "template", "spec", *kind)) {
-            const json_t *variable = view_find(json_at(container, "env"), "name", name);
+            const json_t *variable = json_find(json_at(container, "env"), "name", name);
             if (variable)
                 return json_text_at(variable, "value");
         }
@@ -184,8 +184,8 @@ static void refine_confluent(const Scout *scout, Installation *installation) {
     AUTO_JSON *cluster =
         look_up(scout, (K8sResource){"platform.confluent.io/v1beta1", "Kafka", "kafkas"},
                 installation->name);
-    int64_t offset =
-        AMOUNT(cluster, "metadata", "annotations", "platform.confluent.io/broker-id-offset");
+    int64_t offset = json_integer_or(
+        json_at(cluster, "metadata", "annotations", "platform.confluent.io/broker-id-offset"), 0);
     if (offset > 0)
         json_put_known(json_array_get(installation->sources, 0), "brokerIdOffset", offset);
     if (!cluster)
@@ -333,9 +333,11 @@ static int64_t client_port(const json_t *service, int64_t usual) {
                                         "tcp-internal", "kafka",      "tcp-clientstls"};
     const json_t *ports = json_at(service, "spec", "ports");
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (view_find(ports, "name", names[i]))
-            return AMOUNT(view_find(ports, "name", names[i]), "port");
-    return json_array_size(ports) == 1 ? AMOUNT(json_array_get(ports, 0), "port") : usual;
+        if (json_find(ports, "name", names[i]))
+            return json_integer_or(json_at(json_find(ports, "name", names[i]), "port"), 0);
+    return json_array_size(ports) == 1
+               ? json_integer_or(json_at(json_array_get(ports, 0), "port"), 0)
+               : usual;
 }
 
 static void describe(const Scout *scout, Installation *installation) {

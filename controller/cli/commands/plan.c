@@ -3,14 +3,16 @@
 #include "controller/cli/commands/what_if.h"
 #include "controller/cli/screens/output.h"
 #include "controller/plan/plan_write.h"
-#include "controller/plan/planner.h"
 
-static bool suppose(const Call *call, Policy *policy, Snapshot *snapshot, Error *error) {
+static bool suppose(const Call *call, Target *target, Error *error) {
+    Snapshot *snapshot = &target->pass.snapshot;
+    if (call_given(call, "capacity") || call_given(call, "add-partitions"))
+        pass_drop_plan(&target->pass);
     vec_foreach (pair, call_list(call, "add-partitions"))
         if (!what_if_partitions(snapshot, *pair, error))
             return false;
     return !call_given(call, "capacity") ||
-           what_if_capacity(policy, snapshot, call_bytes(call, "capacity"), error);
+           what_if_capacity(target->policy, snapshot, call_bytes(call, "capacity"), error);
 }
 
 static void print_suppositions(const Call *call, const Terminal *terminal) {
@@ -43,24 +45,29 @@ static json_t *lag_item(const void *plan, size_t index) {
     return lag_to_json(&((const Plan *)plan)->lags.items[index]);
 }
 
+static json_t *offset_item(const void *plan, size_t index) {
+    return offset_action_to_json(plan, index);
+}
+
 static void print_structured(const Call *call, const Plan *plan) {
     AUTO_JSON *json = plan_outline_to_json(plan);
     json_foreach (volume, json_at(json, "volumes"))
         json_put_known(volume, "allRetentionBytes",
                        what_if_all_retention_bytes(plan, &plan->volumes.items[volume_index]));
     json_object_set_new(json, "spec", canonical_spec(plan->policy));
-    const LongList lists[] = {
-        {"topics", plan->topics.count, topic_item}, {"lags", plan->lags.count, lag_item}, {0}};
+    const LongList lists[] = {{"topics", plan->topics.count, topic_item},
+                              {"lags", plan->lags.count, lag_item},
+                              {"offsets", plan->actions.count, offset_item},
+                              {0}};
     output_print_long(call, json, lists, plan);
 }
 
 static bool run(Call *call, Error *error) {
     SCOPED(target_clear) Target target = {0};
-    AUTO(Snapshot) *snapshot = target_snapshot(&target, call, error);
-    if (!snapshot || !suppose(call, target.policy, snapshot, error))
+    if (!target_snapshot(&target, call, error) || !suppose(call, &target, error))
         return false;
-    progress_show("Planning %zu topics", snapshot->topics.count);
-    AUTO(Plan) *plan = plan_make(target.policy, snapshot);
+    progress_show("Planning %zu topics", target.pass.snapshot.facts->topics.count);
+    const Plan *plan = target_plan(&target);
     progress_clear();
     if (output_is_structured(call)) {
         print_structured(call, plan);

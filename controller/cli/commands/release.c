@@ -24,16 +24,15 @@ static void job_clear(Job *job) {
     target_clear(&job->target);
 }
 
-/* Adds the name if that policy's state has gaps. `status` may be null. */
-static bool add_if_damaged(const Target *target, const char *name, const json_t *status,
+/* Adds the name if that policy's state has gaps. `live` may be null. */
+static bool add_if_damaged(const Target *target, const char *name, const json_t *live,
                            Strings *names, Error *error) {
     if (strings_contain(names, name))
         return true;
-    AUTO(State) *state =
-        state_load(target->k8s, target->ns, name, deadline_after(REQUEST_LIMIT_MS, nullptr), error);
+    AUTO(State) *state = release_load_state(target->k8s, target->ns, name, live,
+                                            deadline_after(REQUEST_LIMIT_MS, nullptr), error);
     if (!state)
         return false;
-    originals_expect(state, status);
     if (state_has_gaps(state))
         strings_add(names, name);
     return true;
@@ -54,12 +53,12 @@ static bool list_policies(const Target *target, const char *chosen, Strings *nam
         return error_copy(error, &cause);
     bool has_trace = may_be_hidden;
     json_foreach (policy, json_at(live, "items")) {
-        const char *name = WORDS(policy, "metadata", "name");
+        const char *name = json_text_at(policy, "metadata", "name") ?: "";
         if (chosen && !text_equal(chosen, name))
             continue;
         has_trace = true;
-        if (json_at(policy, "status", ORIGINALS_STATUS_FIELD) &&
-            !add_if_damaged(target, name, json_at(policy, "status"), names, error))
+        SCOPED(status_clear) Status status = status_of(policy);
+        if (status.originals && !add_if_damaged(target, name, policy, names, error))
             return false;
     }
     vec_foreach (name, &with_state) {
@@ -104,16 +103,16 @@ static bool choose_policy(Job *job, const Call *call, Error *error) {
 
 /* The flags may lead to another cluster, and a topic's name may be mistyped. */
 static bool check_first_look(const Job *job, Error *error) {
-    const Snapshot *snapshot = job->release.last;
+    const Facts *facts = job->release.pass.snapshot.facts;
     SCOPED(strings_clear) Strings clusters = originals_clusters(job->release.state);
     AUTO_FREE char *list = suggest_list(&clusters);
-    if (clusters.count && !strings_contain(&clusters, snapshot->cluster_id ?: ""))
+    if (clusters.count && !strings_contain(&clusters, facts->cluster_id ?: ""))
         return error_set(
             error, ERROR_INVALID,
             "policy %s changed the cluster %s, and this is %s; use --bootstrap-servers", job->name,
-            list, snapshot->cluster_id ?: "one with no id");
+            list, facts->cluster_id ?: "one with no id");
     const char *topic = job->release.topic;
-    return !topic || snapshot_topic(snapshot, topic) ||
+    return !topic || facts_topic(facts, topic) ||
            error_set(error, ERROR_INVALID, "there is no topic %s, or it is hidden from us", topic);
 }
 
@@ -169,10 +168,10 @@ static bool check_all_is_back(const ReleaseLines *lines, Error *error) {
  * write the status leaves it to the controller. */
 static void unmark_originals(const Job *job) {
     const State *state = job->release.state;
-    if (!json_at(job->live, "status", ORIGINALS_STATUS_FIELD) || !state_is_saved(state) ||
-        originals_standing(state))
+    SCOPED(status_clear) Status status = status_of(job->live);
+    if (!status.originals || !state_is_saved(state) || originals_standing(state))
         return;
-    AUTO_JSON *patch = json_pack("{s:{s:n}}", "status", ORIGINALS_STATUS_FIELD);
+    AUTO_JSON *patch = json_pack("{s:{s:n}}", "status", "originals");
     json_decref(k8s_merge_patch(job->target.k8s,
                                 K8S_REF(&POLICIES, job->target.ns, job->name, "status"), patch,
                                 deadline_after(REQUEST_LIMIT_MS, nullptr), nullptr));
@@ -191,7 +190,7 @@ static bool put_back(Job *job, const Call *call, Error *error) {
     deadline_wait(sampled, nullptr);
     progress_show("Putting settings back");
     SCOPED(release_lines_clear) ReleaseLines lines = {0};
-    job->release.observer.deadline = deadline_after(RELEASE_LIMIT_MS, nullptr);
+    job->release.pass.observer.deadline = deadline_after(RELEASE_LIMIT_MS, nullptr);
     bool ended = release_take(&job->release, &lines, error);
     show(&lines);
     if (!ended)
@@ -238,11 +237,11 @@ static bool run(Call *call, Error *error) {
     target->policy = release_policy(target->ns, job.name, spec, error);
     if (!target->policy || !target_connect(target, call, error))
         return false;
-    job.release.observer = (Observer){target->policy, target->kafka, target->k8s, target->ns,
-                                      deadline_after(RELEASE_LIMIT_MS, nullptr)};
+    job.release.pass.observer = (Observer){target->policy, target->kafka, target->k8s, target->ns,
+                                           .deadline = deadline_after(RELEASE_LIMIT_MS, nullptr)};
     progress_show("Reading the cluster");
-    job.release.last = observe_cluster(&job.release.observer, nullptr, error);
-    return job.release.last && check_first_look(&job, error) && put_back(&job, call, error);
+    return release_begin(&job.release, error) && check_first_look(&job, error) &&
+           put_back(&job, call, error);
 }
 
 const Command release_command = {

@@ -4,7 +4,6 @@
 #include "controller/cli/screens/applied.h"
 #include "controller/cli/screens/view.h"
 #include "controller/report/report.h"
-#include "controller/state/originals.h"
 #include "k8s/objects.h"
 
 constexpr int64_t CALLS_LIMIT_MS = 30 * SECOND_MS;
@@ -23,7 +22,8 @@ const OptionGroup report_request_options = {
 void report_requests_clear(ReportRequests *requests) {
     vec_foreach (request, requests) {
         json_decref(request->policy);
-        json_decref(request->report);
+        status_clear(&request->status);
+        figures_clear(&request->report);
         free(request->request);
     }
     vec_clear(requests);
@@ -33,7 +33,7 @@ bool report_requests_find(ReportRequests *requests, K8sClient *client, const cha
                           const char *name, Deadline deadline, Error *error) {
     AUTO_JSON *policies = applied_policies(client, ns, name, deadline, error);
     json_foreach (policy, policies)
-        vec_push(requests, {.policy = json_incref(policy)});
+        vec_push(requests, {json_incref(policy), .status = status_of(policy)});
     return policies != nullptr;
 }
 
@@ -55,13 +55,14 @@ static bool read_report(ReportRequest *request, K8sClient *client, Deadline dead
     else if (!stored && cause.kind != ERROR_NOT_FOUND)
         return error_copy(error, &cause);
     /* One that a deleted policy of the same name left behind says nothing about this one. */
-    if (!view_find(json_at(stored, "metadata", "ownerReferences"), "uid",
+    if (!json_find(json_at(stored, "metadata", "ownerReferences"), "uid",
                    WORDS(request->policy, "metadata", "uid")))
         return true;
     const char *text = WORDS(stored, "data", REPORT_DATA_KEY);
-    json_decref(request->report);
-    request->report = json_parse(text, strlen(text), nullptr);
-    if (AMOUNT(request->report, "version") > REPORT_VERSION)
+    AUTO_JSON *json = json_parse(text, strlen(text), nullptr);
+    figures_clear(&request->report);
+    fields_read(FIGURES_FIELDS, json, &request->report, &cause);
+    if (request->report.version > FIGURES_VERSION)
         return error_set(error, ERROR_UNSUPPORTED,
                          "the controller is newer than this program: upgrade it");
     *served = text_copy(json_text_at(stored, "metadata", "annotations", REPORT_SERVED_ANNOTATION));
@@ -86,22 +87,21 @@ static bool begin(ReportRequest *request, const Call *call, K8sClient *client, c
     AUTO_FREE char *served = nullptr;
     if (!read_report(request, client, deadline, &served, error))
         return false;
-    request->known_time_ms = FIGURE(request->report, "timeMs");
+    request->known_time_ms = request->report.time_ms;
     if (!request->answer &&
-        (call_bool(call, "stored") || IS_SET(request->policy, "spec", "suspend")))
+        (call_bool(call, "stored") || json_is_true(json_at(request->policy, "spec", "suspend"))))
         request->answer = ANSWER_NOT_ASKED;
     return request->answer || send_request(request, client, topic, deadline, error);
 }
 
 /* The status is the last pass's, and a condition may have stopped being True since. */
 static void take_bad_news(ReportRequest *request) {
-    json_foreach (condition, json_at(request->policy, "status", "conditions")) {
-        const json_t *fresh =
-            view_find(json_at(request->report, "conditions"), "type", WORDS(condition, "type"));
-        if (fresh && text_equal(WORDS(condition, "status"), "True") &&
-            !text_equal(WORDS(fresh, "status"), "True")) {
-            json_object_clear(condition);
-            json_object_update(condition, (json_t *)fresh);
+    vec_foreach (condition, &request->status.conditions) {
+        const Condition *fresh = conditions_find(&request->report.conditions, condition->type);
+        if (fresh && condition->status == STATUS_TRUE && fresh->status != STATUS_TRUE) {
+            fields_clear(CONDITION_FIELDS, condition);
+            *condition = (Condition){fresh->type, fresh->status, fresh->reason,
+                                     .message = text_copy(fresh->message)};
         }
     }
 }
@@ -117,15 +117,16 @@ static bool look_for_answer(ReportRequest *request, K8sClient *client, const cha
         return false;
     json_decref(request->policy);
     request->policy = policy;
+    status_clear(&request->status);
+    request->status = status_of(policy);
     const char *latest = json_text_at(policy, "metadata", "annotations", REPORT_REQUEST_ANNOTATION);
     bool ours = text_equal(served, request->request);
     if (!ours && !text_equal(served, latest))
         return true;
     /* Someone else's request took the place of ours. Its answer will do if it has the topic. */
-    if (!ours &&
-        (!latest || (topic && !view_find(json_at(request->report, "topics"), "name", topic))))
+    if (!ours && (!latest || (topic && !figures_topic(&request->report, topic))))
         return send_request(request, client, topic, deadline, error);
-    bool renewed = FIGURE(request->report, "timeMs") != request->known_time_ms;
+    bool renewed = request->report.time_ms != request->known_time_ms;
     request->answer = renewed ? ANSWER_FRESH : ANSWER_NO_PLAN;
     if (renewed)
         take_bad_news(request);
@@ -162,7 +163,7 @@ bool report_requests_ask(ReportRequests *requests, const Call *call, K8sClient *
 }
 
 static void print_caveat(const ReportRequest *request, const Terminal *terminal) {
-    bool ever_seen = FIGURE(request->policy, "status", "observedGeneration") > 0;
+    bool ever_seen = request->status.generation > 0;
     if (request->answer == ANSWER_SILENT) {
         terminal_line(terminal, STYLE_BAD, "No controller answered within %s.",
                       DURATION_TEXT(request->waited_ms));
@@ -187,17 +188,18 @@ static void print_caveat(const ReportRequest *request, const Terminal *terminal)
 void report_request_print_header(const ReportRequest *request, const Terminal *terminal) {
     K8sRef ref = policy_ref(request);
     terminal_print(terminal, STYLE_BOLD, "Policy %s/%s", ref.ns, ref.name);
-    int64_t age_ms = max64(clock_wall_ms() - AMOUNT(request->report, "timeMs"), 0);
+    int64_t age_ms = max64(clock_wall_ms() - request->report.time_ms, 0);
     if (request->answer == ANSWER_FRESH)
         terminal_print(terminal, STYLE_DIM, ", as of now");
-    else if (request->report)
+    else if (request->report.version)
         terminal_print(terminal, STYLE_WARN, ", as of %s ago", ROUGH_TIME_TEXT(age_ms));
     terminal_end_line(terminal);
     print_caveat(request, terminal);
-    if (request->report &&
-        FIGURE(request->report, "generation") != FIGURE(request->policy, "metadata", "generation"))
+    if (request->report.version &&
+        request->report.generation !=
+            json_integer_or(json_at(request->policy, "metadata", "generation"), 0))
         terminal_line(terminal, STYLE_WARN, "The policy has been edited since.");
-    if (text_equal(WORDS(request->policy, "status", ORIGINALS_STATUS_FIELD), ORIGINALS_LOST))
+    if (request->status.originals == ORIGINALS_LOST)
         terminal_paragraph(terminal, STYLE_WARN, "",
                            "Some original settings were lost with the state's ConfigMaps. "
                            "`release --dry-run` names them.");

@@ -5,9 +5,11 @@
 
 #include "controller/cli/options/shared_options.h"
 #include "controller/cli/screens/terminal.h"
+#include "controller/model/figures.h"
+#include "controller/model/status.h"
 #include "k8s/client.h"
 
-typedef enum {
+typedef enum : uint8_t {
     ANSWER_AWAITED,
     ANSWER_FRESH,
     ANSWER_NO_PLAN,   /* a controller answered, but its pass made no plan */
@@ -19,7 +21,8 @@ typedef enum {
 
 typedef struct {
     json_t *policy;
-    json_t *report; /* null if none is stored, or it may not be read */
+    Status status;
+    Figures report; /* its version is 0 if none is stored, or it may not be read */
     Answer answer;
     int64_t waited_ms;
     char *request;         /* as it was sent */

@@ -1,7 +1,7 @@
 #include "common/yaml.h"
 #include "controller/cli/commands/target.h"
 #include "controller/cli/screens/output.h"
-#include "controller/model/snapshot_write.h"
+#include "controller/model/snapshot/write.h"
 
 /* Each part's own frame makes the measure a little too high, so parts hold many items. */
 constexpr int ITEMS_IN_PART = 64;
@@ -37,7 +37,7 @@ static bool add_part(Extent *extent, const json_t *part, bool yaml, Error *error
 }
 
 /* Measures in parts, since the whole text would take more memory than the snapshot does. */
-static bool check_readable(const Snapshot *snapshot, const json_t *outline, const LongList *lists,
+static bool check_readable(const History *history, const json_t *outline, const LongList *lists,
                            bool yaml, Error *error) {
     Extent extent = {0};
     if (!add_part(&extent, outline, yaml, error))
@@ -47,7 +47,7 @@ static bool check_readable(const Snapshot *snapshot, const json_t *outline, cons
             json_t *items = json_array();
             AUTO_JSON *part = json_pack("{s:o}", list->key, items);
             while (next < list->count && json_array_size(items) < ITEMS_IN_PART)
-                json_array_append_new(items, list->item(snapshot, next++));
+                json_array_append_new(items, list->item(history, next++));
             if (!add_part(&extent, part, yaml, error))
                 return false;
         }
@@ -55,29 +55,19 @@ static bool check_readable(const Snapshot *snapshot, const json_t *outline, cons
     return true;
 }
 
-static json_t *topic_item(const void *context, size_t index) {
-    const Snapshot *snapshot = context;
-    return snapshot_topic_to_json(snapshot, &snapshot->topics.items[index]);
-}
-
-static json_t *group_item(const void *context, size_t index) {
-    const Snapshot *snapshot = context;
-    return snapshot_group_to_json(snapshot, &snapshot->groups.items[index]);
-}
-
 static bool run(Call *call, Error *error) {
     SCOPED(target_clear) Target target = {0};
-    AUTO(Snapshot) *snapshot = target_snapshot(&target, call, error);
-    if (!snapshot)
+    if (!target_snapshot(&target, call, error))
         return false;
-    AUTO_JSON *json = snapshot_outline_to_json(snapshot);
-    const LongList lists[] = {{"topics", snapshot->topics.count, topic_item},
-                              {"groups", snapshot->groups.count, group_item},
+    pass_drop_plan(&target.pass);
+    const History *history = target.pass.snapshot.history;
+    AUTO_JSON *json = snapshot_outline_to_json(history);
+    const LongList lists[] = {{"topics", history->topics.count, snapshot_topic_to_json},
+                              {"groups", history->groups.count, snapshot_group_to_json},
                               {0}};
-    if (!check_readable(snapshot, json, lists, text_equal(call_text(call, "output"), "yaml"),
-                        error))
+    if (!check_readable(history, json, lists, text_equal(call_text(call, "output"), "yaml"), error))
         return false;
-    output_print_long(call, json, lists, snapshot);
+    output_print_long(call, json, lists, history);
     return true;
 }
 

@@ -14,8 +14,10 @@ static void print_structured(const Viewer *viewer, const ReportRequests *request
     AUTO_JSON *items = json_array();
     vec_foreach (request, requests) {
         json_t *item = report_request_to_json(request);
-        json_object_set(item, "status", json_at(request->policy, "status"));
-        json_object_set(item, "report", request->report);
+        json_object_set_new(item, "status", status_to_json(&request->status));
+        if (request->report.version)
+            json_object_set_new(item, "report",
+                                fields_write(FIGURES_FIELDS, &request->report, json_object()));
         json_array_append_new(items, item);
     }
     AUTO_JSON *list = json_pack("{s:O}", "items", items);
@@ -101,7 +103,7 @@ const Command status_command = {
     .summary = "Show the disks, who is behind, and what happens next",
     .description =
         "It needs only a kubeconfig. If you may patch the policy, it asks the controller "
-        "for a pass; otherwise it shows the last figures, with their age.",
+        "for fresh figures; otherwise it shows the last figures, with their age.",
     .operands = "[POLICY]",
     .most_operands = 1,
     .examples = EXAMPLES({"See what fills a disk", "status -n kafka"},

@@ -7,9 +7,11 @@
 #include "controller/cli/screens/applied.h"
 #include "controller/cli/screens/terminal.h"
 #include "controller/model/policy/file.h"
-#include "controller/model/snapshot_read.h"
+#include "controller/model/snapshot/read.h"
 #include "controller/observe/connection.h"
+#include "controller/observe/observe.h"
 #include "controller/observe/owners/owners.h"
+#include "controller/plan/planner.h"
 
 constexpr int64_t LOOK_LIMIT_MS = 2 * MINUTE_MS;
 constexpr int64_t SECRETS_LIMIT_MS = 30 * SECOND_MS;
@@ -17,6 +19,7 @@ constexpr int64_t SECRETS_LIMIT_MS = 30 * SECOND_MS;
 constexpr int64_t OPTIONAL_LIMIT_MS = 5 * SECOND_MS;
 
 void target_clear(Target *target) {
+    pass_clear(&target->pass);
     kafka_free(target->kafka);
     k8s_client_free(target->k8s);
     k8s_config_free(target->config);
@@ -171,59 +174,68 @@ bool target_connect(Target *target, const Call *call, Error *error) {
     return target->kafka != nullptr;
 }
 
-static Snapshot *observe_twice(const Target *target, int64_t sample_ms, Error *error) {
-    Observer observer = {target->policy, target->kafka, target->k8s, target->ns,
-                         deadline_after(LOOK_LIMIT_MS, nullptr)};
-    progress_show("Reading the cluster");
-    AUTO(Snapshot) *first = observe_cluster_thoroughly(&observer, nullptr, error);
-    if (!first)
-        return nullptr;
-    sample_ms = max64(sample_ms, SECOND_MS);
-    progress_show("Measuring traffic for %s", DURATION_TEXT(sample_ms));
-    deadline_wait(deadline_after(sample_ms, nullptr), nullptr);
-    observer.deadline = deadline_after(LOOK_LIMIT_MS, nullptr);
-    progress_show("Reading the cluster again");
-    AUTO(Snapshot) *snapshot = observe_cluster_thoroughly(&observer, first, error);
-    snapshot_free(TAKE(first));
-    if (!snapshot || !owners_observe_once(&observer, snapshot, error))
-        return nullptr;
+/* `context` is where to keep the state, which the facts borrow from. */
+static Facts *observe(Pass *pass, const History *last, Error *error) {
+    const Observer *observer = &pass->observer;
+    State **state = pass->context;
+    AUTO(Facts) *facts = observe_cluster(observer, last, &pass->failure, error);
+    if (!facts || !last)
+        return TAKE(facts);
     progress_show("Asking the brokers about timestamps");
-    AUTO(Plan) *plan = observe_and_plan(&observer, snapshot, error);
-    if (!plan)
+    if (observer->k8s && !(*state = state_load(observer->k8s, observer->ns, observer->policy->name,
+                                               observer->deadline, error)))
         return nullptr;
+    return owners_observe_once(observer, *state, true, facts, error) ? TAKE(facts) : nullptr;
+}
+
+static bool look_twice(Target *target, int64_t sample_ms, Error *error) {
+    static const Servers servers = {observe, pass_ask_brokers, nullptr};
+    AUTO(State) *state = nullptr;
+    Pass *pass = &target->pass;
+    *pass = (Pass){&servers, &state,
+                   .observer = {target->policy, target->kafka, target->k8s, target->ns,
+                                deadline_after(LOOK_LIMIT_MS, nullptr), .thorough = true}};
+    progress_show("Reading the cluster");
+    bool done = pass_run(pass, error);
+    if (done) {
+        progress_show("Measuring traffic for %s", DURATION_TEXT(sample_ms));
+        deadline_wait(deadline_after(sample_ms, nullptr), nullptr);
+        pass->observer.deadline = deadline_after(LOOK_LIMIT_MS, nullptr);
+        progress_show("Reading the cluster again");
+        done = pass_run(pass, error);
+    }
+    pass->context = nullptr;
     progress_clear();
-    return TAKE(snapshot);
+    return done;
 }
 
-static Snapshot *read_snapshot(const char *path, Error *error) {
-    SCOPED(buffer_clear) Buffer content = {0};
+static bool read_snapshot(const char *path, Snapshot *snapshot, Error *error) {
+    SCOPED(buffer_clear) Buffer content = {};
     AUTO_ERROR(cause);
-    if (!file_read(path, SNAPSHOT_LIMIT_BYTES, &content, &cause)) {
-        error_store(error, ERROR_INVALID, "%s", cause.message);
-        return nullptr;
-    }
+    if (!file_read(path, SNAPSHOT_LIMIT_BYTES, &content, &cause))
+        return error_set(error, ERROR_INVALID, "%s", cause.message);
     /* YAML's limits are too low for a large cluster. */
-    bool is_json = json_starts_object(content.data);
-    AUTO_JSON *yaml = is_json ? nullptr : yaml_parse(content.data, content.length, error);
-    Snapshot *snapshot = yaml ? snapshot_from_json(yaml, error) : nullptr;
-    if (is_json)
-        snapshot = snapshot_from_text(content.data, content.length, error);
-    if (!snapshot)
-        error_add_context(error, "%s", text_equal(path, "-") ? "standard input" : path);
-    return snapshot;
+    AUTO_JSON *json = (json_starts_object(content.data) ? json_parse : yaml_parse)(
+        content.data, content.length, error);
+    buffer_clear(&content);
+    return (json && snapshot_from_json(json, snapshot, error)) ||
+           error_prefix(error, "%s", text_equal(path, "-") ? "standard input" : path);
 }
 
-Snapshot *target_snapshot(Target *target, const Call *call, Error *error) {
+bool target_snapshot(Target *target, const Call *call, Error *error) {
     const char *path = call_declares(call, "snapshot") ? call_text(call, "snapshot") : nullptr;
-    if (text_equal(path, "-") && text_equal(call_text(call, "filename"), "-")) {
-        error_store(error, ERROR_INVALID, "-f and --snapshot cannot both be standard input");
-        return nullptr;
-    }
+    if (text_equal(path, "-") && text_equal(call_text(call, "filename"), "-"))
+        return error_set(error, ERROR_INVALID, "-f and --snapshot cannot both be standard input");
     if (!target_load(target, call, error))
-        return nullptr;
+        return false;
     if (path)
-        return read_snapshot(path, error);
-    if (!target_connect(target, call, error))
-        return nullptr;
-    return observe_twice(target, call_duration_ms(call, "sample"), error);
+        return read_snapshot(path, &target->pass.snapshot, error);
+    return target_connect(target, call, error) &&
+           look_twice(target, max64(call_duration_ms(call, "sample"), SECOND_MS), error);
+}
+
+const Plan *target_plan(Target *target) {
+    Pass *pass = &target->pass;
+    pass->plan = pass->plan ?: plan_make(target->policy, pass->snapshot.history);
+    return pass->plan;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "controller/cli/options/shared_options.h"
-#include "controller/observe/observe.h"
+#include "controller/runtime/pass.h"
 
 /* A zeroed one is empty. */
 typedef struct {
@@ -11,6 +11,7 @@ typedef struct {
     K8sClient *k8s; /* null if there is no Kubernetes, and the policy needs none */
     const char *ns;
     Kafka *kafka;
+    Pass pass; /* has the snapshot and the plan */
 } Target;
 
 void target_clear(Target *target);
@@ -22,9 +23,11 @@ void target_clear(Target *target);
 /* Makes the clients. The Kafka flags win over the policy's connection, and a Secret whose value
  * they replace is not read. */
 [[nodiscard]] bool target_connect(Target *target, const Call *call, Error *error);
-/* Loads the policy, and returns what the controller would plan from: the file of --snapshot, or
- * else two looks at the cluster, --sample apart. The caller frees it. */
-[[nodiscard]] Snapshot *target_snapshot(Target *target, const Call *call, Error *error);
+/* Loads the policy, and gives `pass` its snapshot: the file of --snapshot, or else that of a pass
+ * that writes nothing, after a first look --sample earlier. */
+[[nodiscard]] bool target_snapshot(Target *target, const Call *call, Error *error);
+/* That pass's plan. For a file, or once that plan is dropped, it makes one. */
+const Plan *target_plan(Target *target);
 
 constexpr size_t SNAPSHOT_LIMIT_BYTES = (size_t)256 << 20;
 

@@ -16,10 +16,11 @@ bool what_if_capacity(Policy *policy, Snapshot *snapshot, int64_t capacity_bytes
     if (capacity_bytes < MIB)
         return error_set(error, ERROR_INVALID, "--capacity: use 1Mi or more, such as 500Gi");
     /* Other files may be known only from the free space of the volume as it is. */
-    AUTO(Plan) *today = plan_make(policy, snapshot);
-    for (size_t i = 0; i < snapshot->volumes.count; i++) {
-        Volume *volume = &snapshot->volumes.items[i];
-        volume->other_bytes = today->volumes.items[i].other_bytes - volume->hidden_bytes;
+    AUTO(Plan) *today = plan_make(policy, snapshot->history);
+    for (size_t i = 0; i < snapshot->facts->volumes.count; i++) {
+        Volume *volume = &snapshot->facts->volumes.items[i];
+        snapshot->history->volumes.items[i].other_bytes =
+            today->volumes.items[i].other_bytes - volume->hidden_bytes;
         volume->total_bytes = volume->usable_bytes = UNKNOWN;
     }
     policy->storage.capacity_bytes = capacity_bytes;
@@ -27,11 +28,11 @@ bool what_if_capacity(Policy *policy, Snapshot *snapshot, int64_t capacity_bytes
 }
 
 /* The volume with the fewest replicas on a broker that the partition is not on yet, or SIZE_MAX. */
-static size_t emptiest_volume(const Snapshot *snapshot, const size_t *replicas,
+static size_t emptiest_volume(const Facts *facts, const size_t *replicas,
                               const Partition *partition) {
-    const Volume *volumes = snapshot->volumes.items;
+    const Volume *volumes = facts->volumes.items;
     size_t best = SIZE_MAX;
-    for (size_t i = 0; i < snapshot->volumes.count; i++) {
+    for (size_t i = 0; i < facts->volumes.count; i++) {
         bool taken = false;
         vec_foreach (replica, &partition->replicas)
             taken |= volumes[replica->volume].broker == volumes[i].broker;
@@ -41,27 +42,18 @@ static size_t emptiest_volume(const Snapshot *snapshot, const size_t *replicas,
     return best;
 }
 
-static void add_partitions(Snapshot *snapshot, Topic *topic, int64_t count) {
-    AUTO_FREE size_t *replicas = NEW_ARRAY(size_t, snapshot->volumes.count);
-    vec_foreach (other, &snapshot->topics)
+static void add_partitions(Facts *facts, Topic *topic, int64_t count) {
+    AUTO_FREE size_t *replicas = NEW_ARRAY(size_t, facts->volumes.count);
+    vec_foreach (other, &facts->topics)
         vec_foreach (partition, &other->partitions)
             vec_foreach (replica, &partition->replicas)
                 replicas[replica->volume]++;
-    double kept =
-        (double)topic->partitions.count / ((double)topic->partitions.count + (double)count);
-    double moved_bytes_per_second = 0;
-    vec_foreach (partition, &topic->partitions) {
-        moved_bytes_per_second += partition->bytes_per_second * (1 - kept);
-        partition->bytes_per_second *= kept;
-        partition->watched_bytes = number_from_double((double)partition->watched_bytes * kept);
-    }
     size_t copies = topic->partitions.items[0].replicas.count;
     int32_t last = topic->partitions.items[topic->partitions.count - 1].index;
     for (int32_t added = 1; added <= count; added++) {
-        Partition *partition = topic_add_partition(topic, last + added);
-        partition->bytes_per_second = moved_bytes_per_second / (double)count;
+        Partition *partition = vec_push(&topic->partitions, {.index = last + added});
         for (size_t copy = 0; copy < copies; copy++) {
-            size_t volume = emptiest_volume(snapshot, replicas, partition);
+            size_t volume = emptiest_volume(facts, replicas, partition);
             if (volume == SIZE_MAX)
                 break;
             vec_push(&partition->replicas, {volume, .bytes = 0});
@@ -70,7 +62,22 @@ static void add_partitions(Snapshot *snapshot, Topic *topic, int64_t count) {
     }
 }
 
+/* The last `count` partitions are new. */
+static void spread_traffic(TopicHistory *topic, int64_t count) {
+    size_t old = topic->partitions.count - (size_t)count;
+    double kept = (double)old / (double)topic->partitions.count;
+    double moved_bytes_per_second = 0;
+    vec_foreach (history, &topic->partitions) {
+        moved_bytes_per_second += history->bytes_per_second * (1 - kept);
+        history->bytes_per_second *= kept;
+        history->watched_bytes = number_from_double((double)history->watched_bytes * kept);
+    }
+    for (size_t i = old; i < topic->partitions.count; i++)
+        topic->partitions.items[i].bytes_per_second = moved_bytes_per_second / (double)count;
+}
+
 bool what_if_partitions(Snapshot *snapshot, const char *pair, Error *error) {
+    Facts *facts = snapshot->facts;
     const char *sign = strchr(pair, '=');
     int64_t count = 0;
     if (!sign || !number_parse(sign + 1, &count) || count < 1 || count > MOST_ADDED_PARTITIONS)
@@ -78,16 +85,18 @@ bool what_if_partitions(Snapshot *snapshot, const char *pair, Error *error) {
                          "--add-partitions %s: write TOPIC=COUNT, with a count from 1 to %d", pair,
                          MOST_ADDED_PARTITIONS);
     AUTO_FREE char *name = text_copy_n(pair, (size_t)(sign - pair));
-    Topic *topic = snapshot_topic(snapshot, name);
+    Topic *topic = facts_topic(facts, name);
     if (topic && topic->partitions.count &&
         topic->partitions.items[topic->partitions.count - 1].index <= INT32_MAX - count) {
-        add_partitions(snapshot, topic, count);
+        add_partitions(facts, topic, count);
+        history_grow(snapshot->history);
+        spread_traffic(history_of_topic(snapshot->history, topic), count);
         return true;
     }
     if (topic)
         return error_set(error, ERROR_INVALID, "--add-partitions: topic %s cannot take more", name);
     SCOPED(strings_clear) Strings names = {0};
-    vec_foreach (known, &snapshot->topics)
+    vec_foreach (known, &facts->topics)
         strings_add(&names, known->name);
     const char *nearest = suggest_nearest(name, &names);
     return error_set(error, ERROR_INVALID, "--add-partitions: there is no topic %s%s%s%s", name,
@@ -129,7 +138,7 @@ int64_t what_if_all_retention_bytes(const Plan *plan, const VolumePlan *volume) 
         weights += topic->rule->weight;
         most_for_each_weight = fmax(most_for_each_weight, bytes / topic->rule->weight);
     }
-    if (!any || plan->snapshot->sizes_error)
+    if (!any || plan->facts->sizes_error)
         return UNKNOWN;
     /* Even gives every replica what the busiest one needs. */
     if (plan->policy->storage.strategy == STRATEGY_EVEN)
@@ -148,19 +157,21 @@ int64_t what_if_history_ms(const Plan *plan, const TopicPlan *topic) {
         return history_ms;
     if (topic->deletes_bytes == UNKNOWN)
         return UNKNOWN;
-    int64_t now_ms = plan->snapshot->now_ms;
+    int64_t now_ms = plan->facts->now_ms;
     int64_t retention_ms = topic_plan_value(topic, KEY_RETENTION_MS);
     int64_t limit = topic_plan_value(topic, KEY_RETENTION_BYTES);
     if (retention_ms >= 0)
         history_ms = min64(history_ms, retention_ms);
-    vec_foreach (log, &topic->topic->partitions)
-        if (limit >= 0 && partition_bytes(log) > limit && log->oldest_ms != UNKNOWN)
+    vec_foreach (log, &topic->history->partitions) {
+        int64_t bytes = partition_bytes(log->partition);
+        if (limit >= 0 && bytes > limit && log->oldest_ms != UNKNOWN)
             history_ms =
                 min64(history_ms, number_from_double((double)max64(now_ms - log->oldest_ms, 0) *
-                                                     (double)limit / (double)partition_bytes(log)));
+                                                     (double)limit / (double)bytes));
+    }
     vec_foreach (trim, &topic->trims) {
-        int64_t stamp_ms = timeline_guess_time(topic_partition(topic->topic, trim->partition),
-                                               now_ms, trim->before);
+        int64_t stamp_ms = timeline_guess_time(
+            history_of_partition(topic->history, trim->partition), now_ms, trim->before);
         if (stamp_ms != UNKNOWN)
             history_ms = min64(history_ms, max64(now_ms - stamp_ms, 0));
     }

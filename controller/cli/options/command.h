@@ -19,14 +19,14 @@
 #include "common/error.h"
 #include "common/text.h"
 
-typedef enum {
+typedef enum : uint8_t {
     EXIT_DONE = 0,
     EXIT_FAILED = 1,
     EXIT_BAD_INPUT = 2,
     EXIT_CHECK_FAILED = 3,
 } ExitCode;
 
-typedef enum {
+typedef enum : uint8_t {
     OPTION_TEXT,
     OPTION_FILE,  /* text that completes as a path */
     OPTION_LIST,  /* repeatable. Its variable holds a value per line, or one line with commas */

@@ -5,4 +5,4 @@
 
 /* `topic` is one of the report's. */
 void explain_screen_print(const Terminal *terminal, const char *program, const json_t *policy,
-                          const json_t *report, const json_t *topic);
+                          const Figures *report, const TopicFigures *topic);

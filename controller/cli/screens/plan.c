@@ -73,29 +73,44 @@ static size_t print_defaults(const Terminal *terminal, const Plan *plan) {
     return changed;
 }
 
-static void print_left_alone(const Terminal *terminal, const Plan *plan) {
-    AUTO_JSON *names_by_reason = json_object();
-    vec_foreach (topic, &plan->topics) {
-        const char *reason = reason_name(topic->left_alone.code);
-        if (!reason)
+/* A line for the actions of one kind on each group and topic. */
+static void print_offsets(const Terminal *terminal, const Plan *plan) {
+    const Action *end = plan->actions.items + plan->actions.count;
+    size_t partitions = 0;
+    vec_foreach (action, &plan->actions) {
+        partitions += action->group != nullptr;
+        if (!action->group ||
+            (action + 1 < end && action[1].kind == action->kind &&
+             action[1].topic == action->topic && action[1].waits == action->waits &&
+             text_equal(action[1].group, action->group)))
             continue;
-        if (!json_at(names_by_reason, reason))
-            json_object_set_new(names_by_reason, reason,
-                                json_pack("[o]", json_text(topic->left_alone.text)));
-        json_array_append_new(json_at(names_by_reason, reason), json_text(topic->topic->name));
+        AUTO_FREE char *text = describe_offset_action(action, partitions);
+        terminal_line(terminal, STYLE_BOLD, "~ group \"%s\"", action->group);
+        terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "%s", text);
+        terminal_end_line(terminal);
+        partitions = 0;
     }
-    json_foreach_member (reason, texts, names_by_reason) {
-        SCOPED(buffer_clear) Buffer list = {0};
-        size_t count = json_array_size(texts) - 1;
-        for (size_t i = 1; i <= count && i <= MOST_NAMES; i++)
-            buffer_printf(&list, "%s%s", i > 1 ? ", " : "",
-                          json_string_value(json_array_get(texts, i)));
+}
+
+static void print_left_alone(const Terminal *terminal, const Plan *plan) {
+    bool any = false;
+    for (ReasonCode code = REASON_NONE + 1; code < REASON_COUNT; code++) {
+        SCOPED(buffer_clear) Buffer list = {};
+        const char *why = nullptr;
+        size_t count = 0;
+        vec_foreach (topic, &plan->topics) {
+            if (topic->left_alone.code != code || count++ >= MOST_NAMES)
+                continue;
+            buffer_printf(&list, "%s%s", why ? ", " : "", topic->topic->name);
+            why = why ?: topic->left_alone.text;
+        }
         if (count > MOST_NAMES)
             buffer_printf(&list, " and %zu more", count - MOST_NAMES);
-        terminal_paragraph(terminal, STYLE_DIM, "Left alone: ", "%s (%s)", list.data,
-                           json_string_value(json_array_get(texts, 0)));
+        if (count)
+            terminal_paragraph(terminal, STYLE_DIM, "Left alone: ", "%s (%s)", list.data, why);
+        any |= count > 0;
     }
-    if (json_object_size(names_by_reason))
+    if (any)
         terminal_end_line(terminal);
 }
 
@@ -128,7 +143,7 @@ void plan_screen_print(const Terminal *terminal, const Plan *plan) {
     size_t changed = 0, held = 0, left_alone = 0, unchanged = 0;
     int64_t deletes_bytes = 0;
     vec_foreach (topic, &plan->topics) {
-        bool changes = topic_plan_sets(topic) || topic->trims.count;
+        bool changes = topic_plan_changes(topic);
         bool stuck = topic->held.code || (topic->topic->error && topic->rule);
         if (changes || stuck)
             print_topic(terminal, plan, topic);
@@ -139,19 +154,16 @@ void plan_screen_print(const Terminal *terminal, const Plan *plan) {
         deletes_bytes = deleted_bytes_add(deletes_bytes, topic->deletes_bytes);
     }
     changed += print_defaults(terminal, plan);
+    print_offsets(terminal, plan);
     print_left_alone(terminal, plan);
-    AUTO_JSON *warnings = unmatched_patterns(plan);
-    json_foreach (warning, warnings)
-        terminal_paragraph(terminal, STYLE_WARN, "Warning: ", "%s", json_string_value(warning));
-    if (json_array_size(warnings))
+    SCOPED(strings_clear) Strings warnings = unmatched_patterns(plan);
+    vec_foreach (warning, &warnings)
+        terminal_paragraph(terminal, STYLE_WARN, "Warning: ", "%s", *warning);
+    if (warnings.count)
         terminal_end_line(terminal);
     print_volumes(terminal, plan);
-    vec_foreach (condition, &plan->conditions) {
-        AUTO_JSON *json = json_pack("{s:s,s:s,s:o}", "type", condition->type, "status",
-                                    condition_status_name(condition->status), "message",
-                                    json_text(condition->message));
-        view_condition(terminal, json);
-    }
+    vec_foreach (condition, &plan->conditions)
+        view_condition(terminal, condition);
     terminal_end_line(terminal);
     if (held)
         terminal_line(terminal, STYLE_PLAIN,

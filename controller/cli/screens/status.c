@@ -17,32 +17,29 @@ static void print_rest(const StatusScreen *screen, int64_t total, size_t shown) 
 }
 
 static void print_conditions(const StatusScreen *screen, Answer answer) {
-    static const char *const types[] = {"Ready", "DiskSafe", "RecordsSafe", "OffsetsSafe"};
-    const json_t *conditions = json_at(screen->status, "conditions");
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        const json_t *condition = view_find(conditions, "type", types[i]);
+    for (ConditionType type = CONDITION_READY; type < CONDITION_COUNT; type++) {
+        const Condition *condition = conditions_find(&screen->status->conditions, type);
         /* The status is not written for figures alone, so a fresh report has later ones. */
-        const json_t *later = view_find(json_at(screen->report, "conditions"), "type", types[i]);
-        if (answer == ANSWER_FRESH &&
-            json_equal(json_at(later, "status"), json_at(condition, "status")))
-            condition = later;
-        if (condition)
-            view_condition(screen->terminal, condition);
+        const Condition *later = conditions_find(&screen->report->conditions, type);
+        if (!condition || type == CONDITION_RECONCILING || type == CONDITION_STALLED)
+            continue;
+        bool is_later = answer == ANSWER_FRESH && later && later->status == condition->status;
+        view_condition(screen->terminal, is_later ? later : condition);
     }
 }
 
-static void print_volume(const StatusScreen *screen, const json_t *volume, int name_width,
+static void print_volume(const StatusScreen *screen, const VolumeFigures *volume, int name_width,
                          size_t bar) {
     const Terminal *terminal = screen->terminal;
-    AUTO_FREE char *name = text_printable(WORDS(volume, "id"));
+    AUTO_FREE char *name = text_printable(volume->id);
     int padding = name_width - (int)layout_width(name);
-    terminal_print(terminal, STYLE_PLAIN, "%s", WORDS(volume, "id"));
+    terminal_print(terminal, STYLE_PLAIN, "%s", volume->id);
     if (padding < 0)
         terminal_end_line(terminal);
     terminal_print(terminal, STYLE_PLAIN, "%*s", 2 + (padding < 0 ? name_width : padding), "");
-    int64_t used = AMOUNT(volume, "usedBytes");
-    double capacity = (double)AMOUNT(volume, "capacityBytes");
-    if (!json_at(volume, "usedBytes")) {
+    int64_t used = volume->used_bytes;
+    double capacity = (double)volume->capacity_bytes;
+    if (used == UNKNOWN) {
         terminal_line(terminal, STYLE_WARN, "its use is unknown");
         return;
     }
@@ -50,19 +47,19 @@ static void print_volume(const StatusScreen *screen, const json_t *volume, int n
         terminal_line(terminal, STYLE_WARN, "%s used of an unknown size", QUANTITY_TEXT(used));
         return;
     }
-    Style style = used > AMOUNT(volume, "thresholdBytes") ? STYLE_WARN : STYLE_GOOD;
-    if (used > AMOUNT(volume, "ceilingBytes"))
+    Style style = used > volume->threshold_bytes ? STYLE_WARN : STYLE_GOOD;
+    if (used > volume->ceiling_bytes)
         style = STYLE_BAD;
     terminal_bar(terminal, style, bar, (double)used / capacity,
-                 (const BarMark[]){{'|', (double)AMOUNT(volume, "thresholdBytes") / capacity},
-                                   {'!', (double)AMOUNT(volume, "ceilingBytes") / capacity},
+                 (const BarMark[]){{'|', (double)volume->threshold_bytes / capacity},
+                                   {'!', (double)volume->ceiling_bytes / capacity},
                                    {0}});
-    int64_t full_ms = FIGURE(volume, "timeToFullMs");
+    int64_t full_ms = volume->time_to_full_ms;
     terminal_print(terminal, style, " %3.0f%%", 100 * (double)used / capacity);
-    terminal_print(terminal, STYLE_PLAIN, "  %6s", QUANTITY_TEXT(AMOUNT(volume, "capacityBytes")));
-    if (IS_SET(volume, "offline"))
+    terminal_print(terminal, STYLE_PLAIN, "  %6s", QUANTITY_TEXT(volume->capacity_bytes));
+    if (volume->offline)
         terminal_line(terminal, STYLE_BAD, "  %10s", "offline");
-    else if (used > AMOUNT(volume, "ceilingBytes"))
+    else if (used > volume->ceiling_bytes)
         terminal_line(terminal, STYLE_BAD, "  %10s", "over");
     else
         terminal_line(terminal, full_ms >= 0 && full_ms < DAY_MS ? STYLE_BAD : STYLE_PLAIN,
@@ -70,14 +67,14 @@ static void print_volume(const StatusScreen *screen, const json_t *volume, int n
 }
 
 static void print_volumes(const StatusScreen *screen) {
-    const json_t *volumes = json_at(screen->report, "volumes");
-    size_t shown = json_array_size(volumes);
+    const VolumeFigures *volumes = screen->report->volumes.items;
+    size_t shown = screen->report->volumes.count;
     shown = shown < status_rows(screen, VOLUME_ROWS) ? shown : status_rows(screen, VOLUME_ROWS);
     if (!shown)
         return;
     int64_t name_width = (int64_t)strlen("VOLUME");
     for (size_t i = 0; i < shown; i++)
-        name_width = max64(name_width, (int64_t)strlen(WORDS(json_array_get(volumes, i), "id")));
+        name_width = max64(name_width, (int64_t)strlen(volumes[i].id));
     name_width = min64(name_width, WIDEST_NAME);
     static const char legend[] = "| threshold  ! ceiling";
     static const char figures[] = " USED    SIZE  CEILING IN";
@@ -88,142 +85,139 @@ static void print_volumes(const StatusScreen *screen) {
     terminal_print(screen->terminal, STYLE_DIM, "%-*s", (int)bar, legend);
     terminal_line(screen->terminal, STYLE_BOLD, "%s", figures);
     for (size_t i = 0; i < shown; i++)
-        print_volume(screen, json_array_get(volumes, i), (int)name_width, (size_t)bar);
-    print_rest(screen, AMOUNT(screen->report, "counts", "volumes"), shown);
+        print_volume(screen, &volumes[i], (int)name_width, (size_t)bar);
+    print_rest(screen, screen->report->counts.volumes, shown);
 
-    const json_t *fullest = json_array_get(volumes, 0);
+    const VolumeFigures *fullest = volumes;
     SCOPED(buffer_clear) Buffer parts = {0};
-    if (json_at(fullest, "largestTopic"))
-        buffer_printf(&parts, ", %s of %s", QUANTITY_TEXT(AMOUNT(fullest, "largestTopicBytes")),
-                      WORDS(fullest, "largestTopic"));
-    if (AMOUNT(fullest, "unsizedBytes"))
-        buffer_printf(&parts, ", %s not sized", QUANTITY_TEXT(AMOUNT(fullest, "unsizedBytes")));
-    if (AMOUNT(fullest, "otherBytes"))
-        buffer_printf(&parts, ", %s of other files", QUANTITY_TEXT(AMOUNT(fullest, "otherBytes")));
+    if (fullest->largest_topic)
+        buffer_printf(&parts, ", %s of %s", QUANTITY_TEXT(fullest->largest_topic_bytes),
+                      fullest->largest_topic);
+    if (fullest->unsized_bytes > 0)
+        buffer_printf(&parts, ", %s not sized", QUANTITY_TEXT(fullest->unsized_bytes));
+    if (fullest->other_bytes > 0)
+        buffer_printf(&parts, ", %s of other files", QUANTITY_TEXT(fullest->other_bytes));
     AUTO_FREE char *name = view_volume_name(fullest);
     if (parts.length)
         terminal_paragraph(screen->terminal, STYLE_PLAIN, "", "%s holds%s.", name, parts.data + 1);
 }
 
-static const char *topic_note(const json_t *topic) {
-    if (IS_SET(topic, "share", "dropping"))
+static const char *topic_note(const TopicFigures *topic) {
+    if (topic->share.dropping)
         return "drops unread";
-    if (json_at(topic, "held"))
+    if (topic->held.code)
         return "held";
-    if (json_at(topic, "leftAlone"))
+    if (topic->left_alone)
         return "left alone";
-    return IS_SET(topic, "share", "keepsUnread") ? "keeps unread" : "";
+    return topic->share.keeps_unread ? "keeps unread" : "";
+}
+
+static int compare_sizes(const void *left, const void *right) {
+    const TopicFigures *a = *(const TopicFigures *const *)left,
+                       *b = *(const TopicFigures *const *)right;
+    return COMPARE(b->bytes, a->bytes) ?: COMPARE(a, b);
 }
 
 static void print_topics(const StatusScreen *screen) {
-    AUTO_JSON *topics = view_largest_first(json_at(screen->report, "topics"), "bytes");
+    VEC(const TopicFigures *) topics = {};
+    vec_foreach (topic, &screen->report->topics)
+        vec_push(&topics, topic);
+    vec_sort(&topics, compare_sizes);
     AUTO(Table) *table =
         TABLE("TOPIC", ">ON DISK", ">WRITES", ">HISTORY", ">MAX AGE", ">MAX SIZE", "");
     size_t shown = 0;
-    json_foreach (topic, topics) {
-        if (shown == status_rows(screen, TABLE_ROWS))
-            break;
-        shown++;
-        const char *no_limit = json_at(topic, "error") ? "?" : "none";
-        table_cell(table, STYLE_PLAIN, "%s", WORDS(topic, "name"));
-        table_cell(table, STYLE_PLAIN, "%s", BYTES_OR(FIGURE(topic, "bytes"), "?"));
-        int64_t rate = AMOUNT(topic, "bytesPerSecond");
+    while (shown < topics.count && shown < status_rows(screen, TABLE_ROWS)) {
+        const TopicFigures *topic = topics.items[shown++];
+        const char *no_limit = topic->error ? "?" : "none";
+        table_cell(table, STYLE_PLAIN, "%s", topic->name);
+        table_cell(table, STYLE_PLAIN, "%s", BYTES_OR(topic->bytes, "?"));
+        int64_t rate = topic->bytes_per_second;
         table_cell(table, STYLE_PLAIN, "%s%s", rate ? QUANTITY_TEXT(rate) : "-", rate ? "/s" : "");
-        table_cell(table, STYLE_PLAIN, "%s", TIME_OR(FIGURE(topic, "historyMs"), "-"));
-        table_cell(table, STYLE_PLAIN, "%s", TIME_OR(FIGURE(topic, "timeLimitMs"), no_limit));
-        table_cell(table, STYLE_PLAIN, "%s", BYTES_OR(FIGURE(topic, "sizeLimitBytes"), no_limit));
-        table_cell(table, IS_SET(topic, "share", "dropping") ? STYLE_BAD : STYLE_DIM, "%s",
-                   topic_note(topic));
+        table_cell(table, STYLE_PLAIN, "%s", TIME_OR(topic->history_ms, "-"));
+        table_cell(table, STYLE_PLAIN, "%s", TIME_OR(topic->time_limit_ms, no_limit));
+        table_cell(table, STYLE_PLAIN, "%s", BYTES_OR(topic->size_limit_bytes, no_limit));
+        table_cell(table, topic->share.dropping ? STYLE_BAD : STYLE_DIM, "%s", topic_note(topic));
     }
+    vec_clear(&topics);
     if (!shown)
         return;
     terminal_end_line(screen->terminal);
     table_print(table, screen->terminal, 0);
-    print_rest(screen, AMOUNT(screen->report, "counts", "topics"), shown);
+    print_rest(screen, screen->report->counts.topics, shown);
 }
 
 static void print_lags(const StatusScreen *screen) {
     AUTO(Table) *table = TABLE("GROUP", "TOPIC", ">UNREAD", ">BEHIND", ">LOSS IN", "");
     size_t shown = 0;
-    json_foreach (lag, json_at(screen->report, "lags")) {
+    vec_foreach (lag, &screen->report->lags) {
         if (shown == status_rows(screen, TABLE_ROWS))
             break;
         shown++;
-        int64_t left_ms = FIGURE(lag, "timeToLossMs");
-        table_cell(table, STYLE_PLAIN, "%s", WORDS(lag, "group"));
-        table_cell(table, STYLE_PLAIN, "%s", WORDS(lag, "topic"));
-        table_cell(table, STYLE_PLAIN, "%" PRId64, AMOUNT(lag, "records"));
-        table_cell(table, STYLE_PLAIN, "%s", TIME_OR(FIGURE(lag, "ageMs"), "?"));
+        int64_t left_ms = lag->time_to_loss_ms;
+        table_cell(table, STYLE_PLAIN, "%s", lag->group);
+        table_cell(table, STYLE_PLAIN, "%s", lag->topic);
+        table_cell(table, STYLE_PLAIN, "%" PRId64, lag->records);
+        table_cell(table, STYLE_PLAIN, "%s", TIME_OR(lag->age_ms, "?"));
         table_cell(table, left_ms >= 0 && left_ms < DAY_MS ? STYLE_BAD : STYLE_PLAIN, "%s",
                    left_ms ? TIME_OR(left_ms, "-") : "now");
-        table_cell(table, STYLE_WARN, "%s", FIGURE(lag, "members") ? "" : "no members");
+        table_cell(table, STYLE_WARN, "%s", lag->members ? "" : "no members");
     }
     if (!shown)
         return;
     terminal_end_line(screen->terminal);
     table_print(table, screen->terminal, 0);
-    print_rest(screen, AMOUNT(screen->report, "counts", "lags"), shown);
+    print_rest(screen, screen->report->counts.lags, shown);
 }
 
 static void print_losses(const StatusScreen *screen) {
-    const json_t *losses = json_at(screen->status, "losses");
     size_t shown = 0;
-    json_foreach (loss, losses) {
+    vec_foreach (loss, &screen->status->losses) {
         if (shown == status_rows(screen, PARAGRAPH_ROWS))
             break;
         if (!shown++)
             view_heading(screen->terminal, "LOST");
         terminal_paragraph(screen->terminal, STYLE_PLAIN, "  ",
-                           "\"%s\" %s offsets %s to %s of %s, partition %" PRId64 " (%s)",
-                           WORDS(loss, "group"),
-                           IS_SET(loss, "possible") ? "may have lost" : "never read",
-                           WORDS(loss, "firstOffset"), WORDS(loss, "lastOffset"),
-                           WORDS(loss, "topic"), AMOUNT(loss, "partition"), WORDS(loss, "time"));
+                           "\"%s\" %s offsets %s to %s of %s, partition %d (%s)", loss->group,
+                           loss->possible ? "may have lost" : "never read", loss->first_offset,
+                           loss->last_offset, loss->topic, loss->partition, loss->time);
     }
-    print_rest(screen, (int64_t)json_array_size(losses), shown);
+    print_rest(screen, (int64_t)screen->status->losses.count, shown);
 }
 
 /* From the status, which a user with no right to the report can read too. */
-static void print_stuck(const StatusScreen *screen, const char *state, const char *heading,
-                        int64_t total) {
+static void print_stuck(const StatusScreen *screen, TopicState state, const char *heading) {
     size_t shown = 0;
-    json_foreach (entry, json_at(screen->status, "topics")) {
-        if (!text_equal(WORDS(entry, "state"), state) ||
-            shown == status_rows(screen, PARAGRAPH_ROWS))
+    vec_foreach (entry, &screen->status->topics) {
+        if (entry->state != state || shown == status_rows(screen, PARAGRAPH_ROWS))
             continue;
         if (!shown++)
             view_heading(screen->terminal, heading);
-        const char *name = WORDS(entry, "name");
-        const json_t *topic = view_find(json_at(screen->report, "topics"), "name", name);
-        terminal_paragraph(screen->terminal, STYLE_PLAIN, "  ", "%s: %s", name,
-                           json_text_at(topic, "heldBecause") && text_equal(state, "Held")
-                               ? WORDS(topic, "heldBecause")
-                               : WORDS(entry, "message"));
-        AUTO_FREE char *hint = json_at(topic, "held") && text_equal(state, "Held")
-                                   ? view_hold_fix(screen->program, screen->policy, topic)
-                                   : nullptr;
+        const TopicFigures *topic = figures_topic(screen->report, entry->name);
+        bool held = state == TOPIC_HELD && topic && topic->held.text;
+        terminal_paragraph(screen->terminal, STYLE_PLAIN, "  ", "%s: %s", entry->name,
+                           held ? topic->held.text : entry->message);
+        AUTO_FREE char *hint =
+            held ? view_hold_fix(screen->program, screen->policy, topic) : nullptr;
         if (hint)
             terminal_paragraph(screen->terminal, STYLE_GOOD, "    Fix: ", "%s", hint);
     }
     if (shown)
-        print_rest(screen, total, shown);
+        print_rest(screen, screen->status->counts.by_state[state], shown);
 }
 
 void status_screen_print(const ReportRequest *request, const Call *call, const Terminal *terminal) {
-    const StatusScreen screen = {terminal,        call->program,
-                                 request->policy, json_at(request->policy, "status"),
-                                 request->report, call_bool(call, "long")};
+    const StatusScreen screen = {terminal,         call->program,    request->policy,
+                                 &request->status, &request->report, call_bool(call, "long")};
     report_request_print_header(request, terminal);
     print_conditions(&screen, request->answer);
-    json_foreach (warning, json_at(screen.status, "warnings"))
-        if (warning_index < status_rows(&screen, PARAGRAPH_ROWS))
-            terminal_paragraph(terminal, STYLE_WARN, "Warning: ", "%s",
-                               json_string_value(warning) ?: "");
+    const Strings *warnings = &request->status.warnings;
+    for (size_t i = 0; i < warnings->count && i < status_rows(&screen, PARAGRAPH_ROWS); i++)
+        terminal_paragraph(terminal, STYLE_WARN, "Warning: ", "%s", warnings->items[i]);
     print_volumes(&screen);
     print_topics(&screen);
     print_lags(&screen);
     print_losses(&screen);
-    print_stuck(&screen, "Failed", "FAILED", AMOUNT(screen.status, "counts", "failed"));
-    print_stuck(&screen, "Held", "HELD", AMOUNT(screen.status, "counts", "held"));
+    print_stuck(&screen, TOPIC_FAILED, "FAILED");
+    print_stuck(&screen, TOPIC_HELD, "HELD");
     status_next_print(&screen, request->answer);
 }

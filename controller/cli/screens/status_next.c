@@ -10,17 +10,17 @@
 
 static bool foretell_backlogs(const StatusScreen *screen) {
     size_t told = 0;
-    json_foreach (topic, json_at(screen->report, "topics")) {
-        const char *name = WORDS(topic, "name");
-        const char *group = WORDS(topic, "slowest", "group");
-        if (told == status_rows(screen, PARAGRAPH_ROWS) || IS_SET(topic, "dryRun") || !*group)
+    vec_foreach (topic, &screen->report->topics) {
+        const char *name = topic->name;
+        const char *group = topic->slowest.group;
+        if (told == status_rows(screen, PARAGRAPH_ROWS) || topic->dry_run || !group)
             continue;
-        if (IS_SET(topic, "share", "dropping"))
+        if (topic->share.dropping)
             foretell(screen,
                      "The oldest records of %s are deleted although \"%s\" has not read them "
                      "(whenFull: DropUnread). A larger volume stops that.",
                      name, group);
-        else if (IS_SET(topic, "share", "keepsUnread") && IS_SET(topic, "slowest", "fallingBehind"))
+        else if (topic->share.keeps_unread && topic->slowest.falling_behind)
             foretell(screen,
                      "%s keeps all that \"%s\" has not read, even if the disk fills (whenFull: "
                      "KeepUnread). Get the group going, enlarge the volume, or choose DropUnread.",
@@ -29,10 +29,10 @@ static bool foretell_backlogs(const StatusScreen *screen) {
             continue;
         told++;
     }
-    json_foreach (volume, json_at(screen->report, "volumes")) {
-        if (json_at(volume, "backlogGroup")) {
+    vec_foreach (volume, &screen->report->volumes) {
+        if (volume->backlog_group) {
             foretell(screen, "Other topics give up history to make room for \"%s\".",
-                     WORDS(volume, "backlogGroup"));
+                     volume->backlog_group);
             return true;
         }
     }
@@ -40,25 +40,25 @@ static bool foretell_backlogs(const StatusScreen *screen) {
 }
 
 static bool foretell_loss(const StatusScreen *screen) {
-    const json_t *lag = json_array_get(json_at(screen->report, "lags"), 0);
-    int64_t left_ms = FIGURE(lag, "timeToLossMs");
-    const json_t *safe = view_find(json_at(screen->status, "conditions"), "type", "RecordsSafe");
-    if (left_ms <= 0 || left_ms >= DAY_MS || !text_equal(WORDS(safe, "status"), "False"))
+    const LagFigures *lag = screen->report->lags.items;
+    int64_t left_ms = lag ? lag->time_to_loss_ms : UNKNOWN;
+    const Condition *safe = conditions_find(&screen->status->conditions, CONDITION_RECORDS_SAFE);
+    if (left_ms <= 0 || left_ms >= DAY_MS || !safe || safe->status != STATUS_FALSE)
         return false;
     foretell(screen, "In %s, \"%s\" starts to lose records of %s, unless it catches up.",
-             ROUGH_TIME_TEXT(left_ms), WORDS(lag, "group"), WORDS(lag, "topic"));
+             ROUGH_TIME_TEXT(left_ms), lag->group, lag->topic);
     return true;
 }
 
 static void foretell_changes(const StatusScreen *screen, bool stands_still) {
-    const json_t *counts = json_at(screen->report, "counts");
-    int64_t made = AMOUNT(counts, "made");
-    int64_t planned = AMOUNT(counts, "planned");
+    const FigureCounts *counts = &screen->report->counts;
+    int64_t made = counts->made;
+    int64_t planned = counts->planned;
     bool told = foretell_loss(screen);
     told |= !stands_still && foretell_backlogs(screen);
-    int64_t made_bytes = made ? FIGURE(counts, "madeDeletesBytes") : 0;
+    int64_t made_bytes = made ? counts->made_deletes_bytes : 0;
     AUTO_FREE char *deletes = describe_deleted_bytes(made_bytes);
-    AUTO_FREE char *would_delete = describe_deleted_bytes(FIGURE(counts, "plannedDeletesBytes"));
+    AUTO_FREE char *would_delete = describe_deleted_bytes(counts->planned_deletes_bytes);
     if (!stands_still && made_bytes)
         foretell(screen, "Kafka's next sweep deletes %s, after changes to %" PRId64 " topic%s.",
                  deletes, made, PLURAL(made));
@@ -72,14 +72,16 @@ static void foretell_changes(const StatusScreen *screen, bool stands_still) {
 
 /* What the controller waits for before it does anything, or null. The caller frees it. */
 static char *find_standstill(const StatusScreen *screen, Answer answer, const char *pause) {
-    if (IS_SET(screen->policy, "spec", "suspend"))
+    if (json_is_true(json_at(screen->policy, "spec", "suspend")))
         return text_copy("spec.suspend is false");
     if (answer == ANSWER_SILENT || answer == ANSWER_NO_PLAN)
         return text_copy("a controller finishes a pass");
     if (pause)
         return text_equal(pause, PAUSE_RELEASED) ? text_copy("the released policy is resumed")
                                                  : text_format("the pause ends at %s", pause);
-    return IS_SET(screen->policy, "spec", "dryRun") ? text_copy("spec.dryRun is false") : nullptr;
+    return json_is_true(json_at(screen->policy, "spec", "dryRun"))
+               ? text_copy("spec.dryRun is false")
+               : nullptr;
 }
 
 void status_next_print(const StatusScreen *screen, Answer answer) {
@@ -94,9 +96,9 @@ void status_next_print(const StatusScreen *screen, Answer answer) {
         foretell(screen,
                  "Nothing is changed until %s. Kafka goes on deleting by the limits that it has.",
                  standstill);
-    if (!screen->report && !standstill)
+    if (!screen->report->version && !standstill)
         foretell(screen, "Not known without the figures.");
-    else if (screen->report && (answer == ANSWER_FRESH || !standstill))
+    else if (screen->report->version && (answer == ANSWER_FRESH || !standstill))
         foretell_changes(screen, standstill != nullptr);
     const char *ns = WORDS(metadata, "namespace");
     const char *name = WORDS(metadata, "name");
@@ -108,7 +110,7 @@ void status_next_print(const StatusScreen *screen, Answer answer) {
         terminal_line(terminal, STYLE_PLAIN, "Stop changes: %s pause --for 2h -n %s --policy %s",
                       screen->program, ns, name);
     terminal_line(terminal, STYLE_PLAIN, "Edit:         kubectl edit krp %s -n %s", name, ns);
-    if (screen->report)
+    if (screen->report->version)
         terminal_line(terminal, STYLE_PLAIN, "Ask why:      %s explain TOPIC -n %s",
                       screen->program, ns);
 }

@@ -1,16 +1,18 @@
-/* What the two halves of status's screen share: status_screen.c shows what is, and status_next.c
+/* What the two halves of status's screen share: status.c shows what is, and status_next.c
  * what is to come. */
 #pragma once
 
 #include "controller/cli/commands/report_request.h"
 
-enum { PARAGRAPH_ROWS = 3 };
+constexpr int PARAGRAPH_ROWS = 3;
 
 /* It borrows everything. */
 typedef struct {
     const Terminal *terminal;
     const char *program;
-    const json_t *policy, *status, *report;
+    const json_t *policy;
+    const Status *status;
+    const Figures *report;
     bool all_rows; /* --long */
 } StatusScreen;
 

@@ -4,70 +4,34 @@
 
 #include "controller/observe/owners/pauses.h"
 
-const json_t *view_find(const json_t *list, const char *key, const char *value) {
-    json_foreach (item, list)
-        if (text_equal(json_text_at(item, key), value))
-            return item;
-    return nullptr;
-}
-
-typedef struct {
-    json_t *item;
-    int64_t size;
-    size_t index;
-} Sized;
-
-static int compare_sized(const void *left, const void *right) {
-    const Sized *a = left, *b = right;
-    return (a->size < b->size) - (a->size > b->size)
-               ?: (a->index > b->index) - (a->index < b->index);
-}
-
-json_t *view_largest_first(const json_t *list, const char *key) {
-    VEC(Sized) items = {0};
-    json_foreach (item, list)
-        vec_push(&items, {item, FIGURE(item, key), item_index});
-    vec_sort(&items, compare_sized);
-    json_t *sorted = json_array();
-    vec_foreach (sized, &items)
-        json_array_append(sorted, sized->item);
-    vec_clear(&items);
-    return sorted;
-}
-
 void view_heading(const Terminal *terminal, const char *heading) {
     terminal_end_line(terminal);
     terminal_line(terminal, STYLE_BOLD, "%s", heading);
 }
 
-void view_condition(const Terminal *terminal, const json_t *condition) {
-    const char *status = WORDS(condition, "status");
-    bool holds = text_equal(status, "True");
-    bool fails = text_equal(status, "False");
-    Style style = fails ? STYLE_BAD : STYLE_WARN;
+void view_condition(const Terminal *terminal, const Condition *condition) {
+    static const char *const words[] = {"?", "yes", "NO"};
+    static const Style styles[] = {STYLE_WARN, STYLE_GOOD, STYLE_BAD};
     AUTO_FREE char *lead =
-        text_format("%-12s%-5s", WORDS(condition, "type"), holds ? "yes" : (fails ? "NO" : "?"));
-    terminal_paragraph(terminal, holds ? STYLE_GOOD : style, lead, "%s",
-                       WORDS(condition, "message"));
+        text_format("%-12s%-5s", condition_type_name(condition->type), words[condition->status]);
+    terminal_paragraph(terminal, styles[condition->status], lead, "%s", condition->message);
 }
 
-char *view_volume_name(const json_t *volume) {
-    const char *claim = json_text_at(volume, "claim");
-    return claim ? text_format("%s (claim %s)", WORDS(volume, "id"), claim)
-                 : text_copy(WORDS(volume, "id"));
+char *view_volume_name(const VolumeFigures *volume) {
+    return volume->claim ? text_format("%s (claim %s)", volume->id, volume->claim)
+                         : text_copy(volume->id);
 }
 
-static char *unread_hint(const json_t *topic) {
-    const char *group = json_text_at(topic, "slowest", "group");
-    if (!group)
+static char *unread_hint(const TopicFigures *topic) {
+    if (!topic->slowest.group)
         return text_copy("wait for the records to age, or shorten the rule's minRetention");
-    if (FIGURE(topic, "rule") == UNKNOWN)
-        return text_format("let \"%s\" catch up. To give its records up, add it to "
-                           "spec.consumers.exclude",
-                           group);
-    return text_format("let \"%s\" catch up. To give its records up, add it to "
-                       "spec.consumers.exclude, or set spec.topics[%" PRId64 "].guard to false",
-                       group, FIGURE(topic, "rule"));
+    Buffer hint = {};
+    buffer_printf(&hint,
+                  "let \"%s\" catch up. To give its records up, add it to spec.consumers.exclude",
+                  topic->slowest.group);
+    if (topic->rule != UNKNOWN)
+        buffer_printf(&hint, ", or set spec.topics[%" PRId64 "].guard to false", topic->rule);
+    return buffer_take(&hint);
 }
 
 char *view_resume_command(const char *program, const json_t *policy, const char *topic) {
@@ -77,15 +41,15 @@ char *view_resume_command(const char *program, const json_t *policy, const char 
 }
 
 /* To resume a policy leaves its topics' own pauses, and the other way round. */
-static char *paused_hint(const char *program, const json_t *policy, const json_t *topic) {
+static char *paused_hint(const char *program, const json_t *policy, const TopicFigures *topic) {
     const char *end = json_text_at(policy, "metadata", "annotations", PAUSE_ANNOTATION);
     AUTO_FREE char *command = view_resume_command(
-        program, policy, pause_is_over(end, clock_wall_ms()) ? WORDS(topic, "name") : nullptr);
+        program, policy, pause_is_over(end, clock_wall_ms()) ? topic->name : nullptr);
     return text_format("to end it now, run `%s`", command);
 }
 
-char *view_hold_fix(const char *program, const json_t *policy, const json_t *topic) {
-    ReasonCode reason = reason_named(WORDS(topic, "held"));
+char *view_hold_fix(const char *program, const json_t *policy, const TopicFigures *topic) {
+    ReasonCode reason = topic->held.code;
     if (reason == REASON_PAUSED || reason == REASON_RELEASED)
         return paused_hint(program, policy, topic);
     if (reason == REASON_UNREAD)

@@ -31,15 +31,15 @@ static size_t count_partitions(Kafka *reader, const KafkaMetadata *metadata, Dea
 }
 
 static void note_answer(const Kafka *reader, const KafkaGroupPositions *answer,
-                        KafkaCoordinatorCheck *roll) {
+                        KafkaCoordinatorCheck *check) {
     const Node *node = map_get(&reader->coordinators, answer->group);
-    vec_push(&roll->coordinators, node ? node->id : KAFKA_NO_BROKER);
-    if (answer->error.kind && !roll->error.kind)
-        error_store(&roll->error, answer->error.kind, "asking their coordinators: %s",
+    vec_push(&check->coordinators, node ? node->id : KAFKA_NO_BROKER);
+    if (answer->error.kind && !check->error.kind)
+        error_store(&check->error, answer->error.kind, "asking their coordinators: %s",
                     answer->error.message);
 }
 
-static void call(Kafka *reader, size_t count, KafkaReading reading, KafkaCoordinatorCheck *roll,
+static void call(Kafka *reader, size_t count, KafkaReading reading, KafkaCoordinatorCheck *check,
                  Deadline deadline) {
     SCOPED(strings_clear) Strings names = {0};
     SCOPED(kafka_groups_positions_clear) KafkaGroupsPositions answers = {0};
@@ -50,32 +50,32 @@ static void call(Kafka *reader, size_t count, KafkaReading reading, KafkaCoordin
     /* If the call fails as a whole, each item carries the error too. */
     (void)kafka_fetch_positions(reader, &answers, reading, deadline, nullptr);
     vec_foreach (answer, &answers)
-        note_answer(reader, answer, roll);
+        note_answer(reader, answer, check);
 }
 
 void kafka_coordinator_check_start(Kafka *kafka, const KafkaMetadata *metadata,
-                                   KafkaCoordinatorCheck *roll, Deadline deadline) {
+                                   KafkaCoordinatorCheck *check, Deadline deadline) {
     size_t count = count_partitions(kafka->reader, metadata, deadline);
-    call(kafka->reader, count, KAFKA_READ_STABLE, roll, deadline);
+    call(kafka->reader, count, KAFKA_READ_STABLE, check, deadline);
 }
 
-void kafka_coordinator_check_finish(Kafka *kafka, KafkaCoordinatorCheck *roll, Deadline deadline) {
-    if (roll->error.kind)
+void kafka_coordinator_check_finish(Kafka *kafka, KafkaCoordinatorCheck *check, Deadline deadline) {
+    if (check->error.kind)
         return;
-    size_t count = roll->coordinators.count;
+    size_t count = check->coordinators.count;
     SCOPED(kafka_coordinator_check_clear) KafkaCoordinatorCheck again = {0};
     call(kafka->reader, count, KAFKA_READ_QUICK, &again, deadline);
     if (again.error.kind)
-        (void)error_copy(&roll->error, &again.error);
-    for (size_t i = 0; i < again.coordinators.count && !roll->error.kind; i++) {
+        (void)error_copy(&check->error, &again.error);
+    for (size_t i = 0; i < again.coordinators.count && !check->error.kind; i++) {
         int32_t broker = again.coordinators.items[i];
         /* One that the metadata does not have was not asked for its list. */
-        if (broker != roll->coordinators.items[i] || broker == KAFKA_NO_BROKER)
-            error_store(&roll->error, ERROR_FAILED, "a coordinator moved while they were listed");
+        if (broker != check->coordinators.items[i] || broker == KAFKA_NO_BROKER)
+            error_store(&check->error, ERROR_FAILED, "a coordinator moved while they were listed");
     }
 }
 
-void kafka_coordinator_check_clear(KafkaCoordinatorCheck *roll) {
-    vec_clear(&roll->coordinators);
-    error_clear(&roll->error);
+void kafka_coordinator_check_clear(KafkaCoordinatorCheck *check) {
+    vec_clear(&check->coordinators);
+    error_clear(&check->error);
 }

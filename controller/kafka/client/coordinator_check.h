@@ -15,10 +15,10 @@ typedef struct {
 /* Call it before `kafka_list_groups`, with the metadata of all topics. It waits until new
  * coordinators have caught up, so that quick reads of positions then miss no confirmed commit. */
 void kafka_coordinator_check_start(Kafka *kafka, const KafkaMetadata *metadata,
-                                   KafkaCoordinatorCheck *roll, Deadline deadline);
+                                   KafkaCoordinatorCheck *check, Deadline deadline);
 /* Call it after. */
-void kafka_coordinator_check_finish(Kafka *kafka, KafkaCoordinatorCheck *roll, Deadline deadline);
-void kafka_coordinator_check_clear(KafkaCoordinatorCheck *roll);
+void kafka_coordinator_check_finish(Kafka *kafka, KafkaCoordinatorCheck *check, Deadline deadline);
+void kafka_coordinator_check_clear(KafkaCoordinatorCheck *check);
 
 /* The name of a group that does not exist. Kafka puts the first N of these on N different
  * partitions, if there are that many. The caller frees it. */

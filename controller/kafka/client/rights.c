@@ -19,7 +19,7 @@ static void encode_group_rights(Writer *writer, const Batch *batch) {
     write_i8(writer, true); /* our rights on each */
 }
 
-static void decode_group_rights(Reader *reader, const Batch *batch) {
+static void decode_group_rights(WireReader *reader, const Batch *batch) {
     read_each (groups, reader) {
         int code = read_i16(reader);
         AUTO_FREE char *name = read_text(reader);

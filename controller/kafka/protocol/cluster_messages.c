@@ -57,7 +57,7 @@ static void encode_metadata(Writer *writer, const Batch *batch) {
     }
 }
 
-static char *read_topic_id(Reader *reader) {
+static char *read_topic_id(WireReader *reader) {
     const uint8_t *bytes = read_raw(reader, WIRE_UUID_BYTES);
     if (!bytes || memcmp(bytes, no_id, sizeof(no_id)) == 0)
         return nullptr;
@@ -68,9 +68,9 @@ static char *read_topic_id(Reader *reader) {
     return id;
 }
 
-static KafkaBrokerIds read_broker_ids(Reader *reader) {
+static KafkaBrokerIds read_broker_ids(WireReader *reader) {
     size_t count = read_count(reader);
-    Reader numbers = {.at = read_raw(reader, count * 4), .left = count * 4};
+    WireReader numbers = {.at = read_raw(reader, count * 4), .left = count * 4};
     if (count == 0 || reader->failed)
         return (KafkaBrokerIds){0};
     KafkaBrokerIds ids = {NEW_ARRAY(int32_t, count), count};
@@ -79,7 +79,7 @@ static KafkaBrokerIds read_broker_ids(Reader *reader) {
     return ids;
 }
 
-static uint64_t read_out_of_sync(Reader *reader, KafkaBrokerIds replicas) {
+static uint64_t read_out_of_sync(WireReader *reader, KafkaBrokerIds replicas) {
     uint64_t missing = UINT64_MAX;
     for (size_t left = read_count(reader); left > 0 && !reader->failed; left--) {
         int32_t id = read_i32(reader);
@@ -94,7 +94,7 @@ static int compare_partitions(const void *left, const void *right) {
     return (a->index > b->index) - (a->index < b->index);
 }
 
-static void read_partitions(Reader *reader, KafkaTopic *topic) {
+static void read_partitions(WireReader *reader, KafkaTopic *topic) {
     size_t count = read_items(reader);
     reader->failed |= count > reader->left / PARTITION_BYTES;
     if (count == 0 || reader->failed)
@@ -118,7 +118,7 @@ static void read_partitions(Reader *reader, KafkaTopic *topic) {
             error_store(&topic->error, ERROR_FAILED, "the broker left out partition %zu", i);
 }
 
-static void read_topic(Reader *reader, int version, KafkaTopic *topic) {
+static void read_topic(WireReader *reader, int version, KafkaTopic *topic) {
     int code = read_i16(reader);
     topic->name = read_text(reader);
     if (code != CODE_NONE)
@@ -139,7 +139,7 @@ static int compare_topics(const void *left, const void *right) {
     return strcmp(((const KafkaTopic *)left)->name, ((const KafkaTopic *)right)->name);
 }
 
-static void decode_metadata(Reader *reader, const Batch *batch) {
+static void decode_metadata(WireReader *reader, const Batch *batch) {
     KafkaMetadata *metadata = batch->tasks->item;
     bool with_topic_rights = metadata->with_topic_rights;
     kafka_metadata_clear(metadata);
@@ -181,7 +181,7 @@ static void encode_log_dirs(Writer *writer, const Batch *batch) {
     write_null_array(writer);
 }
 
-static void read_dir(Reader *reader, int version, KafkaLogDir *dir) {
+static void read_dir(WireReader *reader, int version, KafkaLogDir *dir) {
     int code = read_i16(reader);
     dir->path = read_text(reader);
     if (code != CODE_NONE)
@@ -208,7 +208,7 @@ static int compare_dirs(const void *left, const void *right) {
     return strcmp(((const KafkaLogDir *)left)->path, ((const KafkaLogDir *)right)->path);
 }
 
-static void decode_log_dirs(Reader *reader, const Batch *batch) {
+static void decode_log_dirs(WireReader *reader, const Batch *batch) {
     KafkaBrokerDirs *broker = batch->tasks->item;
     int code = batch->version >= 3 ? read_i16(reader) : CODE_NONE;
     read_each (dirs, reader)

@@ -45,7 +45,11 @@ typedef struct {
     Error error;                    /* ERROR_NOT_FOUND if a named topic does not exist */
 } KafkaTopic;
 
-typedef enum { KAFKA_ACCESS_UNKNOWN, KAFKA_ACCESS_GRANTED, KAFKA_ACCESS_DENIED } KafkaAccess;
+typedef enum : uint8_t {
+    KAFKA_ACCESS_UNKNOWN,
+    KAFKA_ACCESS_GRANTED,
+    KAFKA_ACCESS_DENIED
+} KafkaAccess;
 
 typedef struct {
     char *cluster_id;
@@ -62,7 +66,7 @@ const KafkaTopic *kafka_metadata_topic(const KafkaMetadata *metadata, const char
 void kafka_metadata_clear(KafkaMetadata *metadata);
 
 /* The numbers are the protocol's. */
-typedef enum {
+typedef enum : uint8_t {
     KAFKA_MAY_READ = 3,
     KAFKA_MAY_DELETE = 6,
     KAFKA_MAY_DESCRIBE = 8,

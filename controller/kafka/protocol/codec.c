@@ -3,12 +3,12 @@
 /* Stands for NUL in our strings. It is not valid UTF-8, so no broker sends it. */
 #define ESCAPED_NUL "\xC0\x80"
 
-static void reader_fail(Reader *reader) {
+static void reader_fail(WireReader *reader) {
     reader->failed = true;
     reader->left = 0;
 }
 
-const uint8_t *read_raw(Reader *reader, size_t length) {
+const uint8_t *read_raw(WireReader *reader, size_t length) {
     if (reader->failed || length > reader->left) {
         reader_fail(reader);
         return nullptr;
@@ -20,7 +20,7 @@ const uint8_t *read_raw(Reader *reader, size_t length) {
     return bytes;
 }
 
-static uint64_t read_unsigned(Reader *reader, size_t length) {
+static uint64_t read_unsigned(WireReader *reader, size_t length) {
     const uint8_t *bytes = read_raw(reader, length);
     uint64_t value = 0;
     for (size_t i = 0; bytes && i < length; i++)
@@ -28,23 +28,23 @@ static uint64_t read_unsigned(Reader *reader, size_t length) {
     return value;
 }
 
-int8_t read_i8(Reader *reader) {
+int8_t read_i8(WireReader *reader) {
     return (int8_t)read_unsigned(reader, 1);
 }
 
-int16_t read_i16(Reader *reader) {
+int16_t read_i16(WireReader *reader) {
     return (int16_t)read_unsigned(reader, 2);
 }
 
-int32_t read_i32(Reader *reader) {
+int32_t read_i32(WireReader *reader) {
     return (int32_t)read_unsigned(reader, 4);
 }
 
-int64_t read_i64(Reader *reader) {
+int64_t read_i64(WireReader *reader) {
     return (int64_t)read_unsigned(reader, 8);
 }
 
-static int64_t read_varint(Reader *reader) {
+static int64_t read_varint(WireReader *reader) {
     uint64_t value = 0;
     for (int shift = 0; shift < 35; shift += 7) {
         uint64_t byte = read_unsigned(reader, 1);
@@ -57,7 +57,7 @@ static int64_t read_varint(Reader *reader) {
 }
 
 /* Returns false for null. `wide` is for arrays and bytes, whose plain length has 32 bits. */
-static bool read_length(Reader *reader, bool wide, size_t *length) {
+static bool read_length(WireReader *reader, bool wide, size_t *length) {
     int64_t value = 0;
     if (reader->flexible)
         value = read_varint(reader) - 1;
@@ -70,13 +70,13 @@ static bool read_length(Reader *reader, bool wide, size_t *length) {
     return present;
 }
 
-size_t read_count(Reader *reader) {
+size_t read_count(WireReader *reader) {
     size_t count = 0;
     read_length(reader, true, &count);
     return count;
 }
 
-size_t read_items(Reader *reader) {
+size_t read_items(WireReader *reader) {
     size_t count = read_count(reader);
     reader->items += count;
     if (reader->items > WIRE_ITEMS_LIMIT)
@@ -84,12 +84,12 @@ size_t read_items(Reader *reader) {
     return reader->failed ? 0 : count;
 }
 
-Reader read_bytes(Reader *reader) {
+WireReader read_bytes(WireReader *reader) {
     size_t length = read_count(reader);
-    return (Reader){.at = read_raw(reader, length), .left = length};
+    return (WireReader){.at = read_raw(reader, length), .left = length};
 }
 
-char *read_optional_text(Reader *reader) {
+char *read_optional_text(WireReader *reader) {
     size_t length = 0;
     if (!read_length(reader, false, &length))
         return nullptr;
@@ -104,22 +104,22 @@ char *read_optional_text(Reader *reader) {
     return buffer_take(&text);
 }
 
-char *read_text(Reader *reader) {
+char *read_text(WireReader *reader) {
     char *text = read_optional_text(reader);
     return text ? text : text_copy("");
 }
 
-void skip_text(Reader *reader) {
+void skip_text(WireReader *reader) {
     size_t length = 0;
     read_length(reader, false, &length);
     read_raw(reader, length);
 }
 
-void skip_array(Reader *reader, size_t element_bytes) {
+void skip_array(WireReader *reader, size_t element_bytes) {
     read_raw(reader, read_count(reader) * element_bytes);
 }
 
-void skip_tags(Reader *reader) {
+void skip_tags(WireReader *reader) {
     if (!reader->flexible)
         return;
     for (int64_t left = read_varint(reader); left > 0 && !reader->failed; left--) {

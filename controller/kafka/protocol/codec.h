@@ -19,26 +19,26 @@ typedef struct {
     size_t left;
     bool flexible, failed;
     size_t items; /* announced so far */
-} Reader;
+} WireReader;
 
 /* Borrowed, or null if there are too few. */
-const uint8_t *read_raw(Reader *reader, size_t length);
-int8_t read_i8(Reader *reader);
-int16_t read_i16(Reader *reader);
-int32_t read_i32(Reader *reader);
-int64_t read_i64(Reader *reader);
+const uint8_t *read_raw(WireReader *reader, size_t length);
+int8_t read_i8(WireReader *reader);
+int16_t read_i16(WireReader *reader);
+int32_t read_i32(WireReader *reader);
+int64_t read_i64(WireReader *reader);
 /* An array's length, which is never more than the bytes left. A null array is empty. */
-size_t read_count(Reader *reader);
+size_t read_count(WireReader *reader);
 /* The same for an array of structs, which counts towards WIRE_ITEMS_LIMIT. */
-size_t read_items(Reader *reader);
-Reader read_bytes(Reader *reader);
+size_t read_items(WireReader *reader);
+WireReader read_bytes(WireReader *reader);
 /* The caller frees it. A NUL inside becomes C0 80, which write_text turns back. */
-char *read_optional_text(Reader *reader);
+char *read_optional_text(WireReader *reader);
 /* The same, with "" for null. */
-char *read_text(Reader *reader);
-void skip_text(Reader *reader);
-void skip_array(Reader *reader, size_t element_bytes);
-void skip_tags(Reader *reader);
+char *read_text(WireReader *reader);
+void skip_text(WireReader *reader);
+void skip_array(WireReader *reader, size_t element_bytes);
+void skip_tags(WireReader *reader);
 
 /* Runs once for each struct of an array, and skips the tagged fields at its end. */
 #define read_each(left, reader) \

@@ -43,7 +43,7 @@ static void write_resource(Writer *writer, const Batch *batch, const Task *task)
 }
 
 /* Both answers start each resource this way. Returns its task if that succeeded. */
-static Task *read_resource(Reader *reader, const Batch *batch) {
+static Task *read_resource(WireReader *reader, const Batch *batch) {
     int code = read_i16(reader);
     AUTO_FREE char *message = read_text(reader);
     read_i8(reader);
@@ -68,7 +68,7 @@ static void encode_describe(Writer *writer, const Batch *batch) {
 }
 
 /* Synonyms come in the order in which they apply. Those of another name have another unit. */
-static char *read_static_synonym(Reader *reader, const char *key) {
+static char *read_static_synonym(WireReader *reader, const char *key) {
     char *found = nullptr;
     read_each (synonyms, reader) {
         AUTO_FREE char *name = read_text(reader);
@@ -79,7 +79,7 @@ static char *read_static_synonym(Reader *reader, const char *key) {
     return found;
 }
 
-static void decode_describe(Reader *reader, const Batch *batch) {
+static void decode_describe(WireReader *reader, const Batch *batch) {
     read_each (resources, reader) {
         const Task *task = read_resource(reader, batch);
         read_each (entries, reader) {
@@ -123,7 +123,7 @@ static void encode_alter(Writer *writer, const Batch *batch) {
     write_i8(writer, batch->request->writes ? 0 : 1); /* validate only */
 }
 
-static void decode_alter(Reader *reader, const Batch *batch) {
+static void decode_alter(WireReader *reader, const Batch *batch) {
     read_each (resources, reader)
         read_resource(reader, batch);
 }

@@ -7,7 +7,7 @@
 #include "common/text.h"
 
 /* The numbers are the protocol's. */
-typedef enum {
+typedef enum : uint8_t {
     KAFKA_SOURCE_UNKNOWN = 0,
     KAFKA_SOURCE_TOPIC = 1,   /* an override on the topic; a topic inherits from all the others */
     KAFKA_SOURCE_BROKER = 2,  /* set dynamically on one broker */

@@ -92,13 +92,13 @@ static bool send_some(Connection *connection, bool *moved, Error *error) {
     return true;
 }
 
-static Reader received_bytes(const Connection *connection) {
-    return (Reader){.at = (const uint8_t *)connection->in.data, .left = connection->in.length};
+static WireReader received_bytes(const Connection *connection) {
+    return (WireReader){.at = (const uint8_t *)connection->in.data, .left = connection->in.length};
 }
 
 /* How long the answer is, as far as is known yet. */
 static bool expected_bytes(const Connection *connection, size_t *expected, Error *error) {
-    Reader reader = received_bytes(connection);
+    WireReader reader = received_bytes(connection);
     int32_t size = read_i32(&reader);
     if (size >> 24 == TLS_ALERT)
         return error_set(error, ERROR_INVALID,
@@ -111,8 +111,8 @@ static bool expected_bytes(const Connection *connection, size_t *expected, Error
     return true;
 }
 
-static bool open_answer(Connection *connection, bool flexible, Reader *answer, Error *error) {
-    Reader reader = received_bytes(connection);
+static bool open_answer(Connection *connection, bool flexible, WireReader *answer, Error *error) {
+    WireReader reader = received_bytes(connection);
     reader.flexible = flexible;
     read_i32(&reader);
     uint32_t correlation = (uint32_t)read_i32(&reader);
@@ -131,9 +131,9 @@ void connection_release(Connection *connection) {
     connection->answered = false;
 }
 
-bool connection_pump(Connection *connection, bool flexible, Reader *answer, bool *moved,
+bool connection_pump(Connection *connection, bool flexible, WireReader *answer, bool *moved,
                      Error *error) {
-    *answer = (Reader){0};
+    *answer = (WireReader){0};
     connection_release(connection);
     if (!send_some(connection, moved, error))
         return false;
@@ -161,7 +161,7 @@ struct pollfd connection_poll(const Connection *connection) {
 }
 
 bool connection_call(Connection *connection, int key, int version, const Writer *body,
-                     Reader *answer, Deadline deadline, Error *error) {
+                     WireReader *answer, Deadline deadline, Error *error) {
     connection_queue(connection, key, version, body);
     for (bool moved = false; deadline_check(deadline, error);) {
         if (!connection_pump(connection, body->flexible, answer, &moved, error))
@@ -176,7 +176,7 @@ bool connection_call(Connection *connection, int key, int version, const Writer 
 }
 
 static bool learn_versions(Connection *connection, Deadline deadline, Error *error) {
-    Reader reader = {0};
+    WireReader reader = {0};
     if (!connection_call(connection, API_VERSIONS_KEY, 0, &(Writer){0}, &reader, deadline, error))
         return false;
     int code = read_i16(&reader);

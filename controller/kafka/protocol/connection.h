@@ -32,7 +32,7 @@ bool connection_sending(const Connection *connection);
 void connection_queue(Connection *connection, int key, int version, const Writer *body);
 /* Sends and receives what it can without blocking. Sets `*moved` if any bytes did. Once an answer
  * is whole, `answer->at` is its body, which is borrowed until the next call. */
-[[nodiscard]] bool connection_pump(Connection *connection, bool flexible, Reader *answer,
+[[nodiscard]] bool connection_pump(Connection *connection, bool flexible, WireReader *answer,
                                    bool *moved, Error *error);
 /* What to wait for after a pump that moved nothing. */
 struct pollfd connection_poll(const Connection *connection);
@@ -41,4 +41,4 @@ void connection_release(Connection *connection);
 
 /* One request, and the wait for its answer. */
 [[nodiscard]] bool connection_call(Connection *connection, int key, int version, const Writer *body,
-                                   Reader *answer, Deadline deadline, Error *error);
+                                   WireReader *answer, Deadline deadline, Error *error);

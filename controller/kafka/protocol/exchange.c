@@ -139,7 +139,7 @@ static bool lane_step(Lane *lane, const Pool *pool, KafkaGate *gate, Deadline de
     if (lane->answers == lane->requests)
         return moved;
     const Batch *oldest = &lane->sent[lane->answers % WINDOW];
-    Reader answer = {0};
+    WireReader answer = {0};
     AUTO_ERROR(error);
     if (!connection_pump(connection, oldest->version >= oldest->request->flexible_since, &answer,
                          &moved, &error)) {

@@ -39,7 +39,7 @@ static void encode_find_coordinator(Writer *writer, const Batch *batch) {
         write_text(writer, task->name);
 }
 
-static void read_coordinator(Reader *reader, Task *task) {
+static void read_coordinator(WireReader *reader, Task *task) {
     KafkaBroker found = {.id = read_i32(reader)};
     found.host = read_text(reader);
     found.port = read_i32(reader);
@@ -52,12 +52,12 @@ static void read_coordinator(Reader *reader, Task *task) {
     *broker = found;
 }
 
-static void read_outcome(Reader *reader, const Batch *batch, Task *task) {
+static void read_outcome(WireReader *reader, const Batch *batch, Task *task) {
     batch_finish(batch, task, read_i16(reader), nullptr);
     skip_text(reader);
 }
 
-static void decode_find_coordinator(Reader *reader, const Batch *batch) {
+static void decode_find_coordinator(WireReader *reader, const Batch *batch) {
     if (batch->version < 4) {
         read_outcome(reader, batch, batch->tasks);
         read_coordinator(reader, batch->tasks);
@@ -91,7 +91,7 @@ static void encode_list_groups(Writer *writer, const Batch *batch) {
         write_count(writer, 0); /* any type */
 }
 
-static KafkaGroupType read_group_type(Reader *reader) {
+static KafkaGroupType read_group_type(WireReader *reader) {
     AUTO_FREE char *name = read_text(reader);
     KafkaGroupType type = KAFKA_GROUP_CLASSIC;
     while (*name && type < KAFKA_GROUP_OTHER && strcasecmp(name, kafka_group_type_name(type)) != 0)
@@ -99,7 +99,7 @@ static KafkaGroupType read_group_type(Reader *reader) {
     return type;
 }
 
-static void decode_list_groups(Reader *reader, const Batch *batch) {
+static void decode_list_groups(WireReader *reader, const Batch *batch) {
     KafkaGroupList *list = batch->tasks->item;
     int code = read_i16(reader);
     kafka_group_list_clear(list);
@@ -130,12 +130,12 @@ static void encode_describe(Writer *writer, const Batch *batch) {
     write_i8(writer, false); /* our rights on it */
 }
 
-static void skip_texts(Reader *reader) {
+static void skip_texts(WireReader *reader) {
     for (size_t left = read_count(reader); left > 0 && !reader->failed; left--)
         skip_text(reader);
 }
 
-static void skip_streams_topics(Reader *reader) {
+static void skip_streams_topics(WireReader *reader) {
     read_each (topics, reader) {
         skip_text(reader);
         read_raw(reader, 6); /* partitions, replicas */
@@ -146,7 +146,7 @@ static void skip_streams_topics(Reader *reader) {
     }
 }
 
-static void skip_topology(Reader *reader) {
+static void skip_topology(WireReader *reader) {
     if (read_i8(reader) < 0)
         return;
     read_i32(reader); /* epoch */
@@ -160,7 +160,7 @@ static void skip_topology(Reader *reader) {
     skip_tags(reader);
 }
 
-static void decode_describe(Reader *reader, const Batch *batch) {
+static void decode_describe(WireReader *reader, const Batch *batch) {
     KafkaGroupType type = (KafkaGroupType)(batch->request - request_describe_group);
     if (read_count(reader) == 0)
         return;

@@ -6,7 +6,7 @@
 #include "common/error.h"
 #include "common/text.h"
 
-typedef enum {
+typedef enum : uint8_t {
     KAFKA_GROUP_CLASSIC,  /* also every group of a broker that has no types */
     KAFKA_GROUP_CONSUMER, /* KIP-848 */
     KAFKA_GROUP_STREAMS,

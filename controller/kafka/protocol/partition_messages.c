@@ -33,8 +33,8 @@ static Task *find_near(const Batch *batch, const Task *known, const char *topic,
 }
 
 /* Reads the array of topics and their partitions. `read_rest` gets null for one not asked about. */
-static void read_partitions(Reader *reader, const Batch *batch,
-                            void (*read_rest)(Reader *, const Batch *, Task *)) {
+static void read_partitions(WireReader *reader, const Batch *batch,
+                            void (*read_rest)(WireReader *, const Batch *, Task *)) {
     read_each (topics, reader) {
         AUTO_FREE char *topic = read_text(reader);
         Task *task = nullptr;
@@ -56,7 +56,7 @@ static void encode_list_offsets(Writer *writer, const Batch *batch) {
     batch_write_partitions(writer, batch, write_query);
 }
 
-static void read_offset(Reader *reader, const Batch *batch, Task *task) {
+static void read_offset(WireReader *reader, const Batch *batch, Task *task) {
     int code = read_i16(reader);
     int64_t timestamp_ms = read_i64(reader);
     int64_t offset = read_i64(reader);
@@ -73,7 +73,7 @@ static void read_offset(Reader *reader, const Batch *batch, Task *task) {
     }
 }
 
-static void decode_list_offsets(Reader *reader, const Batch *batch) {
+static void decode_list_offsets(WireReader *reader, const Batch *batch) {
     read_partitions(reader, batch, read_offset);
 }
 
@@ -117,11 +117,11 @@ static void encode_fetch(Writer *writer, const Batch *batch) {
 typedef struct {
     int64_t first, end, bytes;
     bool is_marker;
-    Reader rest; /* which starts with its timestamps */
+    WireReader rest; /* which starts with its timestamps */
 } RecordBatch;
 
 /* False at the end, and at a batch of a format from before Kafka 0.11. */
-static bool read_record_batch(Reader *batches, RecordBatch *batch) {
+static bool read_record_batch(WireReader *batches, RecordBatch *batch) {
     int64_t first = read_i64(batches);
     int32_t length = read_i32(batches);
     read_i32(batches); /* leader epoch */
@@ -139,7 +139,7 @@ static bool read_record_batch(Reader *batches, RecordBatch *batch) {
 
 /* Moves past each batch of markers. The last batch may be cut off, and one that is larger than we
  * asked for is left out: then nothing moves, and that counts as records. */
-static void scan_batches(Reader batches, TailScan *scan) {
+static void scan_batches(WireReader batches, TailScan *scan) {
     int64_t from = scan->offset;
     RecordBatch batch;
     while (scan->offset < scan->end && read_record_batch(&batches, &batch)) {
@@ -152,7 +152,7 @@ static void scan_batches(Reader batches, TailScan *scan) {
     scan->has_records = scan->offset == from && from < scan->end;
 }
 
-static void measure_batches(Reader batches, KafkaSample *sample) {
+static void measure_batches(WireReader batches, KafkaSample *sample) {
     RecordBatch batch;
     while (read_record_batch(&batches, &batch) && batch.first >= sample->end &&
            batch.end > batch.first) {
@@ -166,13 +166,13 @@ static void measure_batches(Reader batches, KafkaSample *sample) {
     }
 }
 
-static void read_fetched(Reader *reader, const Batch *batch, Task *task) {
+static void read_fetched(WireReader *reader, const Batch *batch, Task *task) {
     int code = read_i16(reader);
     int64_t end = read_i64(reader);
     read_raw(reader, 16);   /* last stable offset, log start */
     skip_array(reader, 16); /* aborted transactions */
     read_i32(reader);       /* preferred replica */
-    Reader batches = read_bytes(reader);
+    WireReader batches = read_bytes(reader);
     if (code == CODE_NONE && end < 0)
         code = CODE_OFFSET_NOT_AVAILABLE;
     if (!batch_finish(batch, task, code, nullptr))
@@ -185,7 +185,7 @@ static void read_fetched(Reader *reader, const Batch *batch, Task *task) {
     }
 }
 
-static void decode_fetch(Reader *reader, const Batch *batch) {
+static void decode_fetch(WireReader *reader, const Batch *batch) {
     int code = read_i16(reader);
     read_i32(reader); /* session */
     if (code != CODE_NONE)
@@ -211,7 +211,7 @@ static void encode_delete_records(Writer *writer, const Batch *batch) {
     write_i32(writer, TRIM_WAIT_MS);
 }
 
-static void read_trim(Reader *reader, const Batch *batch, Task *task) {
+static void read_trim(WireReader *reader, const Batch *batch, Task *task) {
     int64_t start = read_i64(reader);
     int code = read_i16(reader);
     /* The leader has trimmed by then. It waits only for followers, such as a copy in progress. */
@@ -219,7 +219,7 @@ static void read_trim(Reader *reader, const Batch *batch, Task *task) {
         ((KafkaTrim *)task->item)->start = start;
 }
 
-static void decode_delete_records(Reader *reader, const Batch *batch) {
+static void decode_delete_records(WireReader *reader, const Batch *batch) {
     read_partitions(reader, batch, read_trim);
 }
 

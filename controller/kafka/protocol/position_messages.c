@@ -37,12 +37,12 @@ static void encode_fetch(Writer *writer, const Batch *batch) {
 }
 
 /* Most metadata is empty, and then takes no memory. */
-static const char *read_metadata(Reader *reader, Strings *texts) {
+static const char *read_metadata(WireReader *reader, Strings *texts) {
     AUTO_FREE char *metadata = read_optional_text(reader);
     return metadata && *metadata ? *vec_push(texts, TAKE(metadata)) : "";
 }
 
-static void read_group(Reader *reader, const Batch *batch, Task *task) {
+static void read_group(WireReader *reader, const Batch *batch, Task *task) {
     bool share = batch->request == &request_share_positions;
     KafkaGroupPositions found = {0};
     int partition_code = CODE_NONE;
@@ -79,14 +79,14 @@ static void read_group(Reader *reader, const Batch *batch, Task *task) {
     group->texts = found.texts;
 }
 
-static void decode_groups(Reader *reader, const Batch *batch) {
+static void decode_groups(WireReader *reader, const Batch *batch) {
     read_each (groups, reader) {
         AUTO_FREE char *name = read_text(reader);
         read_group(reader, batch, batch_find(batch, name, 0));
     }
 }
 
-static void decode_fetch(Reader *reader, const Batch *batch) {
+static void decode_fetch(WireReader *reader, const Batch *batch) {
     if (batch->version >= 8)
         decode_groups(reader, batch);
     else
@@ -174,7 +174,7 @@ static void fail_position(Task *group, const Task *position) {
         task_fail(group, code, error);
 }
 
-static void decode_commit(Reader *reader, const Batch *batch) {
+static void decode_commit(WireReader *reader, const Batch *batch) {
     Batch positions = position_batch(batch);
     read_each (topics, reader) {
         AUTO_FREE char *topic = read_text(reader);

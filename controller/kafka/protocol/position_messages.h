@@ -35,7 +35,7 @@ typedef struct {
 } KafkaGroupPositions;
 typedef VEC(KafkaGroupPositions) KafkaGroupsPositions;
 
-typedef enum {
+typedef enum : uint8_t {
     /* It misses commits in open transactions. A new coordinator also leaves out its predecessor's
      * last ones, until its replicas have confirmed them again. */
     KAFKA_READ_QUICK,

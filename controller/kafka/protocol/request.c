@@ -97,7 +97,7 @@ void batch_write_partitions(Writer *writer, const Batch *batch,
     }
 }
 
-bool batch_decode(const Batch *batch, Reader *reader) {
+bool batch_decode(const Batch *batch, WireReader *reader) {
     read_i32(reader); /* throttle time: the broker enforces it by itself */
     batch->request->decode(reader, batch);
     batch_foreach (task, batch) {

@@ -88,7 +88,7 @@ struct Request {
     bool writes;
     void (*encode)(Writer *writer, const Batch *batch);
     /* Starts after the throttle time, and finishes each task that it finds an answer for. */
-    void (*decode)(Reader *reader, const Batch *batch);
+    void (*decode)(WireReader *reader, const Batch *batch);
 };
 
 /* The unfinished task of that name and number, or null. */
@@ -101,4 +101,4 @@ void batch_write_partitions(Writer *writer, const Batch *batch,
                             void (*write_rest)(Writer *, const Task *));
 /* Parses a response's body. Afterwards each task is finished: all have failed if it was malformed,
  * which gives false, and so has any that the broker left out. */
-bool batch_decode(const Batch *batch, Reader *reader);
+bool batch_decode(const Batch *batch, WireReader *reader);

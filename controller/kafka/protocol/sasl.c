@@ -23,7 +23,7 @@ typedef struct {
 static bool handshake(Login *login, const char *mechanism, Error *error) {
     SCOPED(writer_clear) Writer body = {0};
     write_text(&body, mechanism);
-    Reader reader = {0};
+    WireReader reader = {0};
     if (!connection_call(login->connection, HANDSHAKE_KEY, VERSION, &body, &reader, login->deadline,
                          error))
         return false;
@@ -44,13 +44,13 @@ static bool handshake(Login *login, const char *mechanism, Error *error) {
 static bool authenticate(Login *login, const char *message, size_t length, Error *error) {
     SCOPED(writer_clear) Writer body = {0};
     write_bytes(&body, message, length);
-    Reader reader = {0};
+    WireReader reader = {0};
     if (!connection_call(login->connection, AUTHENTICATE_KEY, VERSION, &body, &reader,
                          login->deadline, error))
         return false;
     int code = read_i16(&reader);
     AUTO_FREE char *reason = read_text(&reader);
-    Reader reply = read_bytes(&reader);
+    WireReader reply = read_bytes(&reader);
     login->lifetime_ms = read_i64(&reader);
     if (reader.failed)
         return error_set(error, ERROR_FAILED, "its answer is malformed");

@@ -15,7 +15,7 @@ constexpr int HOST_LIMIT_BYTES = 253;
 #define LOWER_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
 #define HOST_CHARACTERS LOWER_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ._-"
 
-typedef enum {
+typedef enum : uint8_t {
     ALWAYS,
     WITH_TLS,
     WITH_SASL,

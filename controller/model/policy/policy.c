@@ -247,7 +247,8 @@ static bool read_spec(const json_t *spec, Policy *policy, Error *error) {
     return read_duration(consumers, "spec.consumers", "brokerOffsetRetention",
                          &policy->broker_offset_retention_ms, error) &&
            read_broker_defaults(json_at(spec, "brokerDefaults"), policy, error) &&
-           read_duration(spec, "spec", "interval", &policy->interval_ms, error);
+           read_duration(spec, "spec", "interval", &policy->interval_ms, error) &&
+           read_duration(spec, "spec", "watchInterval", &policy->watch_interval_ms, error);
 }
 
 Policy *policy_parse(const json_t *object, Error *error) {
@@ -255,6 +256,10 @@ Policy *policy_parse(const json_t *object, Error *error) {
     policy->object = memory_check(json_deep_copy(object));
     policy->name = json_text_at(policy->object, "metadata", "name");
     policy->namespace = json_text_at(policy->object, "metadata", "namespace");
+    policy->generation = json_integer_or(json_at(object, "metadata", "generation"), 0);
+    policy->requested_at =
+        json_text_at(policy->object, "metadata", "annotations", REQUESTED_AT_ANNOTATION);
+    policy->watch_interval_ms = 2 * SECOND_MS; /* also under a CRD that lacks the field */
     return read_spec(json_at(policy->object, "spec"), policy, error) ? TAKE(policy) : nullptr;
 }
 

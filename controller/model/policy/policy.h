@@ -9,12 +9,14 @@
 #define POLICY_API_VERSION POLICY_GROUP "/v1alpha1"
 #define POLICY_KIND "KafkaRetentionPolicy"
 extern const K8sResource POLICIES;
+/* A new value asks for a pass, and shows in status.lastHandledReconcileAt after it. */
+#define REQUESTED_AT_ANNOTATION "kafkaretention.io/reconcile-requested-at"
 /* Our own short-lived group, which reads nothing. It shows whether brokers honour extensions. */
 #define PROBE_GROUP "kafka-retention-probe"
 
-typedef enum { WHEN_FULL_DROP_UNREAD, WHEN_FULL_KEEP_UNREAD } WhenFull;
-typedef enum { STRATEGY_ADAPTIVE, STRATEGY_EVEN } Strategy;
-typedef enum {
+typedef enum : uint8_t { WHEN_FULL_DROP_UNREAD, WHEN_FULL_KEEP_UNREAD } WhenFull;
+typedef enum : uint8_t { STRATEGY_ADAPTIVE, STRATEGY_EVEN } Strategy;
+typedef enum : uint8_t {
     RETENTION_UNMANAGED,
     RETENTION_DURATION,
     RETENTION_FOREVER,
@@ -50,6 +52,8 @@ typedef struct {
 typedef struct {
     json_t *object; /* the whole resource; the `const` pointers point into it */
     const char *name, *namespace;
+    int64_t generation;
+    const char *requested_at; /* or null */
     const json_t *kafka;
     Storage storage;
     VEC(Rule) rules;
@@ -61,7 +65,7 @@ typedef struct {
         bool detect, write;
         Strings namespaces;
     } strimzi;
-    int64_t priority, interval_ms;
+    int64_t priority, interval_ms, watch_interval_ms;
     bool dry_run, suspend;
 } Policy;
 

@@ -35,32 +35,31 @@ static uint64_t hash_topic(uint64_t hash, const Topic *topic) {
 
 /* A policy saves an original before it writes, and we read Kafka before its state. So while our
  * topics' settings and the contest stay the same, no original is there that we have not seen. */
-static uint64_t hash_situation(const Contest *contest, const State *state,
-                               const Snapshot *snapshot) {
+static uint64_t hash_situation(const Contest *contest, const State *state, const Facts *facts) {
     uint64_t alone = hash_policy(HASH_START, contest->object);
     uint64_t hash = alone;
     json_foreach (object, contest->policies)
-        if (other_policies_include(contest, object, snapshot->cluster_id))
+        if (other_policies_include(contest, object, facts->cluster_id))
             hash = hash_policy(hash, object);
     if (hash == alone)
         return hash;
-    const json_t *own = originals_own(state, snapshot->cluster_id);
-    vec_foreach (topic, &snapshot->topics)
+    const json_t *own = originals_own(state, facts->cluster_id);
+    vec_foreach (topic, &facts->topics)
         if (is_our_concern(contest->policy, own, topic->name))
             hash = hash_topic(hash, topic);
-    json_foreach_member (key, found, snapshot->defaults)
+    json_foreach_member (key, found, facts->defaults)
         hash = hash_text(hash_text(hash, key), json_text_at(found, "cluster") ?: "");
     return hash;
 }
 
 bool other_originals_refresh(OtherOriginals *other_originals, const Observer *observer,
                              const Contest *contest, const State *state, const Strings *namespaces,
-                             const Snapshot *snapshot, Error *error) {
-    uint64_t situation = hash_situation(contest, state, snapshot);
+                             const Facts *facts, Error *error) {
+    uint64_t situation = hash_situation(contest, state, facts);
     if (other_originals->by_policy && situation == other_originals->situation &&
         !other_originals->handing_over && clock_steady_ms() - other_originals->read_ms < FRESH_MS)
         return true;
-    json_t *fresh = originals_of_others(state, observer->k8s, namespaces, snapshot->cluster_id,
+    json_t *fresh = originals_of_others(state, observer->k8s, namespaces, facts->cluster_id,
                                         observer->deadline, error);
     if (!fresh)
         return error_prefix(error, "looking for other policies' state");
@@ -69,22 +68,22 @@ bool other_originals_refresh(OtherOriginals *other_originals, const Observer *ob
     return true;
 }
 
-static bool is_handing_over(const Snapshot *snapshot) {
-    vec_foreach (topic, &snapshot->topics)
+static bool is_handing_over(const Facts *facts) {
+    vec_foreach (topic, &facts->topics)
         for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
             if (topic->originals[key].saved && !topic->originals[key].lent &&
-                (key_is_time(key) ? topic->timed_by : topic->sized_by))
+                topic_key_owner(topic, key))
                 return true;
-    json_foreach_member (key, found, snapshot->defaults)
+    json_foreach_member (key, found, facts->defaults)
         if (json_at(found, "setBy") && json_at(found, "original"))
             return true;
     return false;
 }
 
 void other_originals_settle(OtherOriginals *other_originals, const Policy *policy,
-                            const State *state, const Snapshot *snapshot) {
-    other_originals->handing_over = is_handing_over(snapshot);
-    const json_t *own = originals_own(state, snapshot->cluster_id);
+                            const State *state, const Facts *facts) {
+    other_originals->handing_over = is_handing_over(facts);
+    const json_t *own = originals_own(state, facts->cluster_id);
     json_t *kept = json_object();
     json_foreach_member (holder, holding, other_originals->by_policy)
         json_foreach_member (name, entry, holding)

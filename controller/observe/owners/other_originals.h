@@ -15,11 +15,11 @@ typedef struct {
 } OtherOriginals;
 void other_originals_clear(OtherOriginals *other_originals);
 
-/* Makes them current for a snapshot that was just taken. `namespaces` is where to look. */
+/* Makes them current for facts that were just read. `namespaces` is where to look. */
 [[nodiscard]] bool other_originals_refresh(OtherOriginals *other_originals,
                                            const Observer *observer, const Contest *contest,
                                            const State *state, const Strings *namespaces,
-                                           const Snapshot *snapshot, Error *error);
+                                           const Facts *facts, Error *error);
 /* After other_policies_mark. Drops what is about topics that the policy has nothing to do with. */
 void other_originals_settle(OtherOriginals *other_originals, const Policy *policy,
-                            const State *state, const Snapshot *snapshot);
+                            const State *state, const Facts *facts);

@@ -176,19 +176,18 @@ static void mark_default(const Contenders *contenders, const json_t *other_origi
         json_object_del(found, "original");
 }
 
-void other_policies_mark(const Contest *contest, const json_t *other_originals,
-                         Snapshot *snapshot) {
+void other_policies_mark(const Contest *contest, const json_t *other_originals, Facts *facts) {
     SCOPED(contenders_clear)
-    Contenders contenders = rank(contest, other_originals, snapshot->cluster_id);
+    Contenders contenders = rank(contest, other_originals, facts->cluster_id);
     if (contenders.count == 1 && !json_object_size(other_originals))
         return;
     const Contender *storage_owner = find_storage_owner(&contenders);
-    snapshot->storage_owner = storage_owner ? text_copy(storage_owner->name) : nullptr;
-    vec_foreach (topic, &snapshot->topics) {
+    facts->storage_owner = storage_owner ? text_copy(storage_owner->name) : nullptr;
+    vec_foreach (topic, &facts->topics) {
         /* First, since what a topic was decides whether a wildcard may match it. */
         originals_borrow(other_originals, topic);
         mark_topic(&contenders, storage_owner, topic);
     }
-    json_foreach_member (key, found, snapshot->defaults)
+    json_foreach_member (key, found, facts->defaults)
         mark_default(&contenders, other_originals, key, found);
 }

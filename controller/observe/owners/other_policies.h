@@ -3,8 +3,8 @@
  * Each policy works this out by itself from the same objects, so they agree without talking. */
 #pragma once
 
+#include "controller/model/facts.h"
 #include "controller/model/policy/policy.h"
-#include "controller/model/snapshot.h"
 
 typedef struct {
     const json_t *object;   /* for its rank and its name */
@@ -18,6 +18,6 @@ bool other_policies_include(const Contest *contest, const json_t *object, const 
 /* Whether a policy that would win over ours has yet to find out which cluster it works on. */
 bool other_policies_undeclared(const Contest *contest);
 
-/* Marks what other policies set, and takes over the originals of what is now ours. The snapshot has
+/* Marks what other policies set, and takes over the originals of what is now ours. The facts have
  * our own already. `other_originals` is from originals_of_others. */
-void other_policies_mark(const Contest *contest, const json_t *other_originals, Snapshot *snapshot);
+void other_policies_mark(const Contest *contest, const json_t *other_originals, Facts *facts);

@@ -29,13 +29,20 @@ bool pause_is_over(const char *end, int64_t now_ms) {
     return !end || (clock_parse(end, &end_ms) && end_ms <= now_ms);
 }
 
+bool pauses_equal(const json_t *policy, const json_t *other) {
+    const json_t *a = json_at(policy, "metadata", "annotations");
+    const json_t *b = json_at(other, "metadata", "annotations");
+    return text_equal(json_text_at(a, PAUSE_ANNOTATION), json_text_at(b, PAUSE_ANNOTATION)) &&
+           text_equal(json_text_at(a, TOPIC_PAUSES_ANNOTATION),
+                      json_text_at(b, TOPIC_PAUSES_ANNOTATION));
+}
+
 static void mark(Reason *block, const char *annotation, const char *end, int64_t now_ms) {
     if (pause_is_over(end, now_ms))
         return;
     int64_t end_ms = 0;
     if (text_equal(end, PAUSE_RELEASED))
-        reason_give(block, REASON_RELEASED,
-                    "it was released; `pause [TOPIC] --resume` takes it back");
+        reason_say(block, REASON_RELEASED);
     else if (clock_parse(end, &end_ms))
         reason_give(block, REASON_PAUSED, "writes are paused until %.64s", end);
     else
@@ -45,13 +52,13 @@ static void mark(Reason *block, const char *annotation, const char *end, int64_t
                     annotation, end);
 }
 
-void pauses_mark(const json_t *policy, Snapshot *snapshot) {
+void pauses_mark(const json_t *policy, Facts *facts) {
     const char *end = json_text_at(policy, "metadata", "annotations", PAUSE_ANNOTATION);
     AUTO_JSON *topics = pauses_of_topics(policy);
-    mark(&snapshot->defaults_block, PAUSE_ANNOTATION, end, snapshot->now_ms);
-    vec_foreach (topic, &snapshot->topics) {
+    mark(&facts->defaults_block, PAUSE_ANNOTATION, end, facts->now_ms);
+    vec_foreach (topic, &facts->topics) {
         mark(&topic->block, TOPIC_PAUSES_ANNOTATION, json_text_at(topics, topic->name),
-             snapshot->now_ms);
-        mark(&topic->block, PAUSE_ANNOTATION, end, snapshot->now_ms);
+             facts->now_ms);
+        mark(&topic->block, PAUSE_ANNOTATION, end, facts->now_ms);
     }
 }

@@ -39,9 +39,9 @@ static const char *annotation(const json_t *object, const char *name) {
     return json_text_at(object, "metadata", "annotations", name);
 }
 
-static Topic *topic_named_by(const Snapshot *snapshot, const json_t *object) {
+static Topic *topic_named_by(const Facts *facts, const json_t *object) {
     /* Strimzi refuses a change of name, and stays with the topic in the status. */
-    return snapshot_topic(snapshot, json_text_at(object, "status", "topicName")
+    return facts_topic(facts, json_text_at(object, "status", "topicName")
                                         ?: json_text_at(object, "spec", "topicName")
                                                ?: json_text_at(object, "metadata", "name") ?: "");
 }
@@ -58,10 +58,10 @@ static char *operator_of(const json_t *object) {
 
 /* From each operator to whether it serves our cluster, which the topic ids in its statuses tell.
  * One that has reported no id yet is absent. */
-static json_t *place_operators(const Snapshot *snapshot, const json_t *objects) {
+static json_t *place_operators(const Facts *facts, const json_t *objects) {
     json_t *ours = json_object();
     json_foreach (object, objects) {
-        const Topic *topic = topic_named_by(snapshot, object);
+        const Topic *topic = topic_named_by(facts, object);
         AUTO_FREE char *name = operator_of(object);
         if (topic && topic->id && json_text_at(object, "status", "topicId") &&
             !json_is_true(json_at(ours, name)))
@@ -121,11 +121,11 @@ static bool prevails(const json_t *object, const json_t *other, const Topic *top
                   json_text_at(other, "metadata", "creationTimestamp") ?: "") < 0;
 }
 
-static void mark_topics(const Observer *observer, Snapshot *snapshot, const json_t *objects) {
-    AUTO_JSON *ours = place_operators(snapshot, objects);
+static void mark_topics(const Observer *observer, Facts *facts, const json_t *objects) {
+    AUTO_JSON *ours = place_operators(facts, objects);
     AUTO_JSON *owners = json_object();
     json_foreach (object, objects) {
-        const Topic *topic = topic_named_by(snapshot, object);
+        const Topic *topic = topic_named_by(facts, object);
         AUTO_FREE char *name = operator_of(object);
         if (topic && !json_is_false(json_at(ours, name)) &&
             !text_equal(annotation(object, "strimzi.io/managed"), "false") &&
@@ -133,10 +133,10 @@ static void mark_topics(const Observer *observer, Snapshot *snapshot, const json
             json_object_set(owners, topic->name, object);
     }
     json_foreach_member (name, object, owners)
-        mark_topic(observer, snapshot_topic(snapshot, name), object);
+        mark_topic(observer, facts_topic(facts, name), object);
 }
 
-void strimzi_mark(const Observer *observer, const Strings *namespaces, Snapshot *snapshot) {
+void strimzi_mark(const Observer *observer, const Strings *namespaces, Facts *facts) {
     const Policy *policy = observer->policy;
     if (!policy->strimzi.detect)
         return;
@@ -145,10 +145,10 @@ void strimzi_mark(const Observer *observer, const Strings *namespaces, Snapshot 
         observer, policy->strimzi.namespaces.count ? &policy->strimzi.namespaces : namespaces,
         &error);
     if (objects) {
-        mark_topics(observer, snapshot, objects);
+        mark_topics(observer, facts, objects);
         return;
     }
-    vec_foreach (topic, &snapshot->topics)
+    vec_foreach (topic, &facts->topics)
         reason_give(&topic->block, REASON_OWNER_UNKNOWN, "Strimzi may own it: %s%s", error.message,
                     error.kind == ERROR_DENIED
                         ? "; grant list on kafkatopics.kafka.strimzi.io, or set "

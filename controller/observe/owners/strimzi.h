@@ -10,4 +10,4 @@
 /* Blocks each such topic, or gives it its `kafka_topic` and `pinned` keys. If the KafkaTopics
  * cannot be listed, it blocks every topic. `namespaces` is where to look unless the policy says;
  * none means all. */
-void strimzi_mark(const Observer *observer, const Strings *namespaces, Snapshot *snapshot);
+void strimzi_mark(const Observer *observer, const Strings *namespaces, Facts *facts);

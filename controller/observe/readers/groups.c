@@ -3,7 +3,6 @@
 #include "common/map.h"
 #include "controller/kafka/client/groups.h"
 #include "controller/kafka/client/positions.h"
-#include "controller/state/extensions.h"
 
 /* The coordinator check may miss this partition on a broker whose hash is not Kafka's. */
 static const KafkaPartition *find_leaderless(const KafkaMetadata *metadata) {
@@ -16,7 +15,7 @@ static const KafkaPartition *find_leaderless(const KafkaMetadata *metadata) {
 }
 
 char *groups_why_incomplete(const KafkaMetadata *metadata, const KafkaGroupList *list,
-                            const KafkaCoordinatorCheck *roll) {
+                            const KafkaCoordinatorCheck *check) {
     const KafkaPartition *leaderless = find_leaderless(metadata);
     AUTO_FREE char *cause = nullptr;
     if (metadata->describe_cluster == KAFKA_ACCESS_DENIED)
@@ -26,10 +25,10 @@ char *groups_why_incomplete(const KafkaMetadata *metadata, const KafkaGroupList 
                             list->failures.items[0].error.message);
     else if (leaderless)
         cause = text_format("partition %d of __consumer_offsets has no leader", leaderless->index);
-    else if (roll->error.kind == ERROR_DENIED)
-        cause = text_format("%s; grant Describe on Group \"*\"", roll->error.message);
+    else if (check->error.kind == ERROR_DENIED)
+        cause = text_format("%s; grant Describe on Group \"*\"", check->error.message);
     else
-        cause = text_copy(roll->error.message);
+        cause = text_copy(check->error.message);
     return cause ? text_format("some groups may be hidden: %s", cause) : nullptr;
 }
 
@@ -39,13 +38,12 @@ static int64_t members_of(const KafkaGroup *group) {
     return text_equal(group->state, "Empty") || text_equal(group->state, "Dead") ? 0 : 1;
 }
 
-static void add_positions(const Snapshot *snapshot, const KafkaPositions *positions, Group *group) {
+static void add_positions(const Facts *facts, const KafkaPositions *positions, Group *group) {
     const Topic *topic = nullptr;
-    group->watch.positions = NEW_ARRAY(PositionWatch, positions->count);
     vec_reserve(&group->positions, positions->count);
     vec_foreach (position, positions) {
         if (!topic || !text_equal(topic->name, position->topic))
-            topic = snapshot_topic(snapshot, position->topic);
+            topic = facts_topic(facts, position->topic);
         if (!topic)
             continue;
         int64_t offset = position->offset;
@@ -54,14 +52,13 @@ static void add_positions(const Snapshot *snapshot, const KafkaPositions *positi
             const Partition *partition = topic_partition(topic, position->partition);
             offset = partition ? partition->start : 0;
         }
-        group->watch.positions[group->positions.count].has_epoch = position->leader_epoch >= 0;
-        vec_push(&group->positions,
-                 {(size_t)(topic - snapshot->topics.items), position->partition, offset});
+        vec_push(&group->positions, {(size_t)(topic - facts->topics.items), position->partition,
+                                     offset, position->leader_epoch >= 0});
     }
 }
 
-static void recall_topics(const Snapshot *last, Group *group) {
-    const Group *known = last ? observed_group(last, group->name) : nullptr;
+static void recall_topics(const Facts *last, Group *group) {
+    const Group *known = facts_group(last, group->name);
     if (!known)
         return;
     vec_foreach (name, &known->known_topics)
@@ -84,7 +81,7 @@ static KafkaGroupType type_named(const char *name) {
 
 /* A group is missing from the list while its coordinator moves. It is asked for by name, so that
  * its lag and what we remember of it carry on. */
-static void add_unlisted(const Snapshot *last, const Policy *policy, KafkaGroupList *list,
+static void add_unlisted(const Facts *last, const Policy *policy, KafkaGroupList *list,
                          Map *unlisted) {
     size_t listed = list->groups.count;
     vec_foreach (known, &last->groups) {
@@ -96,7 +93,7 @@ static void add_unlisted(const Snapshot *last, const Policy *policy, KafkaGroupL
         map_put(unlisted, known->name, known);
         vec_push(&list->groups,
                  {text_copy(known->name), type_named(known->type),
-                  text_copy(known->watch.never_joined ? "" : "consumer"), .state = text_copy("")});
+                  text_copy(known->never_joined ? "" : "consumer"), .state = text_copy("")});
     }
     if (unlisted->count)
         vec_sort(&list->groups, compare_names);
@@ -109,7 +106,7 @@ static bool has_gone(const Group *unlisted, const KafkaGroupPositions *answer) {
     return !answer->positions.count;
 }
 
-bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, Kafka *kafka,
+bool groups_add(Facts *facts, const Facts *last, const Policy *policy, Kafka *kafka,
                 KafkaGroupList *list, Deadline deadline, Error *error) {
     SCOPED(kafka_groups_positions_clear) KafkaGroupsPositions answers = {0};
     SCOPED(map_clear) Map unlisted = {0};
@@ -129,15 +126,15 @@ bool groups_add(Snapshot *snapshot, const Snapshot *last, const Policy *policy, 
         if (answer && recalled && has_gone(recalled, answer))
             continue;
         Group *group =
-            vec_push(&snapshot->groups, {.name = text_copy(listed->name),
-                                         .type = text_copy(kafka_group_type_name(listed->type)),
-                                         .members = members_of(listed),
-                                         .watch.never_joined = !*listed->protocol_type});
+            vec_push(&facts->groups, {.name = text_copy(listed->name),
+                                      .type = text_copy(kafka_group_type_name(listed->type)),
+                                      .members = members_of(listed),
+                                      .never_joined = !*listed->protocol_type});
         if (!answer) {
             group->error = text_copy(GROUP_EXCLUDED);
             continue;
         }
-        add_positions(snapshot, &answer->positions, group);
+        add_positions(facts, &answer->positions, group);
         if (answer->error.kind) {
             group->error = text_copy(answer->error.message);
             recall_topics(last, group);

@@ -7,7 +7,7 @@ char *describe_wait(double wait_ms) {
                                : text_format("in %s", DURATION_TEXT(number_from_double(wait_ms)));
 }
 
-void conclude(Plan *plan, const char *type, const Reason *unsafe, const Reason *unknown,
+void conclude(Plan *plan, ConditionType type, const Reason *unsafe, const Reason *unknown,
               const Reason *safe) {
     ConditionStatus status = STATUS_TRUE;
     const Reason *reason = safe;
@@ -15,5 +15,5 @@ void conclude(Plan *plan, const char *type, const Reason *unsafe, const Reason *
         status = unsafe->code ? STATUS_FALSE : STATUS_UNKNOWN;
         reason = unsafe->code ? unsafe : unknown;
     }
-    vec_push(&plan->conditions, {type, status, reason->code, text_copy(reason->text)});
+    conditions_add(&plan->conditions, type, status, reason->code, reason->text);
 }

@@ -12,7 +12,7 @@ constexpr double WARNING_MS = (double)DAY_MS;
 constexpr double EVIDENCE = 0.1;
 
 /* Why bytes cannot be cut. */
-typedef enum {
+typedef enum : uint8_t {
     STUCK_UNSIZED,
     STUCK_COMPACTED,
     STUCK_UNREAD,
@@ -58,8 +58,8 @@ static bool lacks_its_limit(const TopicPlan *topic) {
     if (!topic->wants_size || !topic->sized)
         return topic->wants_size;
     if (topic->keeps_unread)
-        return !topic->applied || topic->topic->trim_denied || topic->blind.code;
-    bool stuck = !topic->applied || topic->blind.code || topic->topic->trim_denied;
+        return !topic->applied || topic->history->trim_denied || topic->blind.code;
+    bool stuck = !topic->applied || topic->blind.code || topic->history->trim_denied;
     return stuck && limit_is_below(number_from_double(topic->share.setting_bytes * 1.25),
                                    topic_size_limit_in_force(topic));
 }
@@ -78,7 +78,7 @@ static void add_growth(Growth *growth, const Load *load, double bytes_per_ms, do
 static double time_headroom_bytes(const Plan *plan, const Load *load, double bytes_per_ms,
                                   double bytes) {
     const TopicPlan *topic = load->topic;
-    const Partition *log = load->partition->partition;
+    int64_t oldest_ms = load->partition->history->oldest_ms;
     int64_t retention_ms = topic_value_in_force(topic, KEY_RETENTION_MS);
     if (retention_ms < 0 || !topic->topic->traits.deletes)
         return INFINITY;
@@ -86,8 +86,7 @@ static double time_headroom_bytes(const Plan *plan, const Load *load, double byt
                           (double)topic_value_in_force(topic, KEY_SEGMENT_BYTES));
     double kept_ms = (double)retention_ms + topic->delete_delay_ms;
     /* Nothing goes before the oldest record does, which may be stamped in the future. */
-    double idle_ms =
-        log->oldest_ms == UNKNOWN ? 0 : (double)(log->oldest_ms - plan->snapshot->now_ms) + kept_ms;
+    double idle_ms = oldest_ms == UNKNOWN ? 0 : (double)(oldest_ms - plan->facts->now_ms) + kept_ms;
     return fmax(bytes_per_ms * kept_ms + segment - bytes, bytes_per_ms * idle_ms);
 }
 
@@ -116,7 +115,7 @@ static void add_sized_load(Outlook *outlook, const Plan *plan, const Load *load)
 
 static void add_unsized_load(Outlook *outlook, const Plan *plan, const Load *load, double bound) {
     const PartitionPlan *partition = load->partition;
-    const Partition *log = partition->partition;
+    const PartitionHistory *log = partition->history;
     double bytes = load->bytes + load->missing_bytes;
     outlook->stuck_bytes += bytes;
     culprit_add(&outlook->unsized, load, bytes);
@@ -162,9 +161,9 @@ static void add_load(Outlook *outlook, const Plan *plan, const Load *load) {
 
 static char *describe_growth(StuckKind kind, const Load *load) {
     const char *topic = load->topic->topic->name;
-    if (kind == STUCK_UNREAD && load->partition->group)
+    if (kind == STUCK_UNREAD && load->partition->reader)
         return text_format("group \"%s\" is behind on topic %s, which keeps unread records",
-                           load->partition->group->name, topic);
+                           load->partition->reader->name, topic);
     if (kind == STUCK_UNREAD)
         return text_format("topic %s keeps all that is within minRetention", topic);
     if (kind == STUCK_SEGMENTS)
@@ -221,12 +220,12 @@ static void judge_growth(Reason *unsafe, VolumePlan *volume, const Outlook *outl
 
 /* The alarm over a backlog lasts until the reader has really caught up on part of it. */
 static void judge_backlog(Reason *unsafe, VolumePlan *volume, const Outlook *outlook) {
-    double alarming = (double)volume->volume->alarm_backlog_bytes;
+    double alarming = (double)volume->history->alarm_backlog_bytes;
     if (alarming == 0 || outlook->backlog.most < alarming * (1 - EVIDENCE) ||
         !outlook->backlog.leader)
         return;
     volume->alarm_backlog_bytes =
-        max64(volume->alarm_backlog_bytes, volume->volume->alarm_backlog_bytes);
+        max64(volume->alarm_backlog_bytes, volume->history->alarm_backlog_bytes);
     AUTO_FREE char *cause = describe_growth(STUCK_UNREAD, outlook->backlog.leader);
     reason_give(unsafe, REASON_FILLING, "volume %s was filling, and the backlog has not shrunk: %s",
                 volume->volume->id, cause);
@@ -281,7 +280,7 @@ static void judge(Reason *unsafe, const Plan *plan, VolumePlan *volume, const Ou
                     "no limit can keep volume %s under its ceiling of %s: %s", id,
                     QUANTITY_TEXT(volume->ceiling_bytes), shortage);
     const TopicPlan *topic = outlook->unenforced;
-    const char *cause = topic ? topic->topic->block.text ?: topic->held.text : nullptr;
+    const char *cause = topic ? topic->block->text ?: topic->held.text : nullptr;
     if (topic && topic->held.code == REASON_NOTHING_FITS && outlook->worst_bytes > ceiling)
         reason_give(unsafe, REASON_NOTHING_FITS, "volume %s has no budget left for its topics: %s",
                     id, shortage);
@@ -299,18 +298,18 @@ static void judge(Reason *unsafe, const Plan *plan, VolumePlan *volume, const Ou
 
 static void find_unknowns(const Plan *plan, Reason *unknown) {
     if (!plan->policy->storage.managed)
-        reason_give(unknown, REASON_NOT_MANAGED, "the policy has no storage section");
-    if (plan->snapshot->storage_owner)
+        reason_say(unknown, REASON_NOT_MANAGED);
+    if (plan->facts->storage_owner)
         reason_give(unknown, REASON_SUPERSEDED, "policy %s owns this cluster's storage",
-                    plan->snapshot->storage_owner);
-    if (plan->snapshot->sizes_error)
-        reason_give(unknown, REASON_SIZES_UNKNOWN, "%s", plan->snapshot->sizes_error);
+                    plan->facts->storage_owner);
+    if (plan->facts->sizes_error)
+        reason_give(unknown, REASON_SIZES_UNKNOWN, "%s", plan->facts->sizes_error);
     if (!plan->volumes.count)
-        reason_give(unknown, REASON_CAPACITY_UNKNOWN, "no volume is known");
+        reason_say(unknown, REASON_CAPACITY_UNKNOWN);
 }
 
-static bool has_any_rate(const Snapshot *snapshot) {
-    vec_foreach (topic, &snapshot->topics)
+static bool has_any_rate(const History *history) {
+    vec_foreach (topic, &history->topics)
         vec_foreach (partition, &topic->partitions)
             if (partition->bytes_per_second > 0)
                 return true;
@@ -323,16 +322,16 @@ void assess_disk(Plan *plan) {
     SCOPED(reason_clear) Reason safe = {0};
     find_unknowns(plan, &unknown);
     bool can_judge = !unknown.code;
-    if (plan->snapshot->topics_error)
-        reason_give(&unknown, REASON_HIDDEN_TOPICS, "%s", plan->snapshot->topics_error);
-    if (plan->snapshot->broker_config_error)
+    if (plan->facts->topics_error)
+        reason_give(&unknown, REASON_HIDDEN_TOPICS, "%s", plan->facts->topics_error);
+    if (plan->facts->broker_config_error)
         reason_give(&unknown, REASON_SWEEP_UNKNOWN,
                     "Kafka's default times between sweeps are assumed: %s",
-                    plan->snapshot->broker_config_error);
-    if (plan->snapshot->previous_ms == UNKNOWN && !has_any_rate(plan->snapshot))
-        reason_give(&unknown, REASON_MEASURING, "the traffic has not been measured");
+                    plan->facts->broker_config_error);
+    if (plan->history->previous_ms == UNKNOWN && !has_any_rate(plan->history))
+        reason_say(&unknown, REASON_MEASURING);
     vec_foreach (topic, &plan->topics)
-        if (topic->topic->unmeasured)
+        if (topic->history->unmeasured)
             reason_give(&unknown, REASON_MEASURING,
                         "the traffic of topic %s has yet to be measured", topic->topic->name);
     vec_foreach (volume, &plan->volumes) {
@@ -362,14 +361,14 @@ void assess_disk(Plan *plan) {
                 "only while the controller runs",
                 volume->volume->id);
     }
-    reason_give(&safe, REASON_FITS, "the limits keep every volume under its ceiling");
-    conclude(plan, "DiskSafe", &unsafe, &unknown, &safe);
+    reason_say(&safe, REASON_FITS);
+    conclude(plan, CONDITION_DISK_SAFE, &unsafe, &unknown, &safe);
     Condition *condition = &plan->conditions.items[plan->conditions.count - 1];
     vec_foreach (volume, &plan->volumes) {
-        if (volume->backlog_group) {
+        if (volume->backlog_reader) {
             text_replace(&condition->message,
                          text_format("%s. The backlog of group \"%s\" costs other topics history",
-                                     condition->message, volume->backlog_group->name));
+                                     condition->message, volume->backlog_reader->name));
             break;
         }
     }

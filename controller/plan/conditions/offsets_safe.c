@@ -19,7 +19,7 @@ static void findings_clear(Findings *findings) {
 }
 
 static bool counts(const Lag *lag) {
-    return topic_keeps_offsets(lag->topic) && !text_equal(lag->group->type, "share");
+    return topic_keeps_offsets(lag->topic) && lag->reader->offsets_expire;
 }
 
 static char *describe_gap(const OffsetRules *rules, const TopicPlan *topic) {
@@ -31,8 +31,8 @@ static char *describe_gap(const OffsetRules *rules, const TopicPlan *topic) {
 }
 
 /* Returns the longest-lived topic that a protected group reads, or null. */
-static const TopicPlan *judge_topics(const OffsetRules *rules, Findings *findings) {
-    const Plan *plan = rules->plan;
+static const TopicPlan *judge_topics(const Plan *plan, const OffsetRules *rules,
+                                     Findings *findings) {
     const TopicPlan *longest = nullptr, *exposed = nullptr;
     vec_foreach (lag, &plan->lags) {
         const TopicPlan *topic = lag->topic;
@@ -46,7 +46,8 @@ static const TopicPlan *judge_topics(const OffsetRules *rules, Findings *finding
         int64_t life_ms = topic_record_life_ms(topic);
         if (!longest || life_ms > topic_record_life_ms(longest))
             longest = topic;
-        if (life_ms > rules->shortest_ms && !offsets_may_write(plan, lag->group->name, topic) &&
+        if (life_ms > rules->shortest_ms &&
+            (!plan->policy->keep_offsets || offsets_are_dry_run(plan, topic)) &&
             (!exposed || life_ms > topic_record_life_ms(exposed)))
             exposed = topic;
     }
@@ -60,8 +61,10 @@ static const TopicPlan *judge_topics(const OffsetRules *rules, Findings *finding
     return longest;
 }
 
-static void judge_group(const OffsetRules *rules, const Group *group, Findings *findings) {
-    Support support = rules->plan->snapshot->offsets.support;
+static void judge_group(const Plan *plan, const OffsetRules *rules, const GroupHistory *history,
+                        Findings *findings) {
+    const Group *group = history->group;
+    Support support = plan->history->support.verdict;
     if (group->error)
         reason_give(&findings->unknown, REASON_GROUP_UNREADABLE, "group \"%s\" cannot be read: %s",
                     group->name, group->error);
@@ -69,15 +72,14 @@ static void judge_group(const OffsetRules *rules, const Group *group, Findings *
         reason_give(&findings->unknown, REASON_GROUP_UNREADABLE,
                     "the broker does not say whether group \"%s\" has members", group->name);
     for (size_t i = 0; i < group->positions.count; i++) {
-        Keeping keeping = offsets_decide(rules, group, i);
+        Keeping keeping = offsets_decide(plan, rules, history, i);
         bool done = keeping.action == KEEP_DONE;
         bool awaited =
             keeping.action == KEEP_NOW || keeping.action == KEEP_LATER ||
-            (done && support_needs_ledger(support) && !group->watch.positions[i].kept.in_ledger);
-        if (awaited && group->watch.error)
+            (done && support_needs_ledger(support) && !history->positions[i].kept.in_ledger);
+        if (awaited && history->error)
             reason_give(&findings->unsafe, REASON_NOT_KEPT,
-                        "the offsets of group \"%s\" will expire: %s", group->name,
-                        group->watch.error);
+                        "the offsets of group \"%s\" will expire: %s", group->name, history->error);
         else if (awaited && !keeping.expiry_ms)
             reason_give(&findings->unknown, REASON_NOT_KEPT_YET,
                         "group \"%s\" has been idle for an unknown time; its offsets are extended "
@@ -87,13 +89,11 @@ static void judge_group(const OffsetRules *rules, const Group *group, Findings *
             reason_give(&findings->unknown, REASON_VERIFYING,
                         "offsets are extended, but the brokers have yet to show that they honour "
                         "that: %s",
-                        rules->plan->snapshot->offsets.test_error
-                            ?: "it takes one of their sweeps");
+                        plan->history->support.test_error ?: "it takes one of their sweeps");
     }
 }
 
 static void explain_safety(const OffsetRules *rules, const TopicPlan *longest, Findings *findings) {
-    const Plan *plan = rules->plan;
     if (topic_record_life_ms(longest) <= rules->shortest_ms) {
         reason_give(&findings->safe, REASON_BROKER_KEEPS_THEM,
                     "the brokers keep an idle group's offsets for %s, which outlasts the records",
@@ -101,11 +101,11 @@ static void explain_safety(const OffsetRules *rules, const TopicPlan *longest, F
         return;
     }
     AUTO_FREE char *gap = describe_gap(rules, longest);
-    if (plan->policy->interval_ms * LEAST_PASSES_PER_RETENTION > rules->shortest_ms)
+    if (rules->policy->interval_ms * LEAST_PASSES_PER_RETENTION > rules->shortest_ms)
         reason_give(&findings->unsafe, REASON_INTERVAL_TOO_LONG,
                     "%s; to extend them in time, set spec.interval to %s or less", gap,
                     DURATION_TEXT(rules->shortest_ms / LEAST_PASSES_PER_RETENTION));
-    if (support_needs_ledger(plan->snapshot->offsets.support))
+    if (support_needs_ledger(rules->history->support.verdict))
         reason_give(&findings->safe, REASON_KEPT_IN_LEDGERS,
                     "%s; the brokers cannot extend them, so the controller restores them", gap);
     reason_give(&findings->safe, REASON_EXTENDED, "%s; the controller extends them instead", gap);
@@ -113,22 +113,19 @@ static void explain_safety(const OffsetRules *rules, const TopicPlan *longest, F
 
 void assess_offsets(Plan *plan) {
     SCOPED(findings_clear) Findings findings = {0};
-    OffsetRules rules = offset_rules(plan);
-    if (plan->snapshot->groups_error)
-        reason_give(&findings.unknown, REASON_GROUPS_UNKNOWN, "%s", plan->snapshot->groups_error);
-    if (plan->snapshot->offsets.restore_error)
-        reason_give(&findings.unsafe, REASON_NOT_RESTORED, "%s",
-                    plan->snapshot->offsets.restore_error);
-    const TopicPlan *longest = judge_topics(&rules, &findings);
+    OffsetRules rules = offset_rules(plan->policy, plan->history);
+    if (plan->facts->groups_error)
+        reason_give(&findings.unknown, REASON_GROUPS_UNKNOWN, "%s", plan->facts->groups_error);
+    if (plan->history->restore_error)
+        reason_give(&findings.unsafe, REASON_NOT_RESTORED, "%s", plan->history->restore_error);
+    const TopicPlan *longest = judge_topics(plan, &rules, &findings);
     if (longest && !rules.shortest_ms)
-        reason_give(&findings.unknown, REASON_OFFSET_RETENTION_UNKNOWN,
-                    "the brokers do not show offsets.retention.minutes, so nothing is extended: "
-                    "grant DescribeConfigs on the Cluster, or set consumers.brokerOffsetRetention");
-    vec_foreach (group, &plan->snapshot->groups)
-        if (policy_protects_group(plan->policy, group->name))
-            judge_group(&rules, group, &findings);
+        reason_say(&findings.unknown, REASON_OFFSET_RETENTION_UNKNOWN);
+    vec_foreach (group, &plan->history->groups)
+        if (policy_protects_group(plan->policy, group->group->name))
+            judge_group(plan, &rules, group, &findings);
     if (longest && rules.shortest_ms)
         explain_safety(&rules, longest, &findings);
-    reason_give(&findings.safe, REASON_NO_READERS, "no protected group commits on these topics");
-    conclude(plan, "OffsetsSafe", &findings.unsafe, &findings.unknown, &findings.safe);
+    reason_say(&findings.safe, REASON_NO_READERS);
+    conclude(plan, CONDITION_OFFSETS_SAFE, &findings.unsafe, &findings.unknown, &findings.safe);
 }

@@ -67,9 +67,9 @@ static void consider(Threat *nearest, Threat threat) {
 static void watch_time_limit(const Plan *plan, const TopicPlan *topic,
                              const PartitionPlan *partition, Threat *alarm, Reason *unknown) {
     const Partition *log = partition->partition;
-    int64_t now_ms = plan->snapshot->now_ms;
+    int64_t now_ms = plan->facts->now_ms;
     int64_t retention_ms = topic_value_in_force(topic, KEY_RETENTION_MS);
-    int64_t stamp_ms = timeline_guess_time(log, now_ms, partition->slowest);
+    int64_t stamp_ms = timeline_guess_time(partition->history, now_ms, partition->slowest);
     if (timeline_at_risk(plan, partition, retention_ms))
         consider(alarm, (Threat){topic, partition,
                                  stamp_ms == UNKNOWN
@@ -88,8 +88,8 @@ static void watch_remote_limit(const TopicPlan *topic, const PartitionPlan *part
                                Reason *unknown) {
     const Partition *log = partition->partition;
     int64_t limit = topic_value_in_force(topic, KEY_RETENTION_BYTES);
-    double record_bytes =
-        log->record_bytes ?: (double)topic->topic->settings[KEY_MAX_MESSAGE_BYTES].value;
+    double record_bytes = partition->history->record_bytes
+                              ?: (double)topic->topic->settings[KEY_MAX_MESSAGE_BYTES].value;
     if (limit >= 0 && (double)(log->end - partition->keep_from) * record_bytes > (double)limit / 2)
         reason_give(unknown, REASON_SIZES_UNKNOWN,
                     "the retention.bytes of tiered topic %s may be near the unread records of "
@@ -102,7 +102,7 @@ static Threat watch_topic(const Plan *plan, const TopicPlan *topic, const double
                           Threat *alarm, Reason *unknown) {
     Threat by_size = {0};
     partition_foreach (partition, topic) {
-        if (partition->group)
+        if (partition->reader)
             watch_time_limit(plan, topic, partition, alarm, unknown);
         else if (topic->blind.code || partition->keep_from == partition->slowest)
             continue;
@@ -127,7 +127,7 @@ static void time_lags(Plan *plan, const Threat *by_size) {
         if (lag->records && lag->age_ms != UNKNOWN && retention_ms >= 0 &&
             lag->topic->topic->traits.deletes)
             left_ms = (double)max64(retention_ms - lag->age_ms, 0);
-        if (threat->topic && threat->partition->group == lag->group)
+        if (threat->topic && threat->partition->reader == lag->reader)
             left_ms = fmin(left_ms, threat->left_ms);
         lag->time_to_loss_ms = isinf(left_ms) ? UNKNOWN : number_from_double(left_ms);
     }
@@ -145,7 +145,7 @@ static void blame_losses(const Plan *plan, Reason *unsafe) {
 }
 
 static void blame_threat(const Threat *threat, Reason *unsafe) {
-    const Group *group = threat->partition->group;
+    const Reader *group = threat->partition->reader;
     AUTO_FREE char *when = describe_wait(threat->left_ms);
     AUTO_FREE char *which = group ? text_format("that group \"%s\" has not read", group->name)
                                   : text_copy("within minRetention");
@@ -162,10 +162,10 @@ void assess_records(Plan *plan) {
     AUTO_FREE Threat *by_size = NEW_ARRAY(Threat, plan->topics.count);
     for (size_t i = 0; i < plan->volumes.count; i++)
         full_in_ms[i] = time_until_full_ms(plan, &plan->volumes.items[i]);
-    if (plan->snapshot->groups_error)
-        reason_give(&unknown, REASON_GROUPS_UNKNOWN, "%s", plan->snapshot->groups_error);
-    if (plan->snapshot->topics_error)
-        reason_give(&unknown, REASON_HIDDEN_TOPICS, "%s", plan->snapshot->topics_error);
+    if (plan->facts->groups_error)
+        reason_give(&unknown, REASON_GROUPS_UNKNOWN, "%s", plan->facts->groups_error);
+    if (plan->facts->topics_error)
+        reason_give(&unknown, REASON_HIDDEN_TOPICS, "%s", plan->facts->topics_error);
     Threat alarm = {0};
     vec_foreach (topic, &plan->topics) {
         if (!topic->rule || !topic->topic->traits.deletes)
@@ -182,6 +182,6 @@ void assess_records(Plan *plan) {
     blame_losses(plan, &unsafe);
     if (alarm.topic)
         blame_threat(&alarm, &unsafe);
-    reason_give(&safe, REASON_PROTECTED, "no limit is near an unread record");
-    conclude(plan, "RecordsSafe", &unsafe, &unknown, &safe);
+    reason_say(&safe, REASON_PROTECTED);
+    conclude(plan, CONDITION_RECORDS_SAFE, &unsafe, &unknown, &safe);
 }

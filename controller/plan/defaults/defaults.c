@@ -25,7 +25,7 @@ const char *const DEFAULT_KEYS[] = {"log.retention.ms",
 /* The policy's value for a key, or null. The caller frees it. */
 static char *wanted_value(const Plan *plan, const char *key) {
     const json_t *asked = plan->policy->broker_defaults;
-    bool in_seconds = json_at(plan->snapshot->defaults, OFFSET_SECONDS) != nullptr;
+    bool in_seconds = json_at(plan->facts->defaults, OFFSET_SECONDS) != nullptr;
     if (in_seconds && text_equal(key, OFFSET_MINUTES))
         return nullptr;
     int64_t minutes = json_integer_or(json_at(asked, OFFSET_MINUTES), 0);
@@ -35,12 +35,12 @@ static char *wanted_value(const Plan *plan, const char *key) {
 }
 
 /* A broker's value from its own files, or null if it does not say. The caller frees it. */
-static char *fallback_value(const Snapshot *snapshot, const char *key) {
-    const char *fallback = json_text_at(snapshot->defaults, key, "fallback");
+static char *fallback_value(const Facts *facts, const char *key) {
+    const char *fallback = json_text_at(facts->defaults, key, "fallback");
     if (fallback || !text_equal(key, "log.retention.ms"))
         return text_copy(fallback);
-    int64_t minutes = snapshot_broker_number(snapshot, "log.retention.minutes", INT64_MIN);
-    int64_t hours = snapshot_broker_number(snapshot, "log.retention.hours", INT64_MIN);
+    int64_t minutes = facts_broker_number(facts, "log.retention.minutes", INT64_MIN);
+    int64_t hours = facts_broker_number(facts, "log.retention.hours", INT64_MIN);
     int64_t count = minutes == INT64_MIN ? hours : minutes;
     int64_t unit_ms = minutes == INT64_MIN ? HOUR_MS : MINUTE_MS;
     if (count == INT64_MIN)
@@ -68,22 +68,21 @@ static void aim_at(const json_t *found, DefaultPlan *item, const char *wanted) {
     if (!shadowed && text_equal(cluster ?: item->now, wanted))
         return;
     if (!found)
-        reason_give(&item->held, REASON_UNSUPPORTED, "the brokers do not have this setting");
+        reason_say(&item->held, REASON_UNSUPPORTED);
     else if (json_is_true(json_at(found, "readOnly")))
         reason_give(&item->held, REASON_NEEDS_RESTART,
                     "it is %s, and only a restart changes it. With Strimzi, put `%s: %s` into the "
                     "Kafka's spec.kafka.config; with Bitnami's chart, into overrideConfiguration",
                     item->now ?: "not set", item->key, wanted);
     else if (shadowed)
-        reason_give(&item->held, REASON_SHADOWED,
-                    "a broker has a dynamic value of its own, which wins; remove that");
+        reason_say(&item->held, REASON_SHADOWED);
     else
         propose(item, CHANGE_SET, wanted);
 }
 
-static void aim_back(const Snapshot *snapshot, const json_t *found, DefaultPlan *item) {
+static void aim_back(const Facts *facts, const json_t *found, DefaultPlan *item) {
     const char *original = json_text_at(found, "original");
-    AUTO_FREE char *fallback = fallback_value(snapshot, item->key);
+    AUTO_FREE char *fallback = fallback_value(facts, item->key);
     item->restoring = true;
     item->restored = text_equal(json_text_at(found, "cluster"), original);
     if (item->restored)
@@ -91,44 +90,39 @@ static void aim_back(const Snapshot *snapshot, const json_t *found, DefaultPlan 
     if (original || fallback)
         propose(item, original ? CHANGE_SET : CHANGE_UNSET, original ?: fallback);
     else
-        reason_give(&item->held, REASON_FALLBACK_UNKNOWN,
-                    "the brokers do not say what they would use in its place; remove it by hand");
+        reason_say(&item->held, REASON_FALLBACK_UNKNOWN);
 }
 
 static void decide(Plan *plan, const char *key, const char *wanted) {
-    const Snapshot *snapshot = plan->snapshot;
-    const json_t *found = json_at(snapshot->defaults, key);
+    const Facts *facts = plan->facts;
+    const json_t *found = json_at(facts->defaults, key);
     const char *now = json_text_at(found, "cluster") ?: json_text_at(found, "value");
     DefaultPlan *item = vec_push(
-        &plan->defaults, {.key = key, .now = now ? text_copy(now) : fallback_value(snapshot, key)});
-    if (!snapshot->defaults)
+        &plan->defaults, {.key = key, .now = now ? text_copy(now) : fallback_value(facts, key)});
+    if (!facts->defaults)
         reason_give(&item->held, REASON_UNREADABLE, "the brokers' settings cannot be read: %s",
-                    snapshot->defaults_error ?: "the snapshot does not have them");
+                    facts->defaults_error ?: "the snapshot does not have them");
     else if (json_text_at(found, "setBy"))
         reason_give(&item->held, REASON_SUPERSEDED, "policy %s sets it",
                     json_text_at(found, "setBy"));
     else if (wanted)
         aim_at(found, item, wanted);
     else
-        aim_back(snapshot, found, item);
-    default_obey_block(item, &snapshot->defaults_block);
-    if (item->kind)
+        aim_back(facts, found, item);
+    const Reason *block =
+        facts->defaults_block.code ? &facts->defaults_block : &plan->history->defaults_reverted;
+    if (item->kind && block->code)
+        reason_give(&item->held, block->code, "%s", block->text);
+    else if (item->kind)
         defaults_guard(plan, item);
     if (item->held.code)
         item->kind = CHANGE_NONE;
 }
 
-void default_obey_block(DefaultPlan *item, const Reason *block) {
-    if (!block->code || !item->kind)
-        return;
-    reason_give(&item->held, block->code, "%s", block->text);
-    item->kind = CHANGE_NONE;
-}
-
 void defaults_decide(Plan *plan) {
     for (const char *const *key = DEFAULT_KEYS; *key; key++) {
         AUTO_FREE char *wanted = wanted_value(plan, *key);
-        if (wanted || json_at(plan->snapshot->defaults, *key, "original"))
+        if (wanted || json_at(plan->facts->defaults, *key, "original"))
             decide(plan, *key, wanted);
     }
 }

@@ -19,8 +19,6 @@ extern const char *const DEFAULT_KEYS[];
 
 /* The planner's step. It runs after the topics' changes are decided, and may add to them. */
 void defaults_decide(Plan *plan);
-/* Withdraws the change if the block has a reason. */
-void default_obey_block(DefaultPlan *item, const Reason *block);
 
 /* The change, why it is held, or the value in force. The caller frees it. */
 char *default_plan_text(const DefaultPlan *item);

@@ -11,12 +11,12 @@ static bool inherits(const TopicPlan *topic, Key key) {
 }
 
 static bool sees_every_topic(const Plan *plan, DefaultPlan *item) {
-    const Snapshot *snapshot = plan->snapshot;
-    const char *hidden = snapshot->topics_error ?: snapshot->sizes_error;
+    const Facts *facts = plan->facts;
+    const char *hidden = facts->topics_error ?: facts->sizes_error;
     if (hidden)
         reason_give(&item->held, REASON_TOPICS_UNKNOWN, "it could cut a topic that is not seen: %s",
                     hidden);
-    vec_foreach (topic, &snapshot->topics)
+    vec_foreach (topic, &facts->topics)
         if (topic->error)
             reason_give(&item->held, REASON_TOPICS_UNKNOWN, "it could cut topic %s: %s",
                         topic->name, topic->error);
@@ -26,8 +26,10 @@ static bool sees_every_topic(const Plan *plan, DefaultPlan *item) {
 /* Asks the guard what it would say to this value on the topic itself. */
 static void ask_guard(const Plan *plan, const TopicPlan *topic, Key key, int64_t value,
                       DefaultPlan *item) {
-    TopicPlan trial = {
-        .topic = topic->topic, .partitions = topic->partitions, .blind = topic->blind};
+    TopicPlan trial = {.topic = topic->topic,
+                       .history = topic->history,
+                       .partitions = topic->partitions,
+                       .blind = topic->blind};
     change_set(&trial, key, value);
     guard_review(plan, &trial);
     if (trial.held.code)
@@ -41,9 +43,9 @@ static const char *why_untouchable(const TopicPlan *topic, Key key) {
     const Topic *found = topic->topic;
     if (!topic->rule)
         return topic->left_alone.text;
-    if (found->block.code)
-        return found->block.text;
-    if (key_is_time(key) ? found->timed_by : found->sized_by)
+    if (topic->block->code)
+        return topic->block->text;
+    if (topic_key_owner(found, key))
         return "another policy sets that limit";
     if (topic->dry_run && !topic->applied)
         return "its rule is a dry run";
@@ -64,7 +66,7 @@ static bool would_be_cut(const TopicPlan *topic, Key key, int64_t value) {
 }
 
 static void guard_limit(Plan *plan, DefaultPlan *item, Key key, int64_t value) {
-    const char *in_the_way = settings_default_in_the_way(plan->snapshot, key, value);
+    const char *in_the_way = settings_default_in_the_way(plan->facts, key, value);
     if (in_the_way) {
         reason_give(&item->held, REASON_CONFLICTS,
                     "the brokers refuse a value below their %s; lower that", in_the_way);
@@ -107,7 +109,7 @@ static void guard_segments(const Plan *plan, DefaultPlan *item, int64_t value) {
     int64_t now = INT64_MAX;
     if (number_parse(item->now, &now) && value >= now)
         return;
-    int64_t fetch_bytes = snapshot_follower_fetch_bytes(plan->snapshot);
+    int64_t fetch_bytes = facts_follower_fetch_bytes(plan->facts);
     if (value < fetch_bytes && !item->restoring) {
         AUTO_FREE char *fetch = key_format(KEY_SEGMENT_BYTES, fetch_bytes);
         reason_give(&item->held, REASON_WOULD_STOP_REPLICATION,
@@ -131,7 +133,7 @@ static void guard_cleanup(const Plan *plan, DefaultPlan *item) {
     bool compacts = strstr(item->value, "compact") != nullptr;
     if (!sees_every_topic(plan, item))
         return;
-    vec_foreach (topic, &plan->snapshot->topics)
+    vec_foreach (topic, &plan->facts->topics)
         if (!topic->traits.cleanup_overridden &&
             ((deletes && !topic->traits.deletes) || (compacts && !topic->traits.compacted)))
             reason_give(&item->held, REASON_WOULD_CUT,

@@ -3,19 +3,15 @@
 #include <math.h>
 
 #include "common/number.h"
-#include "controller/model/snapshot.h"
+#include "controller/model/facts.h"
 #include "controller/model/timeline.h"
 #include "controller/plan/changes.h"
 
 /* A limit follows the trims in steps of at least this factor. */
 constexpr double FOLLOW_STEP = 1.1;
 
-static bool lowers(const TopicPlan *topic, Key key) {
-    return limit_is_below(topic_plan_value(topic, key), topic->topic->settings[key].value);
-}
-
 static bool is_surely_older(const PartitionPlan *partition, int64_t time_ms) {
-    return timeline_bounds(partition->partition, partition->slowest).below_ms <= time_ms;
+    return timeline_bounds(partition->history, partition->slowest).below_ms <= time_ms;
 }
 
 /* A partition whose unread records the time limit might reach, or null. One where that is certain
@@ -26,7 +22,8 @@ static const PartitionPlan *find_too_old(const TopicPlan *topic, int64_t thresho
         const Partition *log = partition->partition;
         int64_t next = topic->blind.code ? log->start : partition->slowest;
         if (log->unreadable ||
-            (has_records_from(log, next) && timeline_bounds(log, next).at_least_ms < threshold_ms))
+            (has_records_from(partition->history, next) &&
+             timeline_bounds(partition->history, next).at_least_ms < threshold_ms))
             blocker = partition;
         if (blocker && (topic->blind.code || is_surely_older(blocker, threshold_ms)))
             break;
@@ -48,29 +45,29 @@ static bool hold_for_time(const Plan *plan, TopicPlan *topic, Key key) {
         return true;
     }
     AUTO_FREE char *limit = key_format(key, wanted);
-    topic->undecided = !blocker->partition->notes.stamps_failed;
+    topic->undecided = !blocker->history->stamps_failed;
     reason_give(
         &topic->held, REASON_TIMESTAMPS_UNKNOWN,
         "%s drops to %s only if that spares what group \"%s\" has not read in partition %d, and %s",
-        key_name(key), limit, blocker->group->name, blocker->partition->index,
+        key_name(key), limit, blocker->reader->name, blocker->partition->index,
         topic->undecided ? "this snapshot cannot tell; take one with this policy"
                          : "the broker cannot tell the age of those records");
     return true;
 }
 
 static void guard_retention_ms(const Plan *plan, TopicPlan *topic) {
-    if (lowers(topic, KEY_RETENTION_MS) && hold_for_time(plan, topic, KEY_RETENTION_MS))
+    if (topic_plan_lowers(topic, KEY_RETENTION_MS) && hold_for_time(plan, topic, KEY_RETENTION_MS))
         topic->changes[KEY_SEGMENT_MS] = (Change){0};
 }
 
 /* New records keep old ones in the open segment alive, until it rolls. */
 static void guard_segment_ms(const Plan *plan, TopicPlan *topic) {
-    if (lowers(topic, KEY_SEGMENT_MS))
+    if (topic_plan_lowers(topic, KEY_SEGMENT_MS))
         hold_for_time(plan, topic, KEY_SEGMENT_MS);
 }
 
 static void guard_retention_bytes(const Plan *, TopicPlan *topic) {
-    if (!lowers(topic, KEY_RETENTION_BYTES) || topic->share.dropping)
+    if (!topic_plan_lowers(topic, KEY_RETENTION_BYTES) || topic->share.dropping)
         return;
     Change *change = &topic->changes[KEY_RETENTION_BYTES];
     const PartitionPlan *blocker = nullptr;
@@ -96,7 +93,7 @@ static void guard_retention_bytes(const Plan *, TopicPlan *topic) {
 /* As with segment.ms. But the disk depends on this one, so only a loss that is in sight holds it.
  */
 static void guard_segment_bytes(const Plan *plan, TopicPlan *topic) {
-    if (!lowers(topic, KEY_SEGMENT_BYTES) || topic->share.dropping)
+    if (!topic_plan_lowers(topic, KEY_SEGMENT_BYTES) || topic->share.dropping)
         return;
     const PartitionPlan *blocker =
         topic->blind.code && topic->held.code

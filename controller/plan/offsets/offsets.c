@@ -4,21 +4,21 @@
 
 /* A position that somebody is moving must not be committed over. */
 constexpr int STEADY_LOOKS = 3;
+constexpr int PASSES_BETWEEN_ATTEMPTS = 5;
 constexpr int64_t DEFAULT_OFFSET_SWEEP_MS = 10 * MINUTE_MS;
 /* Room for a slow sweep, and for clocks that disagree. */
 constexpr int64_t PROBE_SLACK_MS = 10 * SECOND_MS;
 
-static int64_t reported_retention_ms(const Snapshot *snapshot) {
-    int64_t minutes = snapshot_broker_number(snapshot, "offsets.retention.minutes", 0);
+static int64_t reported_retention_ms(const Facts *facts) {
+    int64_t minutes = facts_broker_number(facts, "offsets.retention.minutes", 0);
     return min64(max64(minutes, 0), 10 * LONGEST_DURATION_MS / MINUTE_MS) * MINUTE_MS;
 }
 
-OffsetRules offset_rules(const Plan *plan) {
-    int64_t shortest_ms =
-        reported_retention_ms(plan->snapshot) ?: plan->policy->broker_offset_retention_ms;
-    int64_t longest_ms =
-        min64(plan->snapshot->offsets.longest_retention_ms, 10 * LONGEST_DURATION_MS);
-    return (OffsetRules){plan, shortest_ms, max64(shortest_ms, longest_ms)};
+OffsetRules offset_rules(const Policy *policy, const History *history) {
+    const Facts *facts = history->facts;
+    int64_t shortest_ms = reported_retention_ms(facts) ?: policy->broker_offset_retention_ms;
+    int64_t longest_ms = min64(facts->longest_offset_retention_ms, 10 * LONGEST_DURATION_MS);
+    return (OffsetRules){policy, history, shortest_ms, max64(shortest_ms, longest_ms)};
 }
 
 static int64_t longer_limit(const TopicPlan *topic, Key key) {
@@ -42,14 +42,19 @@ bool topic_keeps_offsets(const TopicPlan *topic) {
     return why != REASON_INTERNAL && why != REASON_EXCLUDED && why != REASON_NO_RULE;
 }
 
-static bool may_write(const Plan *plan, const TopicPlan *topic) {
-    const Rule *rule = topic->rule ?: policy_rule_for(plan->policy, topic->topic->name);
-    return plan->policy->keep_offsets && !plan->policy->dry_run && rule && !rule->dry_run;
+bool offsets_are_kept(const Plan *plan, const char *group, const TopicPlan *topic) {
+    return plan->policy->keep_offsets && policy_protects_group(plan->policy, group) &&
+           topic_keeps_offsets(topic);
 }
 
-bool offsets_may_write(const Plan *plan, const char *group, const TopicPlan *topic) {
-    return policy_protects_group(plan->policy, group) && topic_keeps_offsets(topic) &&
-           may_write(plan, topic);
+bool offsets_are_dry_run(const Plan *plan, const TopicPlan *topic) {
+    const Rule *rule = topic->rule ?: policy_rule_for(plan->policy, topic->topic->name);
+    return plan->policy->dry_run || (rule && rule->dry_run);
+}
+
+int64_t offsets_retry_ms(const OffsetRules *rules) {
+    return rules->history->facts->now_ms +
+           min64(PASSES_BETWEEN_ATTEMPTS * rules->policy->interval_ms, rules->shortest_ms / 16);
 }
 
 static bool is_classic(const Group *group) {
@@ -58,107 +63,124 @@ static bool is_classic(const Group *group) {
 
 /* Otherwise each position's clock runs from its own commit. */
 static bool expires_from_its_stop(const Group *group) {
-    return is_classic(group) && !group->watch.never_joined;
-}
-
-static PositionWatch watch_of(const Group *group, size_t index) {
-    return group->watch.positions ? group->watch.positions[index] : (PositionWatch){0};
+    return is_classic(group) && !group->never_joined;
 }
 
 /* The earliest that the broker's clock for the position can have started, or 0. */
-static int64_t clock_start_ms(const Group *group, const PositionWatch *watch) {
-    if (!expires_from_its_stop(group))
-        return watch->committed_ms;
+static int64_t clock_start_ms(const GroupHistory *group, const PositionHistory *position) {
+    if (!expires_from_its_stop(group->group))
+        return position->committed_ms;
     /* With no epoch it may be an earlier extension, whose time overrides the group's. */
-    return watch->has_epoch || watch->committed_ms ? group->watch.stopped_ms : 0;
+    return position->has_epoch || position->committed_ms ? group->stopped_ms : 0;
 }
 
-static bool broker_suffices(const OffsetRules *rules, const Group *group, int64_t life_ms,
+static bool broker_suffices(const OffsetRules *rules, const GroupHistory *group, int64_t life_ms,
                             int64_t start_ms) {
     /* In the newer types, a quiet partition's clock may have run out while the group was live. */
-    return life_ms <= rules->shortest_ms && is_classic(group) &&
-           (start_ms || !group->watch.stopped_ms);
+    return life_ms <= rules->shortest_ms && is_classic(group->group) &&
+           (start_ms || !group->stopped_ms);
 }
 
-static bool must_wait(const OffsetRules *rules, const Group *group, const PositionWatch *watch,
-                      int64_t start_ms) {
-    int64_t now_ms = rules->plan->snapshot->now_ms;
+static bool must_wait(const OffsetRules *rules, const GroupHistory *group,
+                      const PositionHistory *position, int64_t start_ms) {
+    int64_t now_ms = rules->history->facts->now_ms;
     /* Most stops are restarts, and an extension costs the position its leader epoch. A commit that
      * we saw in a group without members may be that of a running assign() consumer. */
-    bool is_recent = is_classic(group) && start_ms && now_ms - start_ms < rules->shortest_ms / 4;
-    return is_recent || watch->looks < STEADY_LOOKS || now_ms < group->watch.retry_ms ||
-           now_ms - watch->steady_ms < rules->plan->policy->interval_ms;
+    bool is_recent =
+        is_classic(group->group) && start_ms && now_ms - start_ms < rules->shortest_ms / 4;
+    return is_recent || position->looks < STEADY_LOOKS || now_ms < group->retry_ms ||
+           now_ms - position->steady_ms < rules->policy->interval_ms;
 }
 
-Keeping offsets_decide(const OffsetRules *rules, const Group *group, size_t index) {
-    const Plan *plan = rules->plan;
-    const TopicPlan *topic = &plan->topics.items[group->positions.items[index].topic];
+Keeping offsets_decide(const Plan *plan, const OffsetRules *rules, const GroupHistory *group,
+                       size_t index) {
+    const Group *found = group->group;
+    const TopicPlan *topic = &plan->topics.items[found->positions.items[index].topic];
     /* A share group's start offsets do not expire. */
-    if (group->members != 0 || group->error || text_equal(group->type, "share") ||
+    if (found->members != 0 || found->error || text_equal(found->type, "share") ||
         !rules->shortest_ms || topic->topic->error || !topic_keeps_offsets(topic))
         return (Keeping){.action = KEEP_NOT_OURS};
-    PositionWatch watch = watch_of(group, index);
-    const Kept *kept = &watch.kept;
-    int64_t start_ms = clock_start_ms(group, &watch);
+    const PositionHistory *position = &group->positions[index];
+    const Kept *kept = &position->kept;
+    int64_t start_ms = clock_start_ms(group, position);
     Keeping keeping = {.life_ms = topic_record_life_ms(topic),
                        .expiry_ms = start_ms ? start_ms + rules->shortest_ms : 0};
     if (kept->life_ms) {
-        bool holds = kept->extended && !support_needs_ledger(plan->snapshot->offsets.support);
+        bool holds = kept->extended && !support_needs_ledger(plan->history->support.verdict);
         keeping.expiry_ms = holds || kept->in_ledger ? kept->until_ms : kept->due_ms;
     }
     keeping.retention_ms =
-        max64(max64(keeping.life_ms, rules->longest_ms), kept->until_ms - plan->snapshot->now_ms);
+        max64(max64(keeping.life_ms, rules->longest_ms), kept->until_ms - plan->facts->now_ms);
     if (kept->life_ms >= keeping.life_ms)
         keeping.action = KEEP_DONE;
     else if (!kept->life_ms && broker_suffices(rules, group, keeping.life_ms, start_ms))
         keeping.action = KEEP_NEEDLESS;
-    else if (!may_write(plan, topic))
+    else if (!plan->policy->keep_offsets)
         keeping.action = KEEP_OFF;
     else
-        keeping.action = must_wait(rules, group, &watch, start_ms) ? KEEP_LATER : KEEP_NOW;
+        keeping.action = must_wait(rules, group, position, start_ms) ? KEEP_LATER : KEEP_NOW;
     return keeping;
 }
 
-Kept offsets_record(const OffsetRules *rules, const Group *group, size_t index,
-                    const Keeping *keeping, bool extended) {
-    int64_t now_ms = rules->plan->snapshot->now_ms;
-    PositionWatch watch = watch_of(group, index);
+Kept offsets_record(const OffsetRules *rules, const GroupHistory *group, size_t index,
+                    int64_t life_ms, int64_t retention_ms, bool extended) {
+    int64_t now_ms = rules->history->facts->now_ms;
+    const PositionHistory *position = &group->positions[index];
     int64_t start_ms =
-        extended && !expires_from_its_stop(group) ? now_ms : clock_start_ms(group, &watch);
-    return (Kept){.life_ms = keeping->life_ms,
-                  .until_ms = now_ms + keeping->retention_ms,
-                  .due_ms = start_ms ? start_ms + rules->shortest_ms : watch.kept.due_ms,
-                  .extended = extended,
-                  .in_ledger = watch.kept.in_ledger};
+        extended && !expires_from_its_stop(group->group) ? now_ms : clock_start_ms(group, position);
+    return (Kept){life_ms, now_ms + retention_ms,
+                  start_ms ? start_ms + rules->shortest_ms : position->kept.due_ms, extended,
+                  position->kept.in_ledger};
 }
 
 bool offsets_should_restore(const OffsetRules *rules, const Kept *kept) {
-    const Snapshot *snapshot = rules->plan->snapshot;
+    int64_t now_ms = rules->history->facts->now_ms;
     int64_t skew_ms = rules->shortest_ms / 20;
-    return kept->in_ledger && !(kept->extended && snapshot->offsets.support == SUPPORT_HOLDS) &&
-           snapshot->now_ms < kept->until_ms && snapshot->now_ms >= kept->due_ms - skew_ms;
+    return kept->in_ledger &&
+           !(kept->extended && rules->history->support.verdict == SUPPORT_HOLDS) &&
+           now_ms < kept->until_ms && now_ms >= kept->due_ms - skew_ms;
 }
 
-static int64_t offset_sweep_ms(const Snapshot *snapshot) {
-    int64_t sweep_ms = snapshot_broker_number(snapshot, "offsets.retention.check.interval.ms",
-                                              DEFAULT_OFFSET_SWEEP_MS);
+Absence offsets_judge_absence(const OffsetRules *rules, const Extension *item) {
+    const Facts *facts = rules->history->facts;
+    const Group *group = facts_group(facts, item->group);
+    if (facts->now_ms >= item->kept.until_ms)
+        return ABSENCE_FINAL;
+    if (!facts_topic(facts, item->topic))
+        return item->kept.in_ledger ? ABSENCE_UNSURE : ABSENCE_FINAL;
+    if (group ? group->error || group->members != 0 : facts->groups_error != nullptr)
+        return group && group->members > 0 ? ABSENCE_FINAL : ABSENCE_UNSURE;
+    return offsets_should_restore(rules, &item->kept) ? ABSENCE_EXPIRED : ABSENCE_FINAL;
+}
+
+static int64_t offset_sweep_ms(const Facts *facts) {
+    int64_t sweep_ms =
+        facts_broker_number(facts, "offsets.retention.check.interval.ms", DEFAULT_OFFSET_SWEEP_MS);
     return min64(max64(sweep_ms, 0), LONGEST_DURATION_MS);
 }
 
-int64_t offsets_stale_before_ms(const Snapshot *snapshot) {
+int64_t offsets_stale_before_ms(const Facts *facts) {
     /* By then it has gone, even after a restore at the last moment, unless somebody commits it. */
-    int64_t retention_ms = reported_retention_ms(snapshot) ?: LONGEST_DURATION_MS;
-    return snapshot->now_ms - 2 * (retention_ms + offset_sweep_ms(snapshot));
+    int64_t retention_ms = reported_retention_ms(facts) ?: LONGEST_DURATION_MS;
+    return facts->now_ms - 2 * (retention_ms + offset_sweep_ms(facts));
+}
+
+bool offsets_await_probe(const Policy *policy, const Facts *facts) {
+    int64_t shortest_ms = reported_retention_ms(facts) ?: policy->broker_offset_retention_ms;
+    return facts->support.verdict == SUPPORT_TESTING ||
+           (facts->support.verdict == SUPPORT_IGNORED &&
+            facts->now_ms - facts->support.tested_ms < shortest_ms);
 }
 
 Support offsets_judge_probe(const OffsetRules *rules, bool still_there) {
-    const Snapshot *snapshot = rules->plan->snapshot;
-    int64_t age_ms = snapshot->now_ms - snapshot->offsets.tested_ms;
-    int64_t patience_ms = 2 * offset_sweep_ms(snapshot) + PROBE_SLACK_MS;
+    const Facts *facts = rules->history->facts;
+    const ExtensionSupport *support = &rules->history->support;
+    int64_t age_ms = facts->now_ms - support->tested_ms;
+    int64_t patience_ms = 2 * offset_sweep_ms(facts) + PROBE_SLACK_MS;
     if (still_there)
-        return age_ms > patience_ms ? SUPPORT_IGNORED : snapshot->offsets.support;
+        return age_ms > patience_ms ? SUPPORT_IGNORED : support->verdict;
     if (age_ms < max64(rules->shortest_ms, patience_ms))
         return SUPPORT_HOLDS;
     /* It would have gone by now in any case. */
-    return snapshot->offsets.support == SUPPORT_IGNORED ? SUPPORT_IGNORED : SUPPORT_UNTESTED;
+    return support->verdict == SUPPORT_IGNORED ? SUPPORT_IGNORED : SUPPORT_UNTESTED;
 }

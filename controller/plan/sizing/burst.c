@@ -61,7 +61,7 @@ void bursts_find_room(Plan *plan) {
     vec_foreach (topic, &plan->topics) {
         topic->share.burst_bytes = topic->share.least_burst_bytes = 0;
         if (topic->counted && can_lose_to_size(topic) && !topic->keeps_unread &&
-            !topic->topic->trim_denied && !topic->may_not_rise)
+            !topic->history->trim_denied && !topic->may_not_rise)
             find_room(plan, topic, spares);
     }
 }

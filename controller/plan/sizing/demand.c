@@ -4,8 +4,8 @@
 
 #include "common/number.h"
 #include "controller/model/byte_map.h"
+#include "controller/model/facts.h"
 #include "controller/model/plan.h"
-#include "controller/model/snapshot.h"
 
 /* Counting unread records says little about their bytes, since records change in size. */
 constexpr double GUESS_MARGIN = 1.5;
@@ -20,13 +20,12 @@ static double clamp(double value, double low, double high) {
 /* Size over age is steady where the measured rate is not, but timestamps can lie. So it is kept
  * near what we saw, and the nearer the more we saw. */
 static double history_rate(const Plan *plan, const Topic *topic, const PartitionPlan *partition) {
-    const Partition *log = partition->partition;
+    const PartitionHistory *log = partition->history;
     double size = fmax(partition->size_bytes - (double)log->trimmed_bytes, 0);
     double watched_ms = (double)log->watched_ms;
     double mean =
         watched_ms > 0 ? (double)log->watched_bytes / watched_ms : partition->bytes_per_ms;
-    double age_ms =
-        log->oldest_ms == UNKNOWN ? 0 : (double)(plan->snapshot->now_ms - log->oldest_ms);
+    double age_ms = log->oldest_ms == UNKNOWN ? 0 : (double)(plan->facts->now_ms - log->oldest_ms);
     /* A tiered log is older than the part of it that is on the disk. */
     if (age_ms <= 0 || topic->traits.tiered)
         return mean;
@@ -40,12 +39,12 @@ static double history_rate(const Plan *plan, const Topic *topic, const Partition
 
 /* The bytes that arrived since the readers' position was the log's end or beyond it. */
 static double measured_unread(const Plan *plan, const PartitionPlan *partition) {
-    const Partition *log = partition->partition;
+    const PartitionHistory *log = partition->history;
     double bytes = INFINITY;
-    if (plan->snapshot->previous_ms != UNKNOWN && partition->keep_from >= log->previous_end &&
+    if (plan->history->previous_ms != UNKNOWN && partition->keep_from >= log->previous_end &&
         partition->bytes_per_ms > 0)
         bytes = partition->bytes_per_ms *
-                (double)max64(plan->snapshot->now_ms - plan->snapshot->previous_ms, 0);
+                (double)max64(plan->facts->now_ms - plan->history->previous_ms, 0);
     for (const Mark *mark = log->marks; mark < log->marks + COUNT_OF(log->marks); mark++)
         if (mark->offset != UNKNOWN && mark->offset <= partition->keep_from)
             bytes = fmin(bytes, (double)mark->bytes_since);
@@ -54,20 +53,19 @@ static double measured_unread(const Plan *plan, const PartitionPlan *partition) 
 
 static double recent_record_bytes(const Plan *plan, const PartitionPlan *partition) {
     const Partition *log = partition->partition;
-    if (log->record_bytes > 0 || log->end == log->previous_end ||
-        plan->snapshot->previous_ms == UNKNOWN)
-        return log->record_bytes;
-    return partition->bytes_per_ms *
-           (double)(plan->snapshot->now_ms - plan->snapshot->previous_ms) /
-           (double)(log->end - log->previous_end);
+    if (partition->history->record_bytes > 0 || log->end == partition->history->previous_end ||
+        plan->history->previous_ms == UNKNOWN)
+        return partition->history->record_bytes;
+    return partition->bytes_per_ms * (double)(plan->facts->now_ms - plan->history->previous_ms) /
+           (double)(log->end - partition->history->previous_end);
 }
 
 static double guess_unread(const Plan *plan, const Topic *topic, const PartitionPlan *partition) {
     const Partition *log = partition->partition;
     ByteMap map;
-    byte_map_draw(&map, topic, log, MAP_LIKELY);
+    byte_map_draw(&map, topic, partition->history, MAP_LIKELY);
     double guess = byte_map_bytes(&map, partition->keep_from, log->end);
-    if (byte_map_knows_from(log, partition->keep_from))
+    if (byte_map_knows_from(partition->history, partition->keep_from))
         return guess;
     double average = partition->size_bytes / (double)(log->end - log->start);
     return fmax(guess, (double)(log->end - partition->keep_from) *
@@ -83,7 +81,7 @@ static void estimate_unread(const Plan *plan, const TopicPlan *topic, PartitionP
     partition->need_bytes = partition->sure_bytes = growth;
     if (log->unreadable)
         partition->sure_bytes = INFINITY;
-    if (log->unreadable || !has_records_from(log, partition->keep_from))
+    if (log->unreadable || !has_records_from(partition->history, partition->keep_from))
         return;
     double records = (double)(log->end - partition->keep_from);
     double at_most = records * (double)topic->topic->settings[KEY_MAX_MESSAGE_BYTES].value;
@@ -106,32 +104,30 @@ static void estimate_unread(const Plan *plan, const TopicPlan *topic, PartitionP
  * are what the traffic since then does not account for. */
 static double first_segment_bytes(const Plan *plan, const Topic *topic,
                                   const PartitionPlan *partition) {
-    if (topic->sized_ms == UNKNOWN || partition->partition->old_segment_bytes)
-        return (double)partition->partition->old_segment_bytes;
-    double since_ms = (double)max64(plan->snapshot->now_ms - topic->sized_ms, 0);
+    if (topic->sized_ms == UNKNOWN || partition->history->old_segment_bytes)
+        return (double)partition->history->old_segment_bytes;
+    double since_ms = (double)max64(plan->facts->now_ms - topic->sized_ms, 0);
     return fmin((double)original_value(topic, KEY_SEGMENT_BYTES),
                 partition->size_bytes - partition->history_bytes_per_ms * since_ms);
 }
 
 /* Kafka deletes whole segments, so a large one keeps a partition above its limit. */
-static double old_segment_bytes(const Plan *plan, const Topic *topic,
+static double old_segment_bytes(const Plan *plan, const Topic *topic, int64_t lowered_ms,
                                 const PartitionPlan *partition) {
-    const Partition *log = partition->partition;
-    int64_t now_ms = plan->snapshot->now_ms;
+    const PartitionHistory *log = partition->history;
+    int64_t now_ms = plan->facts->now_ms;
     double size = partition->size_bytes;
     double largest = fmax((double)topic->settings[KEY_SEGMENT_BYTES].value,
                           first_segment_bytes(plan, topic, partition));
     int64_t limit = topic_size_limit(topic);
-    bool swept =
-        topic->lowered_ms == UNKNOWN || (double)(now_ms - topic->lowered_ms) > plan->horizon_ms;
+    bool swept = lowered_ms == UNKNOWN || (double)(now_ms - lowered_ms) > plan->horizon_ms;
     double excess = size - (double)limit - partition->bytes_per_ms * plan->sweep_ms;
     if (limit != UNLIMITED && swept && excess > largest) {
         /* It is further over its limit than any segment that we know of explains. */
         int64_t default_bytes = key_default(KEY_SEGMENT_BYTES);
-        snapshot_inherited(plan->snapshot, KEY_SEGMENT_BYTES, &default_bytes);
+        facts_inherited(plan->facts, KEY_SEGMENT_BYTES, &default_bytes);
         /* Unless the limit is known to be old, a sweep may be all that is missing. */
-        return fmin(size,
-                    fmax(topic->lowered_ms == UNKNOWN ? largest : excess, (double)default_bytes));
+        return fmin(size, fmax(lowered_ms == UNKNOWN ? largest : excess, (double)default_bytes));
     }
     /* Segments also roll by time, which matters in a log that is many times that old. */
     if (log->oldest_ms != UNKNOWN && log->oldest_ms < now_ms && !log->old_segment_bytes)
@@ -145,11 +141,11 @@ static double pinned_bytes(const TopicPlan *topic, const PartitionPlan *partitio
     int64_t limit = topic_size_limit(topic->topic);
     double as_now = fmin(partition->want_bytes, limit == UNLIMITED ? INFINITY : (double)limit);
     if (topic->keeps_unread)
-        return topic->blind.code || topic->topic->trim_denied ? partition->want_bytes
-                                                              : partition->need_bytes;
+        return topic->blind.code || topic->history->trim_denied ? partition->want_bytes
+                                                                : partition->need_bytes;
     if (topic->blind.code)
         return as_now;
-    return topic->topic->trim_denied ? fmin(as_now, partition->sure_bytes) : 0;
+    return topic->history->trim_denied ? fmin(as_now, partition->sure_bytes) : 0;
 }
 
 /* How far the limit may rise for unread records: not past maxBytes, unless it has yet to come down
@@ -172,7 +168,7 @@ static double entitled_bytes(const Topic *topic, const PartitionPlan *partition)
 
 /* A snapshot that has only one rate has it for all three. */
 static void measure_lasting_rates(PartitionPlan *partition) {
-    const Partition *log = partition->partition;
+    const PartitionHistory *log = partition->history;
     partition->steady_bytes_per_ms = log->steady_bytes_per_second < 0
                                          ? partition->bytes_per_ms
                                          : log->steady_bytes_per_second / SECOND_MS;
@@ -192,12 +188,13 @@ static void estimate_topic(const Plan *plan, TopicPlan *topic) {
     partition_foreach (partition, topic) {
         int64_t bytes = partition_bytes(partition->partition);
         partition->size_bytes = (double)(bytes == UNKNOWN ? largest : bytes);
-        partition->bytes_per_ms = partition->partition->bytes_per_second / SECOND_MS;
+        partition->bytes_per_ms = partition->history->bytes_per_second / SECOND_MS;
         measure_lasting_rates(partition);
         partition->history_bytes_per_ms = history_rate(plan, topic->topic, partition);
         partition->want_bytes = partition->size_bytes + partition->bytes_per_ms * plan->horizon_ms;
         partition->entitled_bytes = entitled_bytes(topic->topic, partition);
-        partition->old_segment_bytes = old_segment_bytes(plan, topic->topic, partition);
+        partition->old_segment_bytes =
+            old_segment_bytes(plan, topic->topic, topic->history->lowered_ms, partition);
         if (topic->has_readers || topic->blind.code)
             estimate_unread(plan, topic, partition);
         if (can_lose_to_size(topic))
@@ -210,7 +207,7 @@ static void estimate_topic(const Plan *plan, TopicPlan *topic) {
             fmax(share->history_bytes_per_ms, partition->history_bytes_per_ms);
     }
     /* Without trimming, the limit that one partition needs is what all of them keep. */
-    if (topic->topic->trim_denied)
+    if (topic->history->trim_denied)
         partition_foreach (partition, topic)
             partition->need_bytes = share->need_bytes;
 }

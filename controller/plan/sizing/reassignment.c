@@ -9,7 +9,7 @@ static void make_room(Plan *plan, VolumePlan *volume) {
     vec_foreach (load, &volume->loads) {
         if (load->missing_bytes == 0)
             continue;
-        unmeasured |= load->replica->copy_bytes_per_second < 0;
+        unmeasured |= replica_copy_rate(load->partition->history, load->replica) < 0;
         trimmable += load->topic->counted ? load_arriving_bytes(plan, load) : 0;
     }
     if (trimmable == 0 && !unmeasured)
@@ -24,8 +24,7 @@ static void make_room(Plan *plan, VolumePlan *volume) {
     vec_foreach (load, &volume->loads) {
         double arriving = load_arriving_bytes(plan, load);
         /* Not worth it for a follower that is only a moment behind. */
-        if (!load->topic->counted ||
-            arriving < byte_map_live_bytes(load->partition->partition) / 20)
+        if (!load->topic->counted || arriving < byte_map_live_bytes(load->partition->history) / 20)
             continue;
         PartitionPlan *partition =
             &load->topic->partitions[load->partition - load->topic->partitions];

@@ -9,8 +9,8 @@ constexpr double MOST_SEGMENTS_PER_BROKER = 16000.0;
 
 static void bound_segments(const Plan *plan, TopicPlan *topic, double fraction) {
     int64_t most = key_default(KEY_SEGMENT_BYTES);
-    snapshot_inherited(plan->snapshot, KEY_SEGMENT_BYTES, &most);
-    int64_t least = settings_least_segment_bytes(plan->snapshot, topic->topic);
+    facts_inherited(plan->facts, KEY_SEGMENT_BYTES, &most);
+    int64_t least = settings_least_segment_bytes(plan->facts, topic);
     if (topic->rule->segment_bytes)
         most = least = max64(least, topic->rule->segment_bytes);
     if (topic->topic->pinned[KEY_SEGMENT_BYTES])
@@ -31,7 +31,7 @@ static double least_fraction(const Plan *plan, int32_t broker, double fraction) 
         vec_foreach (load, &volume->loads) {
             double segments = load->partition->want_bytes / load->topic->share.least_segment_bytes;
             if (load->topic->counted)
-                filling += plan->snapshot->sizes_error ? 1 : fmin(1, segments * fraction);
+                filling += plan->facts->sizes_error ? 1 : fmin(1, segments * fraction);
         }
     }
     /* Every replica has one active segment whatever we do. */

@@ -40,7 +40,7 @@ static bool is_near_enough(const Plan *plan, const TopicPlan *topic, const Candi
         (rule->max_bytes && now > (double)rule->max_bytes && !for_backlog))
         return false;
     double most_slack = INFINITY;
-    if (topic->topic->size_edited)
+    if (topic->history->size_edited)
         most_slack = EDITED_SLACK;
     else if (plan->policy->storage.strategy == STRATEGY_EVEN && !candidate->beside_backlog)
         most_slack = EVEN_SLACK;
@@ -88,8 +88,11 @@ static void mark_beside_backlog(const Plan *plan, const VolumePlan *volume, Cand
     bool has_backlog = false;
     vec_foreach (load, &volume->loads) {
         const Share *share = &load->topic->share;
-        has_backlog |=
-            load->topic->counted && share->need_bytes * BACKLOG_SLACK > share->limit_bytes;
+        const PartitionPlan *partition = load->partition;
+        /* What a reader that keeps up needs is only growth, which moves no share. */
+        has_backlog |= load->topic->counted &&
+                       partition->keep_from < partition->history->previous_end &&
+                       partition->need_bytes * BACKLOG_SLACK > share->limit_bytes;
     }
     vec_foreach (load, &volume->loads)
         candidates[load->topic - plan->topics.items].beside_backlog |= has_backlog;

@@ -18,13 +18,13 @@ static void propose_trim(const Plan *plan, TopicPlan *topic, const PartitionPlan
     double goal = trim_goal_bytes(topic, partition);
     /* As under Kafka's own limit, nothing goes until a whole segment can. */
     bool is_due = partition->size_bytes > goal + share_segment_bytes(&topic->share) &&
-                  trim_was_swept(plan->snapshot, log);
-    double surplus =
-        byte_map_live_bytes(log) - fmin(is_due ? goal : INFINITY, partition->copy_limit_bytes);
+                  trim_was_swept(plan->facts, partition->history);
+    double surplus = byte_map_live_bytes(partition->history) -
+                     fmin(is_due ? goal : INFINITY, partition->copy_limit_bytes);
     if (log->unreadable || surplus <= 0)
         return;
     ByteMap map;
-    byte_map_draw(&map, topic->topic, log, MAP_FOR_TRIM);
+    byte_map_draw(&map, topic->topic, partition->history, MAP_FOR_TRIM);
     /* One record at least, so that there is a trim to ask about and to learn from. */
     vec_push(&topic->trims,
              {log->index, max64(byte_map_offset_after(&map, surplus), log->start + 1)});
@@ -50,7 +50,7 @@ void size_limit_propose(const Plan *plan, TopicPlan *topic) {
     for (Key key = 0; key < (Key)WRITTEN_KEY_COUNT; key++)
         if (key_is_size_limit(key) && key != topic_size_key(found))
             topic->changes[key] = change_to_original(plan, topic, key);
-    if (topic->sized && found->unmeasured) {
+    if (topic->sized && topic->history->unmeasured) {
         reason_give(&topic->held, REASON_MEASURING,
                     "it is new, and is sized once its traffic is known");
     } else if (topic->sized) {
@@ -86,11 +86,10 @@ static void drop_needless_trims(TopicPlan *topic) {
             topic->trims.items[kept++] = *trim;
     }
     topic->trims.count = kept;
-    if (kept && topic->topic->trim_denied) {
+    if (kept && topic->history->trim_denied) {
         vec_clear(&topic->trims);
         reason_clear(&topic->held);
-        reason_give(&topic->held, REASON_TRIM_DENIED,
-                    "records that were read cannot be trimmed: grant Delete on the topic");
+        reason_say(&topic->held, REASON_TRIM_DENIED);
     }
 }
 
@@ -99,7 +98,7 @@ static void name_backlog(TopicPlan *topic) {
     const PartitionPlan *largest = nullptr;
     partition_foreach (partition, topic)
         if (partition->need_bytes > share->limit_bytes &&
-            partition->keep_from < partition->partition->previous_end &&
+            partition->keep_from < partition->history->previous_end &&
             partition->unread_bytes > (largest ? largest->unread_bytes : 0))
             largest = partition;
     if (largest && !share->dropping)

@@ -92,7 +92,7 @@ AIM(up_to_headroom) {
 AIM(by_rate) {
     double rate = 0;
     partition_foreach (partition, topic)
-        if (partition->bytes_per_ms > 0 || partition->partition->watched_bytes)
+        if (partition->bytes_per_ms > 0 || partition->history->watched_bytes)
             rate = fmax(rate, partition->history_bytes_per_ms * topic->rule->weight);
     double limit = topic->share.limit_bytes;
     double upper = fmin(topic->share.want_bytes + rate * OUTAGE_MS, most_bytes(topic));
@@ -160,7 +160,7 @@ static void name_backlogs(Plan *plan) {
                 (!largest || load->partition->unread_bytes > largest->unread_bytes))
                 largest = load->partition;
         }
-        volume->backlog_group = costs_history && largest ? largest->group : nullptr;
+        volume->backlog_reader = costs_history && largest ? largest->reader : nullptr;
     }
 }
 
@@ -267,10 +267,10 @@ static bool give_up_where_nothing_fits(Plan *plan) {
 static bool can_be_sized(Plan *plan, TopicPlan *topic) {
     if (!topic->wants_size || topic->topic->error)
         return false;
-    if (plan->snapshot->sizes_error && plan->policy->storage.strategy == STRATEGY_ADAPTIVE)
+    if (plan->facts->sizes_error && plan->policy->storage.strategy == STRATEGY_ADAPTIVE)
         reason_give(&topic->held, REASON_SIZES_UNKNOWN,
                     "Adaptive needs partition sizes, and Even does not: %s",
-                    plan->snapshot->sizes_error);
+                    plan->facts->sizes_error);
     bool placed = false;
     topic_volume_foreach (volume, plan, topic) {
         placed = true;

@@ -100,7 +100,7 @@ double load_unsized_bytes(const Plan *plan, const Load *load) {
 }
 
 double load_arriving_bytes(const Plan *plan, const Load *load) {
-    double rate = load->replica->copy_bytes_per_second / (double)SECOND_MS;
+    double rate = replica_copy_rate(load->partition->history, load->replica) / (double)SECOND_MS;
     double wait_ms =
         plan->sweep_ms + load->topic->delete_delay_ms + (double)plan->policy->interval_ms;
     return rate < 0 ? load->missing_bytes : smaller(load->missing_bytes, rate * wait_ms);
@@ -122,7 +122,7 @@ static double load_peak_bytes(const Plan *plan, const Load *load) {
 
 double volume_peak_bytes(const Plan *plan, const VolumePlan *volume) {
     double peak = 0;
-    double lingering = (double)volume->volume->lingering_bytes;
+    double lingering = (double)volume->history->lingering_bytes;
     vec_foreach (load, &volume->loads) {
         peak += load_peak_bytes(plan, load);
         lingering -= load->partition->bytes_per_ms * load->topic->delete_delay_ms;

@@ -9,7 +9,7 @@
 constexpr double INDEX_OVERHEAD = 1.005;
 
 /* How large a replica is taken to become under a limit. */
-typedef enum {
+typedef enum : uint8_t {
     COUNT_EVEN,     /* each reaches the limit */
     COUNT_ENTITLED, /* in the long run: up to what its time limit allows */
     COUNT_FAIR,     /* up to what it wants */

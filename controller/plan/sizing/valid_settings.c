@@ -96,11 +96,11 @@ static void follow_chain(const Plan *plan, TopicPlan *topic, const Chain *chain)
     keep_within(topic, chain->lag, outer, next_value(topic, outer));
 }
 
-int64_t settings_least_segment_bytes(const Snapshot *snapshot, const Topic *topic) {
+int64_t settings_least_segment_bytes(const Facts *facts, const TopicPlan *topic) {
     /* A leader appends a batch whole, and a follower all that it has fetched. */
-    int64_t batch = min64(max64(topic->settings[KEY_MAX_MESSAGE_BYTES].value, 0), INT32_MAX);
-    int64_t append = max64(min64(2 * batch, INT32_MAX), snapshot_follower_fetch_bytes(snapshot));
-    return max64(append, max64(topic->traits.least_segment_bytes, LEAST_SEGMENT_BYTES));
+    int64_t batch = min64(max64(topic->topic->settings[KEY_MAX_MESSAGE_BYTES].value, 0), INT32_MAX);
+    int64_t append = max64(min64(2 * batch, INT32_MAX), facts_follower_fetch_bytes(facts));
+    return max64(append, max64(topic->history->least_segment_bytes, LEAST_SEGMENT_BYTES));
 }
 
 /* A segment size of ours must follow what is appended also while sizing is held. */
@@ -109,7 +109,7 @@ static void keep_segments_appendable(const Plan *plan, TopicPlan *topic) {
     const Original *original = &found->originals[KEY_SEGMENT_BYTES];
     if (!topic->wants_size || !original->saved || original->lent)
         return;
-    int64_t least = settings_least_segment_bytes(plan->snapshot, found);
+    int64_t least = settings_least_segment_bytes(plan->facts, topic);
     if (topic_plan_value(topic, KEY_SEGMENT_BYTES) < least)
         change_set(topic, KEY_SEGMENT_BYTES, least);
 }
@@ -124,7 +124,7 @@ static void hand_limit_to_local_key(TopicPlan *topic) {
 
 static void name_tiering_obstacle(const Plan *plan, TopicPlan *topic) {
     const char *obstacle = topic_tiering_obstacle(topic->topic);
-    if (obstacle && topic->rule && plan->policy->storage.managed && !plan->snapshot->storage_owner)
+    if (obstacle && topic->rule && plan->policy->storage.managed && !plan->facts->storage_owner)
         reason_give(&topic->held, REASON_TIERING_INCOMPLETE, "it is not sized: %s", obstacle);
 }
 
@@ -141,10 +141,10 @@ void settings_make_valid(const Plan *plan, TopicPlan *topic) {
     name_tiering_obstacle(plan, topic);
 }
 
-const char *settings_default_in_the_way(const Snapshot *snapshot, Key key, int64_t value) {
+const char *settings_default_in_the_way(const Facts *facts, Key key, int64_t value) {
     const Chain *chain = key_is_time(key) ? &TIME_CHAIN : &SIZE_CHAIN;
-    int64_t local = snapshot_broker_number(snapshot, chain->local_default, SAME_AS_TOTAL);
-    int64_t lag = snapshot_broker_number(snapshot, chain->lag_default, 0);
+    int64_t local = facts_broker_number(facts, chain->local_default, SAME_AS_TOTAL);
+    int64_t lag = facts_broker_number(facts, chain->lag_default, 0);
     if (!is_within(chain->local, local, value))
         return chain->local_default;
     return is_within(chain->lag, lag, value) ? nullptr : chain->lag_default;

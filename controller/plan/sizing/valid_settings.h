@@ -7,8 +7,8 @@
 void settings_make_valid(const Plan *plan, TopicPlan *topic);
 
 /* The smallest segment.bytes that the broker accepts and that every append to the topic fits. */
-int64_t settings_least_segment_bytes(const Snapshot *snapshot, const Topic *topic);
+int64_t settings_least_segment_bytes(const Facts *facts, const TopicPlan *topic);
 
 /* The brokers' defaults are validated together too. Returns the default that a new value for
  * log.retention.ms or .bytes would be below, or null. */
-const char *settings_default_in_the_way(const Snapshot *snapshot, Key key, int64_t value);
+const char *settings_default_in_the_way(const Facts *facts, Key key, int64_t value);

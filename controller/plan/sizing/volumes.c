@@ -33,17 +33,17 @@ static void size_up(const Plan *plan, VolumePlan *volume) {
     vec_foreach (load, &volume->loads)
         logs += load->bytes;
     int64_t capacity = volume_capacity_bytes(storage, volume->volume);
-    int64_t other = volume->volume->other_bytes;
+    int64_t other = volume->history->other_bytes;
     if (other == UNKNOWN && volume->volume->usable_bytes != UNKNOWN)
         other = number_from_double((double)(capacity - volume->volume->usable_bytes) - logs);
     other = max64(other, 0);
     volume->capacity_bytes = capacity;
     volume->other_bytes = other + volume->volume->hidden_bytes;
-    double used = logs + (double)other + (double)volume->volume->lingering_bytes;
+    double used = logs + (double)other + (double)volume->history->lingering_bytes;
     /* With the segments that were only just deleted. */
     if (volume->volume->usable_bytes != UNKNOWN)
         used = fmax(used, (double)(capacity - volume->volume->usable_bytes));
-    volume->used_bytes = plan->snapshot->sizes_error ? UNKNOWN : number_from_double(used);
+    volume->used_bytes = plan->facts->sizes_error ? UNKNOWN : number_from_double(used);
     volume->time_to_full_ms = UNKNOWN;
     if (capacity == UNKNOWN)
         return;
@@ -55,15 +55,15 @@ static void size_up(const Plan *plan, VolumePlan *volume) {
 void volumes_lay_out(Plan *plan) {
     if (!plan->policy->storage.managed)
         return;
-    vec_foreach (volume, &plan->snapshot->volumes)
-        vec_push(&plan->volumes, {.volume = volume});
+    vec_foreach (history, &plan->history->volumes)
+        vec_push(&plan->volumes, {history->volume, .history = history});
     vec_foreach (topic, &plan->topics) {
         partition_foreach (partition, topic) {
             vec_foreach (replica, &partition->partition->replicas) {
                 double bytes =
                     replica->bytes == UNKNOWN ? partition->size_bytes : (double)replica->bytes;
                 double missing =
-                    replica->incoming ? byte_map_live_bytes(partition->partition) - bytes : 0;
+                    replica->incoming ? byte_map_live_bytes(partition->history) - bytes : 0;
                 vec_push(&plan->volumes.items[replica->volume].loads,
                          {topic, partition, replica, bytes, fmax(missing, 0)});
             }

@@ -94,19 +94,16 @@ static bool check_version(const json_t *json, Error *error) {
     return version >= 1 || error_set(error, ERROR_INVALID, "it has no formatVersion");
 }
 
-static bool read_content(Ledger *ledger, const json_t *json, Error *error) {
+static bool read_head(Ledger *ledger, const json_t *json, Error *error) {
     if (!ledger->key.group || !ledger->key.cluster_id || !json_is_array(json_at(json, "topics")))
         return error_set(error, ERROR_INVALID, "it lacks a group, a clusterId or topics");
     if (!clock_parse(json_text_at(json, "savedAt"), &ledger->saved_ms))
         return error_set(error, ERROR_INVALID, "savedAt is not a time");
     ledger->saved_by = text_copy(json_text_at(json, "savedBy"));
-    json_foreach (topic, json_at(json, "topics"))
-        if (!add_topic(ledger, topic, error))
-            return false;
-    return ledger_sort(ledger, error);
+    return true;
 }
 
-Ledger *ledger_from_json(const json_t *json, Error *error) {
+Ledger *ledger_head_from_json(const json_t *json, Error *error) {
     if (!check_version(json, error))
         return nullptr;
     LedgerKey key = {json_text_at(json, "group"), json_text_at(json, "clusterId"),
@@ -116,7 +113,15 @@ Ledger *ledger_from_json(const json_t *json, Error *error) {
     if (exact)
         key.group = decode_text(exact, &group) ? group.data : nullptr;
     AUTO(Ledger) *ledger = ledger_new(key);
-    return read_content(ledger, json, error) ? TAKE(ledger) : nullptr;
+    return read_head(ledger, json, error) ? TAKE(ledger) : nullptr;
+}
+
+Ledger *ledger_from_json(const json_t *json, Error *error) {
+    AUTO(Ledger) *ledger = ledger_head_from_json(json, error);
+    json_foreach (topic, ledger ? json_at(json, "topics") : nullptr)
+        if (!add_topic(ledger, topic, error))
+            return nullptr;
+    return ledger && ledger_sort(ledger, error) ? TAKE(ledger) : nullptr;
 }
 
 json_t *ledgers_to_json(const Ledgers *ledgers) {
@@ -126,21 +131,31 @@ json_t *ledgers_to_json(const Ledgers *ledgers) {
     return json_pack("{s:i,s:o}", "formatVersion", LEDGER_FORMAT_VERSION, "ledgers", entries);
 }
 
-bool ledgers_from_json(const json_t *json, Ledgers *ledgers, Error *error) {
+bool ledgers_check_json(const json_t *json, Error *error) {
     if (!check_version(json, error))
         return false;
     if (!json_is_array(json_at(json, "ledgers")))
         return error_set(error, ERROR_INVALID, "it has no list of ledgers");
     SCOPED(map_clear) Map names = {0};
     json_foreach (entry, json_at(json, "ledgers")) {
+        AUTO(Ledger) *head = ledger_head_from_json(entry, error);
+        if (!head)
+            return error_prefix(error, "ledgers[%zu]", entry_index);
+        AUTO_FREE char *name = ledger_name(head->key);
+        if (map_put(&names, name, entry))
+            return error_set(error, ERROR_INVALID, "group \"%s\" is there twice", head->key.group);
+    }
+    return true;
+}
+
+bool ledgers_from_json(const json_t *json, Ledgers *ledgers, Error *error) {
+    if (!ledgers_check_json(json, error))
+        return false;
+    json_foreach (entry, json_at(json, "ledgers")) {
         Ledger *ledger = ledger_from_json(entry, error);
         if (!ledger)
             return error_prefix(error, "ledgers[%zu]", entry_index);
         vec_push(ledgers, ledger);
-        AUTO_FREE char *name = ledger_name(ledger->key);
-        if (map_put(&names, name, ledger))
-            return error_set(error, ERROR_INVALID, "group \"%s\" is there twice",
-                             ledger->key.group);
     }
     return true;
 }

@@ -58,6 +58,10 @@ char *ledger_digest(const char *text);
 json_t *ledger_to_json(const Ledger *ledger);
 /* A corrupt ledger is ERROR_INVALID, and one of a newer format ERROR_UNSUPPORTED. */
 [[nodiscard]] Ledger *ledger_from_json(const json_t *json, Error *error);
+/* The same without its positions. */
+[[nodiscard]] Ledger *ledger_head_from_json(const json_t *json, Error *error);
 /* A whole ledger file, which is also what `offsets export` writes. Reading appends. */
 json_t *ledgers_to_json(const Ledgers *ledgers);
 [[nodiscard]] bool ledgers_from_json(const json_t *json, Ledgers *ledgers, Error *error);
+/* Checks all of such a file but the positions. */
+[[nodiscard]] bool ledgers_check_json(const json_t *json, Error *error);

@@ -3,7 +3,7 @@
 
 #include "controller/state/ledger/capture.h"
 
-typedef enum {
+typedef enum : uint8_t {
     RESTORE_RESTORED,
     RESTORE_LIFTED,          /* it lies below the log's start, and goes to the start */
     RESTORE_PAST_END,        /* of the log */
@@ -34,7 +34,7 @@ typedef struct {
     Error failure;         /* the cause of the first RESTORE_FAILED */
 } Restoration;
 
-typedef enum {
+typedef enum : uint8_t {
     RESTORE_MISSING,   /* only what the broker lacks */
     RESTORE_AND_LIFT,  /* also lift what the broker has, where it lies below the log's start */
     RESTORE_OVERWRITE, /* also what the broker has at another offset */

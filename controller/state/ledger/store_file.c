@@ -1,5 +1,5 @@
 /* Ledgers in one file, which is only ever replaced whole. Writers take turns by PATH.lock. A
- * ledger's revision is a digest of its text. */
+ * ledger's revision is a digest of its JSON. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -10,7 +10,6 @@
 
 #include "common/file.h"
 #include "controller/state/ledger/backend.h"
-#include "controller/state/ledger/entries.h"
 
 constexpr int LOCK_RETRY_MS = 10;
 
@@ -24,18 +23,59 @@ static char *folder_of(const char *path) {
     return text_copy(dirname(copy));
 }
 
-static bool read_entries(const char *path, LedgerEntries *entries, Error *error) {
+/* Only the ledger in hand is checked whole, so that damage to one keeps no other group out. */
+static json_t *read_file(const char *path, Error *error) {
     AUTO_ERROR(failure);
-    if (!file_read(path, LEDGER_FILE_LIMIT_BYTES, &entries->text, &failure)) {
-        if (failure.kind != ERROR_NOT_FOUND)
-            return error_copy(error, &failure);
-        /* A volume that is not mounted must not pass for a group that was never saved. */
-        AUTO_FREE char *folder = folder_of(path);
-        return !access(folder, F_OK) ||
-               error_set(error, ERROR_FAILED, "the ledger's folder %s: %m", folder);
+    SCOPED(buffer_clear) Buffer text = {};
+    AUTO_FREE char *folder = folder_of(path);
+    /* A volume that is not mounted must not pass for a group that was never saved. */
+    if (!file_read(path, LEDGER_FILE_LIMIT_BYTES, &text, &failure) &&
+        (failure.kind != ERROR_NOT_FOUND || access(folder, F_OK))) {
+        if (failure.kind == ERROR_NOT_FOUND)
+            error_store(&failure, ERROR_FAILED, "the ledger's folder %s: %m", folder);
+        (void)error_copy(error, &failure);
+        return nullptr;
     }
     /* As `touch` or a hostPath volume makes it. No save leaves an empty file. */
-    return !entries->text.length || entries_find(entries, error) || error_prefix(error, "%s", path);
+    if (!text.length)
+        return ledgers_to_json(&(Ledgers){});
+    AUTO_JSON *json = json_parse(text.data, text.length, error);
+    if (json && ledgers_check_json(json, error))
+        return TAKE(json);
+    error_add_context(error, "%s", path);
+    return nullptr;
+}
+
+static Ledger *head_of(const json_t *entry) {
+    return memory_check(ledger_head_from_json(entry, nullptr));
+}
+
+/* The index of the ledger with that key, or SIZE_MAX. */
+static size_t find(const json_t *file, LedgerKey key) {
+    json_foreach (entry, json_at(file, "ledgers")) {
+        AUTO(Ledger) *head = head_of(entry);
+        if (text_equal(head->key.group, key.group) &&
+            text_equal(head->key.cluster_id, key.cluster_id) &&
+            text_equal(head->key.policy, key.policy))
+            return entry_index;
+    }
+    return SIZE_MAX;
+}
+
+/* Null for null. */
+static char *revision_of(const json_t *entry) {
+    AUTO_FREE char *text = entry ? json_print(entry) : nullptr;
+    return text ? ledger_digest(text) : nullptr;
+}
+
+static Ledger *read_entry(const char *path, const json_t *file, size_t index, Error *error) {
+    const json_t *entry = json_array_get(json_at(file, "ledgers"), index);
+    Ledger *ledger = ledger_from_json(entry, error);
+    if (ledger)
+        ledger->revision = revision_of(entry);
+    else
+        error_add_context(error, "%s: ledgers[%zu]", path, index);
+    return ledger;
 }
 
 static int lock(const char *path, Deadline deadline, Error *error) {
@@ -56,7 +96,7 @@ static int lock(const char *path, Deadline deadline, Error *error) {
     return -1;
 }
 
-static bool write_synced(const char *path, const Pieces *pieces, const char *replaced) {
+static bool write_synced(const char *path, const json_t *json, const char *replaced) {
     unlink(path); /* left by a writer that was killed */
     FILE *file = fopen(path, "wxe");
     if (!file)
@@ -64,24 +104,19 @@ static bool write_synced(const char *path, const Pieces *pieces, const char *rep
     struct stat old;
     if (!stat(replaced, &old))
         fchmod(fileno(file), old.st_mode & ACCESSPERMS);
-    bool written = true;
-    vec_foreach (piece, pieces)
-        written = written && fwrite(piece->text, 1, piece->length, file) == piece->length;
-    written = written && !fflush(file) && !fsync(fileno(file));
+    bool written = !json_dumpf(json, file, JSON_INDENT(2)) && fputc('\n', file) != EOF &&
+                   !fflush(file) && !fsync(fileno(file));
     return !fclose(file) && written;
 }
 
-static bool write_file(const char *path, const Pieces *pieces, Error *error) {
-    size_t bytes = 0;
-    vec_foreach (piece, pieces)
-        bytes += piece->length;
-    if (bytes > LEDGER_FILE_LIMIT_BYTES)
+static bool write_file(const char *path, const json_t *json, Error *error) {
+    if (json_dumpb(json, nullptr, 0, JSON_INDENT(2)) >= LEDGER_FILE_LIMIT_BYTES)
         return error_set(error, ERROR_INVALID, "%s would pass the limit of %zu bytes", path,
                          LEDGER_FILE_LIMIT_BYTES);
     AUTO_FREE char *draft = text_format("%s.new", path);
     AUTO_FREE char *folder = folder_of(path);
     SCOPED(close_if_open) int folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder_fd >= 0 && write_synced(draft, pieces, path) && !rename(draft, path) &&
+    if (folder_fd >= 0 && write_synced(draft, json, path) && !rename(draft, path) &&
         !fsync(folder_fd))
         return true;
     error_store(error, ERROR_FAILED, "cannot write %s: %m", path);
@@ -94,38 +129,32 @@ static bool replace(const LedgerStore *store, LedgerKey key, Ledger *ledger, Dea
                     Error *error) {
     /* Renaming over a symbolic link would leave its target behind, out of date. */
     AUTO_FREE char *path = realpath(store->path, nullptr) ?: text_copy(store->path);
-    /* Printed first, so that its tree and the file are not in memory together. */
-    SCOPED(entries_clear) LedgerEntries own = {0};
-    if (ledger && !entries_print(&own, ledger, error))
-        return false;
     SCOPED(close_if_open) int held = lock(path, deadline, error);
-    SCOPED(entries_clear) LedgerEntries stored = {0};
-    if (held < 0 || !read_entries(path, &stored, error))
+    AUTO_JSON *file = held < 0 ? nullptr : read_file(path, error);
+    if (!file)
         return false;
-    const LedgerEntry *old = entries_get(&stored, key);
-    if (!ledger && !old)
-        return true;
-    AUTO_FREE char *revision = old ? entry_revision(old) : nullptr;
+    json_t *entries = json_at(file, "ledgers");
+    size_t old = find(file, key);
+    AUTO_FREE char *revision = revision_of(json_array_get(entries, old));
     if (ledger && !text_equal(ledger->revision, revision))
         return error_set(error, ERROR_CONFLICT, "%s has changed since it was read", path);
-    Pieces pieces = entries_join(&stored, old, own.list.items);
-    bool written = write_file(path, &pieces, error);
-    vec_clear(&pieces);
-    if (written && ledger)
-        text_replace(&ledger->revision, entry_revision(own.list.items));
-    return written;
+    json_array_remove(entries, old);
+    if (!ledger)
+        return !revision || write_file(path, file, error);
+    AUTO_JSON *entry = ledger_to_json(ledger);
+    json_array_append(entries, entry);
+    if (!write_file(path, file, error))
+        return false;
+    text_replace(&ledger->revision, revision_of(entry));
+    return true;
 }
 
-static Ledger *load(const LedgerStore *store, LedgerKey key, Deadline deadline, Error *error) {
-    (void)deadline;
-    SCOPED(entries_clear) LedgerEntries stored = {0};
-    if (!read_entries(store->path, &stored, error))
+static Ledger *load(const LedgerStore *store, LedgerKey key, Deadline, Error *error) {
+    AUTO_JSON *file = read_file(store->path, error);
+    if (!file)
         return nullptr;
-    const LedgerEntry *found = entries_get(&stored, key);
-    Ledger *ledger = found ? entries_read(&stored, found, error) : ledger_new(key);
-    if (!ledger)
-        error_add_context(error, "%s", store->path);
-    return ledger;
+    size_t index = find(file, key);
+    return index == SIZE_MAX ? ledger_new(key) : read_entry(store->path, file, index, error);
 }
 
 static bool save(const LedgerStore *store, Ledger *ledger, Deadline deadline, Error *error) {
@@ -136,21 +165,19 @@ static bool remove_one(const LedgerStore *store, LedgerKey key, Deadline deadlin
     return replace(store, key, nullptr, deadline, error);
 }
 
-static bool list(const LedgerStore *store, const char *group, Ledgers *ledgers, Strings *faults,
-                 Deadline deadline, Error *error) {
-    (void)faults, (void)deadline;
-    SCOPED(entries_clear) LedgerEntries stored = {0};
-    if (!read_entries(store->path, &stored, error))
-        return false;
-    vec_foreach (entry, &stored.list) {
-        if (group && !text_equal(entry->head->key.group, group))
+static bool list(const LedgerStore *store, const char *group, Ledgers *ledgers, Strings *, Deadline,
+                 Error *error) {
+    AUTO_JSON *file = read_file(store->path, error);
+    json_foreach (entry, json_at(file, "ledgers")) {
+        AUTO(Ledger) *head = head_of(entry);
+        if (group && !text_equal(head->key.group, group))
             continue;
-        Ledger *ledger = entries_read(&stored, entry, error);
+        Ledger *ledger = read_entry(store->path, file, entry_index, error);
         if (!ledger)
-            return error_prefix(error, "%s", store->path);
+            return false;
         vec_push(ledgers, ledger);
     }
-    return true;
+    return file != nullptr;
 }
 
 const LedgerBackend file_backend = {load, save, remove_one, list};

@@ -1,7 +1,6 @@
 """The command line in real pipes, terminals and shells."""
 
 import contextlib
-import json
 import os
 import pty
 import select
@@ -53,7 +52,7 @@ def on_terminal(env, *command, cwd=None):
 
 
 def test_version_in_each_format(product):
-    versions = json.loads(product.run("version", "-o", "json").stdout)
+    versions = product.json("version")
     assert yaml.safe_load(product.run("version", "-oyaml").stdout) == versions
     assert product.run("--version").stdout == f"kafka-retention {versions['version']}\n"
 

@@ -1,7 +1,5 @@
 """`init`, among claims that are named and labelled as each installer does it."""
 
-import json
-
 import pytest
 import yaml
 
@@ -187,7 +185,7 @@ def test_strimzis_listener_gives_the_login_and_the_kafka_user(kube, product):
     connection = kube.create(yaml.safe_load(printed))["spec"]["kafka"]
     assert connection["bootstrapServers"][0].endswith(":9093")
     assert connection["tls"]["caSecretRef"] == {"name": "prod-cluster-ca-cert", "key": "ca.crt"}
-    user = json.loads(product.run("doctor", "--print-acls", "-o", "json").stdout)
+    user = product.json("doctor", "--print-acls")
     assert user["metadata"]["name"] == connection["tls"]["keySecretRef"]["name"]
     assert user["metadata"]["labels"] == {"strimzi.io/cluster": "prod"}
     assert user["spec"]["authentication"] == {"type": "tls"}

@@ -49,9 +49,7 @@ def test_it_reads_claims_and_recalls_what_the_controller_found(kube, kafka, prod
     Policy(kube, kafka, topics=[{"match": ["orders"], "retention": "2d"}]).wait()
     controller.stop()
 
-    edited = json.dumps(manifest(kafka, storage=storage()))
-    done = product.run("plan", "-f", "-", "-o", "json", stdin=edited, env=proxy.env)
-    orders = next(t for t in json.loads(done.stdout)["topics"] if t["name"] == "orders")
+    orders = product.plan_topics(manifest(kafka, storage=storage()), env=proxy.env)["orders"]
     assert orders["set"]["retention.ms"] == str(5 * DAY_MS)
     assert int(orders["set"]["retention.bytes"]) == pytest.approx(0.8 * GIB, rel=0.01)
     assert "0 to change, 0 held, 1 unchanged" in product.run("plan", env=proxy.env).stdout

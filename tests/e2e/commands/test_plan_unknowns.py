@@ -23,7 +23,7 @@ def test_a_policy_with_no_storage_is_told_what_it_deletes(kafka, product, workdi
     kafka.create_topic("orders")
     kafka.produce_bytes("orders", 4 * MIB, timestamp_ms=int(time.time() * 1000) - DAY_MS)
     flags = write_policy(workdir, kafka, topics=AN_HOUR)
-    made = json.loads(product.run("plan", *flags, "-o", "json").stdout)
+    made = product.json("plan", *flags)
     (orders,) = [item for item in made["topics"] if item["name"] == "orders"]
     assert orders["deletesBytes"] == pytest.approx(4 * MIB, rel=0.1)
 
@@ -34,10 +34,7 @@ def test_an_amount_that_the_snapshot_lacks_is_unknown(product, workdir, missing)
     del orders["partitions"][0][missing]
     flags = write_inputs(workdir, snapshot([orders]), topics=AN_HOUR)
     assert "It deletes an unknown amount" in " ".join(product.run("plan", *flags).stdout.split())
-    assert (
-        json.loads(product.run("plan", *flags, "-o", "json").stdout)["topics"][0]["deletesBytes"]
-        is None
-    )
+    assert product.json("plan", *flags)["topics"][0]["deletesBytes"] is None
 
 
 def test_check_does_not_pass_a_cut_that_the_snapshot_cannot_judge(product, workdir):
@@ -94,7 +91,7 @@ def test_plan_names_each_pattern_that_has_no_effect(product, workdir):
     cluster = snapshot([topic(name, MIB, DAY_MS) for name in ("audit", "orders", "payments")])
     rules = [*MISTYPED, {"match": ["payments", "gone-*"], "retention": "forever"}]
     flags = write_inputs(workdir, cluster, topics=rules, excludeTopics=["adit"])
-    assert json.loads(product.run("plan", *flags, "-o", "json").stdout)["warnings"] == [
+    assert product.json("plan", *flags)["warnings"] == [
         'spec.topics[0]: "ordres" matches no topic; did you mean orders?',
         'spec.topics[2]: "payments" has no effect, since spec.topics[1] takes payments first',
         'spec.topics[2]: "gone-*" matches no topic',

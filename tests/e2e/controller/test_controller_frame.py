@@ -6,14 +6,16 @@ import os
 import select
 import socket
 import threading
+import time
 
 import pytest
 
-from harness.policies import KIND
+from harness.policies import KIND, MIB
 from labkit.wait import eventually
 
 POLICIES = "kafkaretentionpolicies"
 CONNECTIONS_LIMIT = 64
+IDLE_SECONDS = 10
 QUICK_LEASE = ("--lease-duration=4s", "--lease-renew-deadline=3s", "--lease-retry-period=200ms")
 
 
@@ -225,6 +227,34 @@ def test_a_missing_crd_or_rbac_rule_is_explained_and_retried(kube, start, proxy)
     subject = f"--serviceaccount={kube.namespace}:default"
     kube.kubectl("create", "rolebinding", "read", "--role=read", subject)
     controller.wait_ready().wait_log(msg="pass")
+
+
+def test_unread_responses_and_idle_connections_are_dropped_at_their_limits(kube, start):
+    apply(kube, "main", "large")
+    controller = start().wait_ready()
+    eventually(lambda: policies_served(controller))
+    size = len(controller.get("/metrics")[1])
+
+    def received(connection):
+        total = 0
+        with connection, contextlib.suppress(ConnectionResetError):
+            while part := connection.recv(MIB):
+                total += len(part)
+        return total
+
+    idle = socket.create_connection(("127.0.0.1", controller.port), timeout=60)
+    opened = time.monotonic()
+    stuck = []
+    # The kernel takes up to 4 MiB of each response off our hands.
+    while len(stuck) < CONNECTIONS_LIMIT - 2:
+        stuck.append(socket.create_connection(("127.0.0.1", controller.port), timeout=60))
+        stuck[-1].sendall(b"GET /metrics HTTP/1.1\r\nConnection: close\r\n\r\n")
+        assert select.select(stuck[-1:], [], [], 60)[0]
+    whole = [received(connection) > size for connection in reversed(stuck)]
+    assert whole[0] and not whole[-1]
+    assert whole == sorted(whole, reverse=True)
+    assert received(idle) == 0
+    assert time.monotonic() - opened >= IDLE_SECONDS - 1
 
 
 def test_stuck_http_clients_do_not_block_the_probes(kube, start):

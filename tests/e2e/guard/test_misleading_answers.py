@@ -35,8 +35,7 @@ def empty_fetch(answer, code, end):
 
 
 def plan(product, cluster, **spec):
-    done = product.run("plan", "-f", "-", "-o", "json", stdin=json.dumps(manifest(cluster, **spec)))
-    return {topic["name"]: topic for topic in json.loads(done.stdout)["topics"]}
+    return product.plan_topics(manifest(cluster, **spec))
 
 
 @pytest.mark.kafka_since(3, 0)

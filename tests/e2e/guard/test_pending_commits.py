@@ -1,7 +1,5 @@
 """An ordinary read of a group's positions can miss a commit. Nothing is written on such a read."""
 
-import json
-
 import pytest
 from confluent_kafka import Producer, TopicPartition
 
@@ -93,8 +91,6 @@ def test_a_reset_that_a_new_coordinator_does_not_show_yet_is_not_cut(kafka, prod
     kafka.create_topic("old", replicas=2)
     leave_unread(kafka, "old", "billing", age_days=3)
     coordinator = hide_the_last_commit(kafka, "old", shown=10, hidden=2)
-    policy = json.dumps(manifest(kafka, topics=keep("1d", "old")))
-    done = product.run("plan", "-f", "-", "-o", "json", stdin=policy)
+    topics = product.plan_topics(manifest(kafka, topics=keep("1d", "old")))
     coordinator.start()
-    topics = {topic["name"]: topic for topic in json.loads(done.stdout)["topics"]}
     assert (topics["old"].get("held"), topics["old"].get("set")) == ("GroupsUnknown", None)

@@ -1,7 +1,5 @@
 """While a coordinator moves, no broker lists its groups, and none reports an error."""
 
-import json
-
 import pytest
 from confluent_kafka import ElectionType, TopicPartition
 
@@ -84,10 +82,9 @@ def test_a_list_counts_only_if_no_coordinator_moved_around_it(kafka, product):
         front.intercept = move_between_the_two_lists
         policy = manifest(front, **SPEC)
         policy["spec"]["kafka"]["config"] = {"socket.timeout.ms": "60000"}
-        done = product.run("plan", "-f", "-", "-o", "json", stdin=json.dumps(policy))
-    topics = {topic["name"]: topic for topic in json.loads(done.stdout)["topics"]}
+        topics = product.plan_topics(policy)
     assert (topics["orders"].get("held"), topics["orders"].get("set")) == ("GroupsUnknown", None)
-    assert "a coordinator moved" in done.stdout
+    assert "a coordinator moved" in topics["orders"]["why"]
 
 
 def test_a_group_that_was_seen_before_is_asked_for_by_name(kube, kafka, controller):

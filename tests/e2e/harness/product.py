@@ -127,6 +127,15 @@ class Product:
             assert done.returncode == 0, f"exit code {done.returncode}:\n{done.stderr}"
         return done
 
+    def json(self, *arguments, **options):
+        """Runs a command with `-o json`, and parses what it prints."""
+        return json.loads(self.run(*arguments, "-o", "json", **options).stdout)
+
+    def plan_topics(self, document, *flags, **options):
+        """What `plan` would do to each topic under this policy, by name."""
+        made = self.json("plan", "-f", "-", *flags, stdin=json.dumps(document), **options)
+        return {topic["name"]: topic for topic in made["topics"]}
+
     def start(self, *arguments, env=None, listen=False, driver=None):
         """Starts a command. With `listen`, adds --listen on a free port, for `get`."""
         port = free_port() if listen else None

@@ -1,7 +1,5 @@
 """What the chart renders, and the files that are made from it."""
 
-import json
-
 import pytest
 import yaml
 
@@ -36,7 +34,7 @@ def test_helm_and_kustomize_bring_each_crd_as_it_is_written():
 
 
 def test_every_file_has_the_binarys_version(product):
-    version = json.loads(product.run("version", "-o", "json").stdout)["version"]
+    version = product.json("version")["version"]
     chart = yaml.safe_load((CHART / "Chart.yaml").read_text())
     assert (chart["version"], chart["appVersion"]) == (version, version)
     assert f"image: kafka-retention:{version}\n" in (ROOT / "deploy/sidecar/patch.yaml").read_text()

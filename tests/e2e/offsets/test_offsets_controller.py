@@ -22,12 +22,6 @@ def orders(kafka):
     kafka.commit("billing", "orders", 7, "note", leader_epoch=0)
 
 
-@pytest.fixture
-def front(kafka):
-    with Front(kafka) as front:
-        yield front
-
-
 def hours_left(kafka, group="billing"):
     ends_ms = extension_ends_ms(kafka, group)
     return ends_ms and round((ends_ms - time.time() * 1000) / HOUR_MS)
@@ -124,6 +118,24 @@ def test_plan_shows_the_condition(kafka, product):
     )
     conditions = {item["type"]: item["reason"] for item in json.loads(done.stdout)["conditions"]}
     assert (done.returncode, conditions["OffsetsSafe"]) == (3, "OffsetsExpireFirst")
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_plan_shows_the_extension_and_makes_none(kafka, front, product, dry_run):
+    document = json.dumps(manifest(front, topics=EVERYTHING, dryRun=dry_run))
+    [action] = product.json("plan", "-f", "-", stdin=document)["offsets"]
+    assert action.pop("retentionMs") == pytest.approx(25 * HOUR_MS, rel=0.01)
+    assert action.pop("waits", None) == ("DryRun" if dry_run else None)
+    assert action == {
+        "action": "Extend",
+        "group": "billing",
+        "topic": "orders",
+        "partition": 0,
+        "offset": 7,
+    }
+    screen = product.run("plan", "-f", "-", stdin=document).stdout
+    assert "extends the offsets on 1 partition of orders" in screen
+    assert front.commits == 0
 
 
 def test_a_hidden_setting_is_unknown_until_the_policy_gives_it(kube, kafka, controller):

@@ -8,6 +8,7 @@ from harness.owners import days, keep, leave_unread, originals
 from harness.policies import DAY_MS, GIB, MIB, Policy, manifest
 from labkit.wait import eventually
 
+KAFKA = {}  # without the share groups' topic, which a default would cut
 pytestmark = pytest.mark.usefixtures("controller")
 
 
@@ -34,7 +35,7 @@ def test_defaults_are_set_reported_and_released(kube, kafka, product):
         "offsetRetention": "30d",
     }
     document = json.dumps(manifest(kafka, brokerDefaults=asked))
-    plan = json.loads(product.run("plan", "-f", "-", "-o", "json", stdin=document).stdout)
+    plan = product.json("plan", "-f", "-", stdin=document)
     assert plan["brokerDefaults"][0]["set"] == str(3 * DAY_MS)
     policy = Policy(kube, kafka, brokerDefaults=asked, dryRun=True)
     wait_default(policy, "log.retention.ms", "DryRun")

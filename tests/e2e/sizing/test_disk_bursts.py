@@ -3,9 +3,9 @@
 import pytest
 from confluent_kafka import TopicPartition
 
-from harness.policies import MIB, Policy, storage
+from harness.policies import MIB, Policy, limit, storage
 from harness.traffic import CEILING, LASTING_OFFSETS, passes
-from labkit.wait import consistently
+from labkit.wait import consistently, eventually
 
 KAFKA = {"disk": "1Gi", "properties": LASTING_OFFSETS}
 SEGMENTS = {"segment.bytes": 16 * MIB}
@@ -92,3 +92,26 @@ def test_thin_partitions_that_no_limit_can_hold_cost_unread_records_only_at_the_
         traffic.write("thin", steps[turn], 10_000, partitions=500)
     assert disk.peak_percent() < CEILING
     assert traffic.kept_percent("orders") > 5
+
+
+@pytest.mark.parametrize("watch_interval", ["2s", "1h"])
+def test_a_burst_of_several_burst_rooms_needs_the_watch_to_lose_nothing(
+    kafka, controller, disk, traffic, adopt, watch_interval
+):
+    kafka.commit("billing", kafka.create_topic("orders"), 0)
+    policy = adopt(80, "1h")
+    policy.edit(watchInterval=watch_interval)
+    policy.reconcile()
+    room = limit(kafka, "orders") * 100 / disk.size_bytes
+    assert 5 <= room < 8
+
+    for _ in range(20):
+        traffic.write("orders", 0.6)
+        consistently(lambda: disk.used_percent() < 99, 1, what="the disk")
+    if watch_interval == "1h":
+        eventually(lambda: traffic.start("orders") > 0)
+        return
+    assert_nothing_is_cut(traffic, "orders")
+    assert traffic.read("billing", "orders") == 0
+    assert disk.peak_percent() < CEILING
+    controller.wait_log("a burst starts a pass early")

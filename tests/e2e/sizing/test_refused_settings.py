@@ -2,19 +2,12 @@
 
 import pytest
 
-from harness.front import Front
 from harness.owners import days, keep
 from harness.policies import DAY_MS, GIB, MIB, Policy, limit, storage
 from harness.refusals import refuse
 from labkit.wait import eventually
 
 pytestmark = pytest.mark.usefixtures("controller")
-
-
-@pytest.fixture
-def front(kafka):
-    with Front(kafka) as front:
-        yield front
 
 
 def test_sizing_counts_the_smallest_segments_that_the_broker_takes(kube, kafka, front):

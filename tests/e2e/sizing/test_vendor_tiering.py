@@ -1,7 +1,5 @@
 """Redpanda's and Confluent's remote storage, as a snapshot of such a cluster shows it."""
 
-import json
-
 import pytest
 
 from harness.policies import DAY_MS, GIB, storage
@@ -20,7 +18,7 @@ def plan_orders(product, workdir, config, when_full="DropUnread"):
     orders["config"] |= config
     cluster = snapshot([orders], {"billing": {"orders": {"0": orders["partitions"][0]["end"]}}})
     flags = write_inputs(workdir, cluster, storage=storage(whenFull=when_full))
-    return json.loads(product.run("plan", *flags, "-o", "json").stdout)["topics"][0]
+    return product.json("plan", *flags)["topics"][0]
 
 
 @pytest.mark.parametrize("when_full", ["DropUnread", "KeepUnread"])

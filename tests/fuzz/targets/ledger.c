@@ -3,8 +3,8 @@
  */
 #include "controller/state/ledger/ledger.h"
 
-#include "controller/apply/pass.h"
-#include "controller/model/snapshot_read.h"
+#include "controller/model/snapshot/read.h"
+#include "controller/plan/history/update.h"
 #include "controller/plan/planner.h"
 #include "controller/report/losses.h"
 #include "controller/state/extensions.h"
@@ -12,6 +12,7 @@
 #include "controller/state/originals.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/policy.h"
+#include "tests/support/whole_json.h"
 
 static const char *state_text;
 
@@ -37,16 +38,17 @@ static bool fuzz_state(const char *input) {
     static Policy *policy;
     cluster = cluster ?: json_load_file("tests/data/stored/snapshot-minimal.json", 0, nullptr);
     policy = policy ?: policy_from_spec("topics: [{match: ['*'], retention: 30d}]");
-    AUTO(Snapshot) *snapshot = snapshot_from_json(cluster, nullptr);
-    originals_recall(state, snapshot);
-    extensions_recall(state, snapshot);
-    SCOPED(extensions_clear) Extensions extensions = {0};
-    extensions_read(state_section(state, EXTENSIONS_SECTION), snapshot->cluster_id, &extensions);
-    extensions_write(state, &extensions);
-    AUTO(Plan) *plan = plan_make(policy, snapshot);
+    SNAPSHOT_FROM(snapshot, cluster);
+    originals_recall(state, snapshot.facts);
+    extensions_recall(state, snapshot.facts);
+    history_free(snapshot.history);
+    snapshot.history = history_update(policy, nullptr, snapshot.facts);
+    AUTO(Plan) *plan = plan_make(policy, snapshot.history);
     originals_update(state, plan);
     originals_note_policy(state, policy);
-    json_decref(losses_latest(state));
+    extensions_update(state, snapshot.history);
+    SCOPED(status_clear) Status status = {};
+    losses_add_latest(state, &status);
     return true;
 }
 

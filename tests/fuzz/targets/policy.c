@@ -1,16 +1,16 @@
 /* A policy file: YAML, the schema and the typed spec. What is accepted is then planned with. */
 #include "common/yaml.h"
 #include "controller/model/policy/file.h"
-#include "controller/model/snapshot_read.h"
+#include "controller/model/snapshot/read.h"
 #include "k8s/selector.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/support/whole_json.h"
 
 static void use(const Policy *policy) {
     static json_t *cluster;
     cluster = cluster ?: json_load_file("tests/data/stored/snapshot-minimal.json", 0, nullptr);
-    AUTO(Snapshot) *snapshot = snapshot_from_json(cluster, nullptr);
-    require(snapshot);
-    fuzz_plan(policy, snapshot);
+    SNAPSHOT_FROM(snapshot, cluster);
+    fuzz_plan(policy, snapshot.history);
     vec_foreach (claim, &policy->storage.claims)
         free(k8s_selector_text(claim->selector, nullptr));
 

@@ -1,7 +1,7 @@
 /* A snapshot, through the planner and on into the next pass. "fuzzPolicy" picks the policy, and
  * "fuzzAnswers" has an offset and a timestamp to answer each round of questions with. */
-#include "controller/model/snapshot_read.h"
-#include "controller/observe/history.h"
+#include "controller/model/snapshot/read.h"
+#include "controller/plan/history/update.h"
 #include "controller/plan/planner.h"
 #include "controller/plan/questions.h"
 #include "tests/fuzz/fuzz.h"
@@ -29,36 +29,36 @@ static const Policy *policy_for(const json_t *json) {
     return policies[index];
 }
 
-static void answer(const Policy *policy, Snapshot *snapshot, const json_t *pair) {
-    Questions questions = questions_for(policy, snapshot);
-    vec_foreach (question, &questions)
-        if (question->kind != QUESTION_TAIL)
-            question_answer(question, json_integer_or(json_array_get(pair, 0), 0),
-                            json_integer_or(json_array_get(pair, 1), 0));
-    vec_clear(&questions);
+static void answer(const Policy *policy, History *history, const json_t *pair) {
+    AUTO(Plan) *plan = plan_begin(policy, history);
+    SCOPED(questions_clear) Questions questions = questions_for_times(plan);
+    vec_foreach (question, &questions) {
+        question->offset = json_integer_or(json_array_get(pair, 0), 0);
+        question->stamp_ms = json_integer_or(json_array_get(pair, 1), 0);
+    }
+    history_take_answers(history, &questions);
 }
 
 bool fuzz_one(const char *input, size_t length) {
     AUTO_ERROR(error);
     AUTO_JSON *json = json_parse(input, length, &error);
-    AUTO(Snapshot) *whole = json ? snapshot_from_json(json, &error) : nullptr;
-    AUTO(Snapshot) *snapshot = snapshot_from_text(input, length, &error);
-    require(!whole == !snapshot);
-    if (!snapshot)
+    SCOPED(snapshot_clear) Snapshot snapshot = {};
+    if (!json || !snapshot_from_json(json, &snapshot, &error))
         return fuzz_refused(&error);
     const Policy *policy = policy_for(json);
     json_foreach (pair, json_at(json, "fuzzAnswers"))
-        answer(policy, snapshot, pair);
-    AUTO_JSON *written = snapshot_to_json(snapshot);
-    AUTO(Snapshot) *next = snapshot_from_json(written, nullptr);
-    require(next);
+        answer(policy, snapshot.history, pair);
+    AUTO_JSON *written = snapshot_to_json(snapshot.history);
+    SNAPSHOT_FROM(next, written);
 
-    fuzz_plan(policy, snapshot);
-    next->now_ms += policy->interval_ms;
-    vec_foreach (topic, &next->topics)
-        vec_foreach (partition, &topic->partitions)
-            partition->end += partition->end - partition->previous_end;
-    history_carry(policy, snapshot, next);
-    plan_free(plan_make(policy, next));
+    fuzz_plan(policy, snapshot.history);
+    next.facts->now_ms += policy->interval_ms;
+    vec_foreach (topic, &next.history->topics)
+        vec_foreach (history, &topic->partitions)
+            topic_partition(topic->topic, history->partition->index)->end +=
+                history->partition->end - history->previous_end;
+    History *later = history_update(policy, snapshot.history, next.facts);
+    plan_free(plan_make(policy, later));
+    history_free(later);
     return true;
 }

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
+from labkit import kafka_wire
 from labkit.disk import Disk, parse_size
 from labkit.kafka_client import INTERNAL_TOPICS, KafkaClient
 from labkit.kafka_node import Node, random_id
@@ -153,6 +154,13 @@ class Kafka(KafkaClient):
             node.wait_ready()
         self.wait_for_brokers(len(self.brokers))
         return self
+
+    def create_internal_topics(self) -> None:
+        """Kafka creates each at its first use, and `wipe` leaves them."""
+        count = 3 if kafka_version() >= (4, 2) else 2
+        for key_type in range(count):
+            kafka_wire.wake_coordinator(("127.0.0.1", self.brokers[0].port), key_type)
+        eventually(lambda: len(INTERNAL_TOPICS & set(self._metadata().topics)) == count)
 
     def close(self) -> None:
         self.disconnect()

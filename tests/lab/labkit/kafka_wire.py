@@ -71,6 +71,13 @@ def find_coordinator(broker: Address, group: str) -> tuple[int, Address]:
     return reply.number(4), (reply.text(), reply.number(4))
 
 
+def wake_coordinator(broker: Address, key_type: int) -> None:
+    """Asks for one of groups (0), transactions (1) or share state (2), which creates its topic."""
+    key = b"lab:AAAAAAAAAAAAAAAAAAAAAQ:0"
+    keys = bytes([2, len(key) + 1]) + key
+    _call(broker, 10, 6, b"\0" + bytes([key_type]) + keys + b"\0")
+
+
 def list_groups(broker: Address) -> list[str]:
     reply = _call(broker, 16, 2, b"")
     reply.check()

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import copy
+import os
 import secrets
 import subprocess
 from pathlib import Path
@@ -109,7 +110,9 @@ class Kube(KubeClient):
         return False
 
     def _spawn(self, program: str, *arguments: str) -> Process:
-        self._processes[program] = Process([program, *arguments], self.directory / f"{program}.log")
+        # Go's default collects the garbage of such small heaps all the time.
+        log, env = self.directory / f"{program}.log", os.environ | {"GOGC": "300"}
+        self._processes[program] = Process([program, *arguments], log, env)
         return self._processes[program]
 
     def install_crd(self, crd: Json) -> None:

@@ -17,7 +17,8 @@ def eventually[T](
     A failed assertion or a missing key counts as "not yet". A check made of assertions must end
     with `return True`.
     """
-    deadline = time.monotonic() + timeout
+    started = time.monotonic()
+    deadline = started + timeout
     while True:
         result, error = None, None
         try:
@@ -30,7 +31,8 @@ def eventually[T](
             raise AssertionError(
                 f"waited {timeout} s for {what or _describe(check)}; last result: {last}"
             ) from error
-        time.sleep(interval)
+        # A long wait asks less often, since the servers share their cores with the test.
+        time.sleep(max(interval, min(interval * 3, (time.monotonic() - started) / 5, 0.3)))
 
 
 def consistently(

@@ -4,7 +4,7 @@
 #include "common/clock.h"
 #include "common/deadline.h"
 #include "common/file.h"
-#include "common/json_outline.h"
+#include "common/json_fields.h"
 #include "common/map.h"
 #include "common/number.h"
 #include "tests/support/random.h"
@@ -67,36 +67,50 @@ static void json_is_exact_and_strict(UNUSED_STATE) {
     assert_null(json_parse("{} x", 4, &error));
 }
 
-static json_t *parse_by_outline(const char *text, size_t *items, Error *error) {
-    SCOPED(json_outline_clear) JsonOutline outline = {0};
-    if (!json_outline_parse(text, strlen(text), "l", &outline, error))
-        return nullptr;
-    for (size_t i = 0; i < json_outline_count(&outline); i++, ++*items)
-        if (json_array_append_new(json_at(outline.rest, "l"),
-                                  json_outline_item(&outline, i, error)))
-            return nullptr;
-    return TAKE(outline.rest);
+typedef struct {
+    char *name;
+    int32_t index;
+    double rate;
+} Part;
+typedef struct {
+    int64_t bytes, count;
+    bool on;
+    VEC(Part) parts;
+} Whole;
+static const Field PART[] = {FIELD(Part, name, "name", .required = true),
+                             FIELD(Part, index, "index"),
+                             FIELD(Part, rate, "rate", .unknown = true),
+                             {}};
+static const Field WHOLE[] = {FIELD(Whole, bytes, "bytes", .unknown = true),
+                              FIELD(Whole, count, "count"),
+                              FIELD(Whole, on, "on"),
+                              LIST_FIELD(Whole, parts, "parts", PART),
+                              {}};
+
+/* Its error, or what is written of it. */
+static char *through_fields(const char *text) {
+    AUTO_JSON *json = json_parse(text, strlen(text), nullptr);
+    AUTO_ERROR(error);
+    Whole whole = {};
+    fields_read(WHOLE, json, &whole, &error);
+    AUTO_JSON *written = fields_write(WHOLE, &whole, json_object());
+    fields_clear(WHOLE, &whole);
+    return text_copy(error.message) ?: json_print(written);
 }
 
-static void an_outline_reads_and_refuses_what_a_whole_parse_does(UNUSED_STATE) {
-    static const char sample[] = "{\"a\":\"l\",\"b\":[{\"l\":[1]}],\n\"l\" : [{\"x\":[1,2]},\n"
-                                 "\"],\\\"\\\\\",[ ], 7],\"c\":[3,4]}";
-    static const char noise[] = "[]{},:\"\\ \nl1";
-    Random random = {random_seed()};
-    size_t items = 0;
-    for (int round = 0; round < 20000; round++) {
-        AUTO_FREE char *text = text_copy(sample);
-        for (int edits = round % 4; edits > 0; edits--)
-            text[random_between(&random, 0, sizeof(sample) - 2)] =
-                noise[random_between(&random, 0, sizeof(noise) - 2)];
-        AUTO_ERROR(expected);
-        AUTO_ERROR(error);
-        AUTO_JSON *whole = json_parse(text, strlen(text), &expected);
-        AUTO_JSON *joined = parse_by_outline(text, &items, &error);
-        assert_true(whole ? json_equal(whole, joined) : !joined);
-        assert_true(text_equal(error.message, expected.message));
-    }
-    assert_true(items >= 20000);
+static void fields_keep_zero_apart_from_unknown_and_name_a_mistake(UNUSED_STATE) {
+    static const char *const cases[][2] = {
+        {"{\"bytes\":0,\"count\":0,\"on\":false,\"parts\":[],\"new\":1}", "{\"bytes\":0}"},
+        {"{\"bytes\":-5,\"count\":null}", "{}"},
+        {"{\"parts\":[{\"name\":\"\",\"rate\":0.5}]}",
+         "{\"parts\":[{\"name\":\"\",\"rate\":0.5}]}"},
+        {"{\"parts\":[{\"name\":\"a\"},{}]}", "parts[1]: name is missing"},
+        {"{\"parts\":[{\"name\":\"a\",\"index\":2147483648}]}",
+         "parts[0]: index must be a number from 0 to 2147483647"},
+        {"{\"count\":\"many\",\"parts\":7}", "count must be a number below 2^60"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_owned_equal(through_fields(cases[i][0]), cases[i][1]);
 }
 
 static void base64_refuses_junk(UNUSED_STATE) {
@@ -133,7 +147,7 @@ int main(void) {
         cmocka_unit_test(times_survive_a_round_trip),
         cmocka_unit_test(a_map_agrees_with_an_array),
         cmocka_unit_test(json_is_exact_and_strict),
-        cmocka_unit_test(an_outline_reads_and_refuses_what_a_whole_parse_does),
+        cmocka_unit_test(fields_keep_zero_apart_from_unknown_and_name_a_mistake),
         cmocka_unit_test(base64_refuses_junk),
         cmocka_unit_test(an_endless_file_is_refused),
         cmocka_unit_test(a_raised_flag_cancels_a_wait),

@@ -33,11 +33,11 @@ static void a_partition_with_no_leader_counts_although_all_answered(UNUSED_STATE
     KafkaTopic *topic = vec_push(&metadata.topics, {.name = text_copy(KAFKA_OFFSETS_TOPIC)});
     KafkaPartition *partition = vec_push(&topic->partitions, {.index = 0, .leader = 1});
     const KafkaGroupList list = {0};
-    const KafkaCoordinatorCheck roll = {0};
-    AUTO_FREE char *led = groups_why_incomplete(&metadata, &list, &roll);
+    const KafkaCoordinatorCheck check = {0};
+    AUTO_FREE char *led = groups_why_incomplete(&metadata, &list, &check);
     assert_null(led);
     partition->leader = KAFKA_NO_BROKER;
-    AUTO_FREE char *cause = groups_why_incomplete(&metadata, &list, &roll);
+    AUTO_FREE char *cause = groups_why_incomplete(&metadata, &list, &check);
     assert_contains(cause, "partition 0 of __consumer_offsets has no leader");
 }
 

@@ -170,7 +170,7 @@ static void r8_only_markers_are_skipped(UNUSED_STATE) {
 
 static void a_nul_in_a_name_survives_a_round_trip(UNUSED_STATE) {
     static const uint8_t bytes[] = {0, 3, 'a', 0, 'b'};
-    AUTO_FREE char *name = read_text(&(Reader){.at = bytes, .left = sizeof(bytes)});
+    AUTO_FREE char *name = read_text(&(WireReader){.at = bytes, .left = sizeof(bytes)});
     SCOPED(writer_clear) Writer writer = {0};
     write_text(&writer, name);
     assert_int_equal(writer.bytes.length, sizeof(bytes));

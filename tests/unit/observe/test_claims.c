@@ -17,13 +17,13 @@ typedef struct {
     Policy policy;
     ClaimSource plain;
     Claims claims;
-    Snapshot *snapshot;
+    Facts *facts;
 } Site;
 
 static void site_clear(Site *site) {
     json_decref(site->policy.object);
     claims_clear(&site->claims);
-    snapshot_free(site->snapshot);
+    facts_free(site->facts);
 }
 #define SITE(name) SCOPED(site_clear) Site name = {0}
 
@@ -40,12 +40,12 @@ static Claim *add(Site *site, const char *name, const char *size) {
 
 /* One pass over one broker. With log_bytes UNKNOWN it does not answer. */
 static Volume *look_at(Site *site, int32_t broker, const Disk *disks, size_t count) {
-    AUTO(Snapshot) *last = site->snapshot;
-    site->snapshot = snapshot_new();
+    AUTO(Facts) *last = site->facts;
+    site->facts = facts_new();
     int64_t log_bytes[4];
     for (size_t i = 0; i < count; i++) {
         const Disk *disk = &disks[i];
-        Volume *volume = snapshot_add_volume(site->snapshot, "volume", broker);
+        Volume *volume = facts_add_volume(site->facts, "volume", broker);
         volume->offline = disk->log_bytes == UNKNOWN;
         volume->log_dir = text_copy(disk->path || volume->offline ? disk->path : "/logs");
         volume->total_bytes = disk->total_bytes;
@@ -54,8 +54,8 @@ static Volume *look_at(Site *site, int32_t broker, const Disk *disks, size_t cou
         log_bytes[i] = disk->log_bytes;
     }
     claims_finish(&site->claims);
-    claims_assign(&site->claims, site->snapshot->volumes.items, log_bytes, count, last);
-    return site->snapshot->volumes.items;
+    claims_assign(&site->claims, site->facts->volumes.items, log_bytes, count, last);
+    return site->facts->volumes.items;
 }
 #define LOOK(site, broker, ...) \
     look_at(site, broker, (Disk[]){__VA_ARGS__}, sizeof((Disk[]){__VA_ARGS__}) / sizeof(Disk))
@@ -196,8 +196,8 @@ static void a_broker_that_was_never_seen_is_judged_by_the_live_copies(UNUSED_STA
     SITE(site);
     add(&site, "data-kafka-0", "8Gi");
     LOOK(&site, 0, NEVER_SEEN);
-    snapshot_add_volume(site.snapshot, "live", 1);
-    Partition *partition = topic_add_partition(snapshot_add_topic(site.snapshot, "orders"), 0);
+    facts_add_volume(site.facts, "live", 1);
+    Partition *partition = vec_push(&facts_add_topic(site.facts, "orders")->partitions, {});
     vec_push(&partition->replicas, {0, .bytes = UNKNOWN});
     vec_push(&partition->replicas, {1, .bytes = 600 * GIB});
     assert_contains(LOOK(&site, 0, NEVER_SEEN)->doubt, "holds 600Gi");

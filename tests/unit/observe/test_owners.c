@@ -1,5 +1,5 @@
-#include "controller/apply/writes.h"
-#include "controller/model/snapshot_read.h"
+#include "controller/apply/applier.h"
+#include "controller/model/snapshot/read.h"
 #include "controller/observe/owners/other_policies.h"
 #include "controller/observe/owners/pauses.h"
 #include "controller/plan/defaults/defaults.h"
@@ -16,8 +16,8 @@ static json_t *parsed(const char *text) {
 
 /* The one default that the policy asks for, on brokers that show `found`. */
 static const DefaultPlan *plan_default(Scene *scene, const char *found, const char *spec) {
-    json_decref(scene->snapshot->defaults);
-    scene->snapshot->defaults = parsed(found);
+    json_decref(scene->facts->defaults);
+    scene->facts->defaults = parsed(found);
     const Plan *plan = scene_plan(scene, spec);
     assert_int_equal(plan->defaults.count, 1);
     return plan->defaults.items;
@@ -69,22 +69,23 @@ static void a_snapshot_keeps_what_it_knows_of_owners(UNUSED_STATE) {
     topic->sized_by = text_copy("ns/other");
     topic->pinned[KEY_SEGMENT_MS] = topic->traits.cleanup_overridden = true;
     topic->originals[KEY_RETENTION_MS] = (Original){true, {5, true}, .lent = true};
-    scene.snapshot->topics_error = text_copy("hidden");
-    scene.snapshot->defaults = parsed("{\"log.retention.ms\": {\"original\": null}}");
+    scene.facts->topics_error = text_copy("hidden");
+    scene.facts->defaults = parsed("{\"log.retention.ms\": {\"original\": null}}");
     AUTO_JSON *policy =
         json_pack("{s:{s:{s:s,s:s}}}", "metadata", "annotations", PAUSE_ANNOTATION,
                   "2999-01-01T00:00:00Z", TOPIC_PAUSES_ANNOTATION, "b, a=released\r\n");
-    pauses_mark(policy, scene.snapshot);
+    pauses_mark(policy, scene.facts);
 
-    AUTO_JSON *json = snapshot_to_json(scene.snapshot);
-    AUTO(Snapshot) *copy = snapshot_from_json(json, nullptr);
-    const Topic *read = copy->topics.items;
+    AUTO_JSON *json = snapshot_to_json(scene.history);
+    SNAPSHOT_FROM(copy, json);
+    const Topic *read = copy.facts->topics.items;
     assert_true(json_equal(read->kafka_topic, topic->kafka_topic));
     assert_true(read->pinned[KEY_SEGMENT_MS] && read->traits.cleanup_overridden);
     assert_true(read->originals[KEY_RETENTION_MS].lent && text_equal(read->sized_by, "ns/other"));
     assert_contains(reason_name(read->block.code), "Released");
-    assert_contains(copy->defaults_block.text, "until 2999");
-    assert_true(json_equal(copy->defaults, scene.snapshot->defaults) && copy->topics_error);
+    assert_contains(copy.facts->defaults_block.text, "until 2999");
+    assert_true(json_equal(copy.facts->defaults, scene.facts->defaults) &&
+                copy.facts->topics_error);
 }
 
 static Policy *rival(const char *name, const char *spec) {
@@ -102,7 +103,7 @@ static Topic *contest(Scene *scene, const Policy *policy, const json_t *policies
     Topic *topic = scene_add_topic(scene, "a", (TopicShape){0});
     text_replace(&topic->id, nullptr);
     other_policies_mark(&(Contest){policy->object, "ns", policy, policies}, other_originals,
-                        scene->snapshot);
+                        scene->facts);
     return topic;
 }
 
@@ -163,11 +164,11 @@ static void no_two_policies_ever_write_the_same_key(UNUSED_STATE) {
 }
 
 static void kafka_topics_have_a_burst_and_then_a_rate(UNUSED_STATE) {
-    SCOPED(writes_clear) Writes writes = {0};
+    int64_t paid_ms = 0;
     static const int64_t cases[][2] = {{1000, 100}, {3500, 10}, {HOUR_MS, 100}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         int admitted = 0;
-        while (writes_admit_kafka_topic(&writes, cases[i][0]))
+        while (kafka_topics_admit(&paid_ms, cases[i][0]))
             admitted++;
         assert_int_equal(admitted, cases[i][1]);
     }

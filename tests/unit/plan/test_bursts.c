@@ -28,29 +28,29 @@ static void a_quiet_topic_with_a_reader_has_room_for_a_burst(UNUSED_STATE) {
 
 static void the_start_of_a_burst_does_not_take_the_room_away(UNUSED_STATE) {
     SCOPED(scene_clear) Scene scene = quiet_topics(40, 85 * GIB);
-    Topic *topic = snapshot_topic(scene.snapshot, "quiet-000");
+    Topic *topic = facts_topic(scene.facts, "quiet-000");
     Partition *partition = topic->partitions.items;
     topic->settings[KEY_RETENTION_BYTES].value = 6 * GIB;
-    partition->bytes_per_second = 100000;
-    partition->steady_bytes_per_second = 0;
+    LEARNED(&scene, partition)->bytes_per_second = 100000;
+    LEARNED(&scene, partition)->steady_bytes_per_second = 0;
     scene_plan(&scene, ADAPTIVE);
     assert_exactly(LIMIT(&scene, "quiet-000"), 6 * GIB);
-    partition->steady_bytes_per_second = 100000;
+    LEARNED(&scene, partition)->steady_bytes_per_second = 100000;
     scene_plan(&scene, ADAPTIVE);
     assert_between(LIMIT(&scene, "quiet-000"), MIB, GIB);
 }
 
 static void what_was_read_of_a_burst_is_trimmed_or_else_cut_by_the_limit(UNUSED_STATE) {
     SCOPED(scene_clear) Scene scene = quiet_topics(40, 85 * GIB);
-    Topic *topic = snapshot_topic(scene.snapshot, "quiet-000");
+    Topic *topic = facts_topic(scene.facts, "quiet-000");
     Partition *partition = topic->partitions.items;
     topic->settings[KEY_RETENTION_BYTES].value = 6 * GIB;
     partition->replicas.items[0].bytes = 3 * GIB;
-    partition->oldest_ms = SCENE_NOW_MS - 6 * DAY_MS;
+    LEARNED(&scene, partition)->oldest_ms = SCENE_NOW_MS - 6 * DAY_MS;
     scene_plan(&scene, ADAPTIVE);
     assert_exactly(LIMIT(&scene, "quiet-000"), 6 * GIB);
     assert_between(scene_topic(&scene, "quiet-000")->deletes_bytes, 2 * GIB, 3 * GIB);
-    topic->trim_denied = true;
+    LEARNED(&scene, topic)->trim_denied = true;
     scene_plan(&scene, ADAPTIVE);
     assert_between(LIMIT(&scene, "quiet-000"), MIB, GIB);
 }

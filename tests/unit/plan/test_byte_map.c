@@ -20,19 +20,21 @@ static int64_t trim_unwatched(const Part *parts, size_t count, bool may_read) {
         sim_log_append(&log, topic->settings, part->bytes / part->record_bytes, part->record_bytes,
                        SCENE_NOW_MS);
     Partition *partition = topic->partitions.items;
-    partition->end = partition->previous_end = log.end;
+    partition->end = LEARNED(&scene, partition)->previous_end = log.end;
     partition->replicas.items[0].bytes = log.bytes;
-    partition->record_bytes = may_read ? 0 : (double)parts[count - 1].record_bytes;
+    LEARNED(&scene, partition)->record_bytes = may_read ? 0 : (double)parts[count - 1].record_bytes;
     scene_add_group(&scene, "g", "a", 1);
     for (int round = 0; round <= MOST_QUESTION_ROUNDS; round++) {
         Questions questions =
             questions_for_sizes(scene_plan(&scene, KEEP RULE("segmentBytes: 4Mi")));
-        for (size_t i = 0; may_read && i < questions.count; i++) {
-            const Question *question = &questions.items[i];
-            Stretch stretch = {question->about, question->about, 0};
-            stretch.bytes = sim_log_read(&log, &stretch.end, question->bytes);
-            question_answer_size(question, stretch, SCENE_NOW_MS);
+        vec_foreach (question, &questions) {
+            Stretch *stretch = &question->stretch;
+            *stretch = (Stretch){question->about, question->about, 0};
+            stretch->bytes = sim_log_read(&log, &stretch->end, question->bytes);
+            question->stamp_ms = SCENE_NOW_MS;
         }
+        if (may_read)
+            history_take_answers(scene.history, &questions);
         vec_clear(&questions);
     }
     const TopicPlan *plan = scene_topic(&scene, "a");
@@ -68,13 +70,14 @@ static void a_gap_of_unknown_records_is_taken_for_large_ones_before_a_later_gap(
     SCENE(scene, 1, 100 * GIB);
     Topic *topic = scene_add_topic(&scene, "a", (TopicShape){.bytes = 1'300'000'000});
     Partition *log = topic->partitions.items;
+    PartitionHistory *history = LEARNED(&scene, log);
     log->end = 3'000'000;
     /* In truth the first 700,000 records have 1,500 bytes, and nearly all others have 100. */
-    byte_map_add(log, (Stretch){0, 40, 40 * 1500});
-    byte_map_add(log, (Stretch){1'200'000, 1'200'600, 600 * 100});
-    byte_map_add(log, (Stretch){2'999'999, 3'000'000, 100'000});
+    byte_map_add(history, (Stretch){0, 40, 40 * 1500});
+    byte_map_add(history, (Stretch){1'200'000, 1'200'600, 600 * 100});
+    byte_map_add(history, (Stretch){2'999'999, 3'000'000, 100'000});
     ByteMap map;
-    byte_map_draw(&map, topic, log, MAP_FOR_TRIM);
+    byte_map_draw(&map, topic, history, MAP_FOR_TRIM);
     assert_near(byte_map_offset_after(&map, 300e6), 200'000);
 }
 
@@ -90,15 +93,16 @@ static void any_measurements_give_a_map_of_the_whole_log(UNUSED_STATE) {
         Topic *topic =
             scene_add_topic(&scene, "a", (TopicShape){.bytes = random_between(&random, 1, GIB)});
         Partition *log = topic->partitions.items;
+        PartitionHistory *history = LEARNED(&scene, log);
         for (int added = 0; added < 30; added++) {
             int64_t first = random_between(&random, 0, SCENE_RECORDS);
             log->start += random_between(&random, 0, SCENE_RECORDS / 100);
-            byte_map_add(log,
+            byte_map_add(history,
                          (Stretch){first, first + random_between(&random, 0, SCENE_RECORDS / 8),
                                    random_between(&random, 0, 100 * MIB)});
-            assert_true(log->stretches.count <= MOST_STRETCHES);
+            assert_true(history->stretches.count <= MOST_STRETCHES);
             ByteMap map;
-            byte_map_draw(&map, topic, log,
+            byte_map_draw(&map, topic, history,
                           random_chance(&random, 0.5) ? MAP_LIKELY : MAP_FOR_TRIM);
             int64_t next = log->start;
             for (const MapPiece *piece = map.pieces; piece < map.pieces + map.count; piece++) {

@@ -68,8 +68,8 @@ static void a_partition_with_no_commit_or_one_past_the_end_is_unread(UNUSED_STAT
 
 static void r2_old_timestamps_are_at_risk_at_once(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
-    scene_add_topic(&scene, "a", (TopicShape){.bytes = GIB})->partitions.items[0].oldest_ms =
-        SCENE_NOW_MS - 30 * DAY_MS;
+    LEARNED(&scene, scene_add_topic(&scene, "a", (TopicShape){.bytes = GIB})->partitions.items)
+        ->oldest_ms = SCENE_NOW_MS - 30 * DAY_MS;
     scene_add_group(&scene, "billing", "a", 0);
     scene_plan(&scene, RULE("retention: 7d"));
     assert_condition(&scene, "RecordsSafe", STATUS_FALSE, "AtRisk");
@@ -131,7 +131,7 @@ static void r7_only_the_cuts_that_the_unknown_could_affect_are_held(UNUSED_STATE
     add_day(&scene, "b");
     add_day(&scene, "c");
     Group *group =
-        vec_push(&scene.snapshot->groups, {.name = text_copy("g"), .error = text_copy("denied")});
+        vec_push(&scene.facts->groups, {.name = text_copy("g"), .error = text_copy("denied")});
     strings_add(&group->known_topics, "b");
     scene_plan(&scene, EVEN RULE("retention: 6h"));
     assert_held(&scene, "a", "PartitionUnreadable");
@@ -153,7 +153,7 @@ static void r8_a_trailing_marker_is_not_unread(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
     Partition *partition =
         scene_add_topic(&scene, "a", (TopicShape){.bytes = GIB})->partitions.items;
-    partition->markers_from = SCENE_RECORDS - 1;
+    LEARNED(&scene, partition)->markers_from = SCENE_RECORDS - 1;
     scene_add_group(&scene, "g", "a", 1)->positions.items[0].offset--;
     scene_plan(&scene, RULE("retention: 1h"));
     assert_exactly(RETENTION(&scene, "a"), HOUR_MS);
@@ -166,7 +166,7 @@ static void a_size_limit_drops_only_where_that_is_sure(UNUSED_STATE) {
     Topic *topic =
         scene_add_topic(&scene, "a", (TopicShape){.bytes = 88 * GIB, .age_ms = 5 * DAY_MS});
     Position *position = scene_add_group(&scene, "g", "a", 1)->positions.items;
-    position->offset = topic->partitions.items[0].previous_end;
+    position->offset = LEARNED(&scene, topic->partitions.items)->previous_end;
     scene_plan(&scene, ADAPTIVE);
     assert_near(LIMIT(&scene, "a"), 80 * GIB);
     assert_int_equal(scene_topic(&scene, "a")->trims.count, 0);
@@ -177,16 +177,16 @@ static void a_size_limit_drops_only_where_that_is_sure(UNUSED_STATE) {
     assert_between(LIMIT(&scene, "a"), 88 * GIB, 89 * GIB);
     assert_near(scene_topic(&scene, "a")->trims.items[0].before, SCENE_RECORDS * (88 - 80.8) / 88);
 
-    topic->partitions.items[0].trimmed_ms = SCENE_NOW_MS - MINUTE_MS;
+    LEARNED(&scene, &topic->partitions.items[0])->trimmed_ms = SCENE_NOW_MS - MINUTE_MS;
     assert_int_equal(scene_plan(&scene, ADAPTIVE)->topics.items[0].trims.count, 0);
-    topic->partitions.items[0].trimmed_ms = UNKNOWN;
-    topic->trim_denied = true;
+    LEARNED(&scene, &topic->partitions.items[0])->trimmed_ms = UNKNOWN;
+    LEARNED(&scene, topic)->trim_denied = true;
     scene_plan(&scene, ADAPTIVE);
     assert_contains(scene_topic(&scene, "a")->held.text, "grant Delete");
     assert_true(LIMIT(&scene, "a") >= 88 * GIB);
 
-    topic->trim_denied = false;
-    topic->partitions.items[0].marks[0] = (Mark){position->offset, 9 * GIB};
+    LEARNED(&scene, topic)->trim_denied = false;
+    LEARNED(&scene, &topic->partitions.items[0])->marks[0] = (Mark){position->offset, 9 * GIB};
     scene_plan(&scene, ADAPTIVE);
     assert_near(LIMIT(&scene, "a"), 80 * GIB);
 }
@@ -268,7 +268,7 @@ static void a_loss_names_group_partition_and_offsets(UNUSED_STATE) {
 static void originals_come_back_through_the_guard(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
     Topic *topic = add_day(&scene, "a");
-    json_object_set_new(scene.snapshot->broker_config, "log.retention.hours", json_string("1"));
+    json_object_set_new(scene.facts->broker_config, "log.retention.hours", json_string("1"));
     topic->settings[KEY_RETENTION_MS].overridden = true;
     topic->originals[KEY_RETENTION_MS] = (Original){.saved = true, .setting = {7 * DAY_MS, false}};
     topic->originals[KEY_RETENTION_BYTES] = (Original){.saved = true, .setting = {100 * MIB, true}};

@@ -1,6 +1,6 @@
 #include "tests/support/plan_asserts.h"
 
-#include "controller/model/snapshot_read.h"
+#include "controller/model/snapshot/read.h"
 #include "controller/plan/offsets/offsets.h"
 #include "tests/support/whole_json.h"
 
@@ -9,20 +9,41 @@ constexpr int64_t WEEK_MS = 7 * DAY_MS;
 
 /* Kafka's defaults: offsets last a week, and records two. The group stood still for an hour. */
 static Group *add_idle_group(Scene *scene, const char *type) {
-    json_object_set_new(scene->snapshot->broker_config, "offsets.retention.minutes",
+    json_object_set_new(scene->facts->broker_config, "offsets.retention.minutes",
                         json_string("10080"));
     scene_add_topic(scene, "orders", (TopicShape){.bytes = MIB});
     Group *group = scene_add_group(scene, "billing", "orders", 1);
     group->type = text_copy(type);
-    group->watch.positions = NEW(PositionWatch);
-    *group->watch.positions =
-        (PositionWatch){.has_epoch = true, .looks = 9, .steady_ms = SCENE_NOW_MS - HOUR_MS};
+    *LEARNED(scene, group)->positions =
+        (PositionHistory){.has_epoch = true, .looks = 9, .steady_ms = SCENE_NOW_MS - HOUR_MS};
     return group;
 }
 
+static OffsetRules rules_of(Scene *scene, const char *spec) {
+    scene_plan(scene, spec);
+    return offset_rules(scene->policy, scene->history);
+}
+
 static Keeping decide(Scene *scene, const char *spec) {
-    OffsetRules rules = offset_rules(scene_plan(scene, spec));
-    return offsets_decide(&rules, scene->snapshot->groups.items, 0);
+    OffsetRules rules = rules_of(scene, spec);
+    return offsets_decide(scene->plan, &rules, scene->history->groups.items, 0);
+}
+
+static void an_extension_is_an_action_that_a_dry_run_only_shows(UNUSED_STATE) {
+    SCENE(scene, 1, GIB);
+    Group *group = add_idle_group(&scene, "consumer");
+    const Actions *actions = &scene_plan(&scene, PLAIN)->actions;
+    assert_int_equal(actions->count, 1);
+    assert_true(actions->items->kind == ACTION_EXTEND_OFFSET && !actions->items->waits);
+    assert_string_equal(actions->items->group, "billing");
+    assert_exactly(actions->items->extension.retention_ms, 2 * WEEK_MS);
+    assert_int_equal(scene_plan(&scene, PLAIN "dryRun: true")->actions.items->waits,
+                     REASON_DRY_RUN);
+    assert_int_equal(scene_plan(&scene, RULE("dryRun: true"))->actions.items->waits,
+                     REASON_DRY_RUN);
+    assert_int_equal(scene_plan(&scene, PLAIN "consumers: {exclude: [billing]}")->actions.count, 0);
+    LEARNED(&scene, group)->positions->looks = 2;
+    assert_int_equal(scene_plan(&scene, PLAIN)->actions.items->waits, REASON_NOT_KEPT_YET);
 }
 
 static void only_a_classic_group_that_we_saw_stop_waits(UNUSED_STATE) {
@@ -40,8 +61,8 @@ static void only_a_classic_group_that_we_saw_stop_waits(UNUSED_STATE) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCENE(scene, 1, GIB);
         Group *group = add_idle_group(&scene, cases[i].type);
-        group->watch.stopped_ms = SCENE_NOW_MS - cases[i].stopped_ago_ms;
-        group->watch.positions->has_epoch = cases[i].has_epoch;
+        LEARNED(&scene, group)->stopped_ms = SCENE_NOW_MS - cases[i].stopped_ago_ms;
+        LEARNED(&scene, group)->positions->has_epoch = cases[i].has_epoch;
         assert_int_equal(decide(&scene, PLAIN).action, cases[i].action);
     }
 }
@@ -49,12 +70,12 @@ static void only_a_classic_group_that_we_saw_stop_waits(UNUSED_STATE) {
 static void a_position_that_may_be_moving_is_left_alone(UNUSED_STATE) {
     SCENE(scene, 1, GIB);
     Group *group = add_idle_group(&scene, "classic");
-    group->watch.never_joined = true;
-    group->watch.positions->looks = 2;
+    group->never_joined = true;
+    LEARNED(&scene, group)->positions->looks = 2;
     assert_int_equal(decide(&scene, PLAIN).action, KEEP_LATER);
     assert_condition(&scene, "OffsetsSafe", STATUS_UNKNOWN, "NotKeptYet");
-    group->watch.positions->looks = 3;
-    group->watch.positions->committed_ms = SCENE_NOW_MS - HOUR_MS;
+    LEARNED(&scene, group)->positions->looks = 3;
+    LEARNED(&scene, group)->positions->committed_ms = SCENE_NOW_MS - HOUR_MS;
     assert_int_equal(decide(&scene, PLAIN).action, KEEP_LATER);
     assert_condition(&scene, "OffsetsSafe", STATUS_TRUE, "Extended");
     group->members = 1;
@@ -64,13 +85,14 @@ static void a_position_that_may_be_moving_is_left_alone(UNUSED_STATE) {
 static void an_extension_covers_the_records_and_shortens_nothing(UNUSED_STATE) {
     SCENE(scene, 1, GIB);
     Group *group = add_idle_group(&scene, "consumer");
-    Topic *topic = scene.snapshot->topics.items;
+    Topic *topic = scene.facts->topics.items;
     assert_exactly(decide(&scene, PLAIN).retention_ms, 2 * WEEK_MS);
     assert_exactly(decide(&scene, RULE("retention: 30d")).retention_ms, 37 * DAY_MS);
     assert_exactly(decide(&scene, RULE("retention: 1h")).retention_ms, 2 * WEEK_MS);
-    scene.snapshot->offsets.longest_retention_ms = 3 * WEEK_MS;
+    scene.facts->longest_offset_retention_ms = 3 * WEEK_MS;
     assert_exactly(decide(&scene, PLAIN).retention_ms, 3 * WEEK_MS);
-    group->watch.positions->kept = (Kept){DAY_MS, SCENE_NOW_MS + 4 * WEEK_MS, .extended = true};
+    LEARNED(&scene, group)->positions->kept =
+        (Kept){DAY_MS, SCENE_NOW_MS + 4 * WEEK_MS, .extended = true};
     assert_exactly(decide(&scene, PLAIN).retention_ms, 4 * WEEK_MS);
     topic->settings[KEY_RETENTION_MS].value = INT64_MAX; /* spared from the wildcard */
     assert_exactly(decide(&scene, PLAIN).retention_ms, LONGEST_DURATION_MS);
@@ -79,18 +101,18 @@ static void an_extension_covers_the_records_and_shortens_nothing(UNUSED_STATE) {
 
 static void true_needs_something_that_protects(UNUSED_STATE) {
     SCENE(scene, 1, GIB);
-    Kept *kept = &add_idle_group(&scene, "consumer")->watch.positions->kept;
-    OffsetFacts *facts = &scene.snapshot->offsets;
+    Kept *kept = &LEARNED(&scene, add_idle_group(&scene, "consumer"))->positions->kept;
+    ExtensionSupport *support = &scene.history->support;
     *kept = (Kept){2 * WEEK_MS, SCENE_NOW_MS + WEEK_MS, .extended = true};
     assert_int_equal(decide(&scene, PLAIN).action, KEEP_DONE);
     assert_condition(&scene, "OffsetsSafe", STATUS_UNKNOWN, "Verifying");
-    facts->support = SUPPORT_IGNORED;
+    support->verdict = SUPPORT_IGNORED;
     decide(&scene, PLAIN);
     assert_condition(&scene, "OffsetsSafe", STATUS_UNKNOWN, "NotKeptYet");
     kept->in_ledger = true;
     decide(&scene, PLAIN);
     assert_condition(&scene, "OffsetsSafe", STATUS_TRUE, "KeptInLedgers");
-    json_object_set_new(scene.snapshot->broker_config, "offsets.retention.minutes",
+    json_object_set_new(scene.facts->broker_config, "offsets.retention.minutes",
                         json_string("120"));
     decide(&scene, PLAIN "interval: 1h");
     assert_condition(&scene, "OffsetsSafe", STATUS_FALSE, "IntervalTooLong");
@@ -99,13 +121,13 @@ static void true_needs_something_that_protects(UNUSED_STATE) {
 static void only_what_the_broker_could_have_dropped_goes_back(UNUSED_STATE) {
     SCENE(scene, 1, GIB);
     add_idle_group(&scene, "classic");
-    scene.snapshot->offsets.support = SUPPORT_IGNORED;
-    OffsetRules rules = offset_rules(scene_plan(&scene, PLAIN));
+    scene.history->support.verdict = SUPPORT_IGNORED;
+    OffsetRules rules = rules_of(&scene, PLAIN);
     Kept kept = {WEEK_MS, SCENE_NOW_MS + DAY_MS, SCENE_NOW_MS - HOUR_MS, true, true};
     assert_true(offsets_should_restore(&rules, &kept));
-    scene.snapshot->offsets.support = SUPPORT_HOLDS;
+    scene.history->support.verdict = SUPPORT_HOLDS;
     assert_false(offsets_should_restore(&rules, &kept));
-    scene.snapshot->offsets.support = SUPPORT_IGNORED;
+    scene.history->support.verdict = SUPPORT_IGNORED;
     kept.due_ms = SCENE_NOW_MS + DAY_MS;
     assert_false(offsets_should_restore(&rules, &kept));
     kept.due_ms = 0;
@@ -116,33 +138,34 @@ static void only_what_the_broker_could_have_dropped_goes_back(UNUSED_STATE) {
 static void a_probe_proves_nothing_once_it_would_have_expired_anyway(UNUSED_STATE) {
     SCENE(scene, 1, GIB);
     add_idle_group(&scene, "classic");
-    OffsetRules rules = offset_rules(scene_plan(&scene, PLAIN));
-    OffsetFacts *facts = &scene.snapshot->offsets;
-    *facts = (OffsetFacts){SUPPORT_TESTING, .tested_ms = SCENE_NOW_MS - 11 * MINUTE_MS};
+    OffsetRules rules = rules_of(&scene, PLAIN);
+    ExtensionSupport *support = &scene.history->support;
+    *support = (ExtensionSupport){SUPPORT_TESTING, .tested_ms = SCENE_NOW_MS - 11 * MINUTE_MS};
     assert_int_equal(offsets_judge_probe(&rules, true), SUPPORT_TESTING);
     assert_int_equal(offsets_judge_probe(&rules, false), SUPPORT_HOLDS);
-    facts->tested_ms = SCENE_NOW_MS - HOUR_MS;
+    support->tested_ms = SCENE_NOW_MS - HOUR_MS;
     assert_int_equal(offsets_judge_probe(&rules, true), SUPPORT_IGNORED);
-    facts->tested_ms = SCENE_NOW_MS - WEEK_MS;
+    support->tested_ms = SCENE_NOW_MS - WEEK_MS;
     assert_int_equal(offsets_judge_probe(&rules, false), SUPPORT_UNTESTED);
 }
 
 static void a_snapshot_file_keeps_what_is_remembered(UNUSED_STATE) {
     SCENE(scene, 1, GIB);
     Group *group = add_idle_group(&scene, "classic");
-    group->watch.stopped_ms = 5;
-    group->watch.positions->kept = (Kept){1, 2, 3, true, true};
-    scene.snapshot->offsets.support = SUPPORT_HOLDS;
-    AUTO_JSON *json = snapshot_to_json(scene.snapshot);
-    AUTO(Snapshot) *back = memory_check(snapshot_from_json(json, nullptr));
-    AUTO_JSON *again = snapshot_to_json(back);
+    LEARNED(&scene, group)->stopped_ms = 5;
+    LEARNED(&scene, group)->positions->kept = (Kept){1, 2, 3, true, true};
+    scene.history->support.verdict = SUPPORT_HOLDS;
+    AUTO_JSON *json = snapshot_to_json(scene.history);
+    SNAPSHOT_FROM(back, json);
+    AUTO_JSON *again = snapshot_to_json(back.history);
     assert_true(json_equal(json, again));
-    assert_int_equal(back->offsets.support, SUPPORT_HOLDS);
-    assert_int_equal(back->groups.items->watch.positions->kept.due_ms, 3);
+    assert_int_equal(back.history->support.verdict, SUPPORT_HOLDS);
+    assert_int_equal(back.history->groups.items->positions->kept.due_ms, 3);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_extension_is_an_action_that_a_dry_run_only_shows),
         cmocka_unit_test(only_a_classic_group_that_we_saw_stop_waits),
         cmocka_unit_test(a_position_that_may_be_moving_is_left_alone),
         cmocka_unit_test(an_extension_covers_the_records_and_shortens_nothing),

@@ -1,5 +1,5 @@
 /* What a wildcard takes, and the settings that must be valid together. */
-#include "controller/model/snapshot_read.h"
+#include "controller/model/snapshot/read.h"
 #include "tests/support/plan_asserts.h"
 #include "tests/support/whole_json.h"
 
@@ -42,13 +42,13 @@ static void a_long_limit_spares_a_topic_only_if_it_is_the_topics_own(UNUSED_STAT
 static void segments_hold_a_fetch_that_is_unknown_or_has_grown(UNUSED_STATE) {
     SCENE(scene, 1, 200 * MIB);
     Topic *topic = scene_add_topic(&scene, "a", (TopicShape){0});
-    scene.snapshot->broker_config_error = text_copy("denied");
+    scene.facts->broker_config_error = text_copy("denied");
     scene_plan(&scene, ADAPTIVE);
     assert_exactly(scene_value(&scene, "a", KEY_SEGMENT_BYTES), 55 * MIB);
 
-    json_object_set_new(scene.snapshot->broker_config, "replica.fetch.max.bytes",
+    json_object_set_new(scene.facts->broker_config, "replica.fetch.max.bytes",
                         json_integer(10 * MIB));
-    scene.snapshot->volumes.items->claim_bytes = UNKNOWN;
+    scene.facts->volumes.items->claim_bytes = UNKNOWN;
     topic->settings[KEY_SEGMENT_BYTES] = (Setting){4 * MIB, true};
     topic->originals[KEY_SEGMENT_BYTES] = (Original){true, {GIB, false}, false};
     assert_false(scene_plan(&scene, ADAPTIVE)->topics.items->sized);
@@ -79,9 +79,8 @@ static void an_original_that_is_no_longer_valid_waits(UNUSED_STATE) {
 
 static void a_default_is_not_set_below_the_local_one(UNUSED_STATE) {
     SCENE(scene, 1, GIB);
-    json_object_set_new(scene.snapshot->broker_config, "log.local.retention.ms",
-                        json_integer(DAY_MS));
-    scene.snapshot->defaults = json_pack("{s:{}}", "log.retention.ms");
+    json_object_set_new(scene.facts->broker_config, "log.local.retention.ms", json_integer(DAY_MS));
+    scene.facts->defaults = json_pack("{s:{}}", "log.retention.ms");
     const Plan *plan = scene_plan(&scene, "brokerDefaults: {retention: 1h}");
     assert_contains(plan->defaults.items->held.text, "log.local.retention.ms");
     plan = scene_plan(&scene, "brokerDefaults: {retention: 1d}");
@@ -97,11 +96,13 @@ static void tiering_that_only_writes_or_only_reads_is_not_sized(UNUSED_STATE) {
         Topic *topic = scene_add_topic(&scene, "a", (TopicShape){.bytes = 90 * GIB});
         topic_set_config(topic, cases[i][1], cases[i][2], true);
         topic_set_config(topic, cases[i][0], "true", true);
-        topic->traits.least_segment_bytes = 16 * MIB;
-        AUTO_JSON *json = snapshot_to_json(scene.snapshot);
-        snapshot_free(scene.snapshot);
-        scene.snapshot = snapshot_from_json(json, nullptr);
-        assert_int_equal(scene.snapshot->topics.items->traits.least_segment_bytes, 16 * MIB);
+        LEARNED(&scene, topic)->least_segment_bytes = 16 * MIB;
+        AUTO_JSON *json = snapshot_to_json(scene.history);
+        Snapshot snapshot = {scene.facts, scene.history};
+        snapshot_clear(&snapshot);
+        assert_true(snapshot_from_json(json, &snapshot, nullptr));
+        scene = (Scene){snapshot.facts, .history = snapshot.history};
+        assert_int_equal(scene.history->topics.items->least_segment_bytes, 16 * MIB);
         scene_plan(&scene, ADAPTIVE);
         assert_untouched(&scene, "a");
         assert_held(&scene, "a", "TieringIncomplete");

@@ -54,10 +54,10 @@ static void what_is_not_sized_comes_off_the_budget(UNUSED_STATE) {
     assert_untouched(&scene, "state");
 
     /* Other files, and logs that we may not see. */
-    scene.snapshot->volumes.items[0].usable_bytes = 45 * GIB;
-    scene.snapshot->volumes.items[0].hidden_bytes = 5 * GIB;
+    scene.facts->volumes.items[0].usable_bytes = 45 * GIB;
+    scene.facts->volumes.items[0].hidden_bytes = 5 * GIB;
     assert_exactly(scene_plan(&scene, ADAPTIVE)->volumes.items[0].budget_bytes, 25 * GIB);
-    scene.snapshot->volumes.items[0].other_bytes = 40 * GIB;
+    scene.history->volumes.items[0].other_bytes = 40 * GIB;
     scene_plan(&scene, ADAPTIVE);
     assert_untouched(&scene, "a");
     assert_condition(&scene, "DiskSafe", STATUS_FALSE, "NothingFits");
@@ -77,11 +77,10 @@ static void each_volume_is_sized_by_its_own_replicas(UNUSED_STATE) {
 static void capacity_is_the_smaller_of_claim_and_report(UNUSED_STATE) {
     SCENE(scene, 1, 200 * GIB);
     scene_add_topic(&scene, "a", (TopicShape){0});
-    scene.snapshot->volumes.items[0].total_bytes = 100 * GIB;
+    scene.facts->volumes.items[0].total_bytes = 100 * GIB;
     scene_plan(&scene, EVEN);
     assert_exactly(LIMIT(&scene, "a"), 80 * GIB);
-    scene.snapshot->volumes.items[0].total_bytes = scene.snapshot->volumes.items[0].claim_bytes =
-        UNKNOWN;
+    scene.facts->volumes.items[0].total_bytes = scene.facts->volumes.items[0].claim_bytes = UNKNOWN;
     scene_plan(&scene, EVEN);
     assert_held(&scene, "a", "CapacityUnknown");
     assert_condition(&scene, "DiskSafe", STATUS_UNKNOWN, "CapacityUnknown");
@@ -89,11 +88,11 @@ static void capacity_is_the_smaller_of_claim_and_report(UNUSED_STATE) {
 
 static void a_replica_that_is_down_counts_as_its_live_copy(UNUSED_STATE) {
     SCENE(scene, 3, 100 * GIB);
-    scene.snapshot->volumes.items[2].claim_bytes = 50 * GIB;
+    scene.facts->volumes.items[2].claim_bytes = 50 * GIB;
     scene_add_topic(&scene, "a", (TopicShape){.replicas = 3});
     Topic *other = scene_add_topic(&scene, "other", (TopicShape){.replicas = 3, .bytes = 10 * GIB});
     for (size_t i = 1; i < 3; i++) {
-        scene.snapshot->volumes.items[i].offline = true;
+        scene.facts->volumes.items[i].offline = true;
         other->partitions.items[0].replicas.items[i].bytes = UNKNOWN;
     }
     scene_plan(&scene, ADAPTIVE "excludeTopics: [other]");
@@ -141,7 +140,7 @@ static void the_example_in_the_manual_is_right(UNUSED_STATE) {
     scene_add_topic(&scene, "orders",
                     (TopicShape){.partitions = 2, .bytes = 21 * GIB / 2, .age_ms = 3 * DAY_MS});
     scene_add_topic(&scene, "state", (TopicShape){.bytes = 10 * GIB})->traits.compacted = true;
-    vec_foreach (topic, &scene.snapshot->topics)
+    vec_foreach (topic, &scene.facts->topics)
         topic->settings[KEY_SEGMENT_BYTES].value = 512 * MIB;
     const Plan *plan = scene_plan(&scene, ADAPTIVE);
     assert_near(LIMIT(&scene, "clicks"), 28 * GIB);
@@ -163,9 +162,10 @@ static void one_hot_partition_is_not_cut_while_there_is_room(UNUSED_STATE) {
 static void lying_timestamps_win_little(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
     scene_add_topic(&scene, "honest", (TopicShape){.bytes = 70 * GIB, .age_ms = DAY_MS});
-    scene_add_topic(&scene, "liar", (TopicShape){.bytes = 70 * GIB, .age_ms = DAY_MS})
-        ->partitions.items[0]
-        .oldest_ms = SCENE_NOW_MS - 1;
+    LEARNED(&scene,
+            scene_add_topic(&scene, "liar", (TopicShape){.bytes = 70 * GIB, .age_ms = DAY_MS})
+                ->partitions.items)
+        ->oldest_ms = SCENE_NOW_MS - 1;
     scene_plan(&scene, ADAPTIVE);
     assert_true(LIMIT(&scene, "honest") >= 26 * GIB);
 }
@@ -188,7 +188,8 @@ static void a_tiered_topic_is_sized_locally_and_never_trimmed(UNUSED_STATE) {
 static void a_topic_whose_limit_cannot_be_set_counts_as_not_sized(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
     scene_add_topic(&scene, "a", (TopicShape){0});
-    scene_add_topic(&scene, "refuses", (TopicShape){.bytes = 60 * GIB})->write_failed = true;
+    LEARNED(&scene, scene_add_topic(&scene, "refuses", (TopicShape){.bytes = 60 * GIB}))
+        ->write_failed = true;
     scene_plan(&scene, EVEN);
     assert_exactly(LIMIT(&scene, "a"), 20 * GIB);
     assert_exactly(LIMIT(&scene, "refuses"), 40 * GIB);
@@ -198,7 +199,7 @@ static void a_topic_whose_limit_cannot_be_set_counts_as_not_sized(UNUSED_STATE) 
 static void without_sizes_even_works_and_adaptive_holds(UNUSED_STATE) {
     SCENE(scene, 1, 100 * GIB);
     scene_add_topic(&scene, "a", (TopicShape){.bytes = UNKNOWN});
-    scene.snapshot->sizes_error = text_copy("grant Describe on the Cluster");
+    scene.facts->sizes_error = text_copy("grant Describe on the Cluster");
     scene_plan(&scene, EVEN);
     assert_exactly(LIMIT(&scene, "a"), 80 * GIB);
     scene_plan(&scene, ADAPTIVE);
@@ -230,7 +231,7 @@ static void an_unsized_topic_that_fills_the_disk_is_named_in_time(UNUSED_STATE) 
 static Scene random_idle_cluster(Random *random) {
     int volumes = (int)random_between(random, 1, 5);
     Scene scene = scene_new(volumes, 0);
-    vec_foreach (volume, &scene.snapshot->volumes)
+    vec_foreach (volume, &scene.facts->volumes)
         volume->claim_bytes = random_between(random, GIB, 2000 * GIB);
     for (int64_t i = 0, topics = random_between(random, 1, 20); i < topics; i++) {
         AUTO_FREE char *name = text_format("t%02d", (int)i);
@@ -246,7 +247,7 @@ static Scene random_idle_cluster(Random *random) {
 static void on_any_idle_cluster_the_strategies_agree_and_then_rest(UNUSED_STATE) {
     for (uint64_t first = random_seed(), seed = first; seed < first + 200; seed++) {
         SCOPED(scene_clear) Scene scene = random_idle_cluster(&(Random){seed});
-        AUTO_FREE int64_t *even = NEW_ARRAY(int64_t, scene.snapshot->topics.count);
+        AUTO_FREE int64_t *even = NEW_ARRAY(int64_t, scene.facts->topics.count);
         const Plan *plan =
             scene_plan(&scene, EVEN "topics: [{match: ['*1'], weight: 3}, {match: ['*']}]");
         for (size_t i = 0; i < plan->topics.count; i++)
@@ -256,7 +257,7 @@ static void on_any_idle_cluster_the_strategies_agree_and_then_rest(UNUSED_STATE)
             assert_between(topic_plan_value(&plan->topics.items[i], KEY_RETENTION_BYTES), even[i],
                            (double)even[i] * 1.0001);
             for (int key = 0; key < WRITTEN_KEY_COUNT; key++)
-                scene.snapshot->topics.items[i].settings[key].value =
+                scene.facts->topics.items[i].settings[key].value =
                     topic_plan_value(&plan->topics.items[i], key);
         }
         vec_foreach (volume, &plan->volumes)

@@ -5,7 +5,7 @@
 #include "common/file.h"
 #include "common/yaml.h"
 #include "controller/model/policy/file.h"
-#include "controller/model/snapshot_read.h"
+#include "controller/model/snapshot/read.h"
 #include "controller/plan/planner.h"
 #include "tests/support/policy.h"
 #include "tests/support/whole_json.h"
@@ -37,28 +37,26 @@ static void assert_kept(const json_t *stored, const json_t *now, const char *nam
         fail_msg("%s was lost or changed", name);
 }
 
-static json_t *plan_of(const Snapshot *snapshot) {
+static json_t *plan_of(const History *history) {
     AUTO(Policy) *policy = policy_from_spec(SPEC);
-    AUTO(Plan) *plan = plan_make(policy, snapshot);
+    AUTO(Plan) *plan = plan_make(policy, history);
     return plan_to_json(plan);
 }
 
 /* Returns its plan. */
 static json_t *assert_snapshot_is_read_whole(const char *path) {
     AUTO_JSON *stored = json_load_file(path, 0, nullptr);
-    AUTO(Snapshot) *first = snapshot_from_json(stored, nullptr);
-    assert_non_null(first);
-    AUTO_JSON *written = snapshot_to_json(first);
+    SNAPSHOT_FROM(first, stored);
+    AUTO_JSON *written = snapshot_to_json(first.history);
     assert_kept(stored, written, path);
 
     AUTO_FREE char *text = json_print_indented(written);
     AUTO_JSON *parsed = json_parse(text, strlen(text), nullptr);
-    AUTO(Snapshot) *second = snapshot_from_json(parsed, nullptr);
-    assert_non_null(second);
-    AUTO_JSON *rewritten = snapshot_to_json(second);
+    SNAPSHOT_FROM(second, parsed);
+    AUTO_JSON *rewritten = snapshot_to_json(second.history);
     assert_true(json_equal(written, rewritten));
-    AUTO_JSON *plan = plan_of(first);
-    AUTO_JSON *second_plan = plan_of(second);
+    AUTO_JSON *plan = plan_of(first.history);
+    AUTO_JSON *second_plan = plan_of(second.history);
     assert_true(json_equal(plan, second_plan));
     return TAKE(plan);
 }

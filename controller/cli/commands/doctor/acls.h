@@ -4,7 +4,7 @@
 #include "controller/kafka/client/rights.h"
 #include "controller/model/policy/policy.h"
 
-typedef enum { ON_CLUSTER, ON_ALL_TOPICS, ON_MANAGED_TOPICS, ON_GROUPS } AclScope;
+typedef enum : uint8_t { ON_CLUSTER, ON_ALL_TOPICS, ON_MANAGED_TOPICS, ON_GROUPS } AclScope;
 
 typedef struct {
     AclScope scope;

@@ -3,7 +3,7 @@
 
 #include "controller/cli/commands/target.h"
 
-typedef enum { VERDICT_OK, VERDICT_SKIPPED, VERDICT_WARNING, VERDICT_FAILED } Verdict;
+typedef enum : uint8_t { VERDICT_OK, VERDICT_SKIPPED, VERDICT_WARNING, VERDICT_FAILED } Verdict;
 
 typedef struct {
     const Call *call;

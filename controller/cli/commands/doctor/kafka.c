@@ -5,6 +5,7 @@
 #include "controller/kafka/client/groups.h"
 #include "controller/kafka/client/log_dirs.h"
 #include "controller/observe/claims.h"
+#include "controller/observe/observe.h"
 #include "controller/plan/sizing/volumes.h"
 
 constexpr int MOST_NAMES = 3;
@@ -13,7 +14,7 @@ typedef struct {
     KafkaMetadata metadata;
     KafkaLogDirs log_dirs;
     KafkaGroupList groups;
-    KafkaCoordinatorCheck roll;
+    KafkaCoordinatorCheck check;
     KafkaGroupsRights group_rights;
 } Answers;
 
@@ -22,7 +23,7 @@ static void answers_clear(Answers *answers) {
     kafka_log_dirs_clear(&answers->log_dirs);
     kafka_groups_rights_clear(&answers->group_rights);
     kafka_group_list_clear(&answers->groups);
-    kafka_coordinator_check_clear(&answers->roll);
+    kafka_coordinator_check_clear(&answers->check);
 }
 
 static bool ask(Doctor *doctor, Answers *answers, Error *error) {
@@ -31,7 +32,7 @@ static bool ask(Doctor *doctor, Answers *answers, Error *error) {
         !kafka_log_dirs(kafka, &answers->log_dirs, doctor_deadline(doctor), error) ||
         !kafka_list_groups(kafka, &answers->groups, doctor_deadline(doctor), error))
         return false;
-    kafka_coordinator_check_start(kafka, &answers->metadata, &answers->roll,
+    kafka_coordinator_check_start(kafka, &answers->metadata, &answers->check,
                                   doctor_deadline(doctor));
     vec_foreach (group, &answers->groups.groups)
         if (policy_protects_group(doctor->target.policy, group->name))
@@ -93,7 +94,7 @@ static Tally tally_up(const Policy *policy, const Answers *answers, const Acl *a
             count(&tally, group->group,
                   group->error.kind == ERROR_DENIED ? KAFKA_ACCESS_DENIED
                                                     : kafka_access(group->rights, acl->operation));
-        if (acl->operation == KAFKA_MAY_DESCRIBE && answers->roll.error.kind == ERROR_DENIED)
+        if (acl->operation == KAFKA_MAY_DESCRIBE && answers->check.error.kind == ERROR_DENIED)
             count(&tally, "*", KAFKA_ACCESS_DENIED);
     } else {
         vec_foreach (topic, &answers->metadata.topics)
@@ -162,17 +163,17 @@ static void check_volume(Doctor *doctor, const Volume *volume) {
                     is_budget ? QUANTITY_TEXT(volume->total_bytes) : "");
 }
 
-static void check_claims(Doctor *doctor, const Answers *answers, const Snapshot *snapshot) {
+static void check_claims(Doctor *doctor, const Answers *answers, const Facts *facts) {
     const Target *target = &doctor->target;
     SCOPED(claims_clear) Claims claims = {0};
-    /* The snapshot has just listed them, and reported any failure. */
+    /* The pass has just listed them, and reported any failure. */
     (void)claims_list(target->policy, target->k8s, target->ns, doctor_deadline(doctor), &claims,
                       nullptr);
     claims_find_brokers(&claims, &answers->metadata, target->ns);
     vec_foreach (claim, &claims) {
         bool has_broker = false;
         bool is_paired = false;
-        vec_foreach (volume, &snapshot->volumes) {
+        vec_foreach (volume, &facts->volumes) {
             if (volume->broker != claim->broker)
                 continue;
             has_broker = true;
@@ -189,24 +190,24 @@ static void check_claims(Doctor *doctor, const Answers *answers, const Snapshot 
 static void check_storage(Doctor *doctor, const Answers *answers) {
     const Target *target = &doctor->target;
     Observer observer = {target->policy, target->kafka, target->k8s, target->ns,
-                         doctor_deadline(doctor)};
+                         .deadline = doctor_deadline(doctor)};
     AUTO_ERROR(error);
-    AUTO(Snapshot) *snapshot = observe_cluster(&observer, nullptr, &error);
-    if (!snapshot) {
+    AUTO(Facts) *facts = observe_cluster(&observer, nullptr, &(ReasonCode){}, &error);
+    if (!facts) {
         doctor_note(doctor, "Volume", VERDICT_FAILED,
                     "`init` prints a selector for the claims of the usual installers", "%s",
                     error.message);
         return;
     }
-    if (snapshot->sizes_error)
+    if (facts->sizes_error)
         doctor_note(doctor, "Sizes",
                     target->policy->storage.strategy == STRATEGY_EVEN ? VERDICT_WARNING
                                                                       : VERDICT_FAILED,
                     "grant Describe on the cluster; only the strategy Even works without sizes",
-                    "%s", snapshot->sizes_error);
-    vec_foreach (volume, &snapshot->volumes)
+                    "%s", facts->sizes_error);
+    vec_foreach (volume, &facts->volumes)
         check_volume(doctor, volume);
-    check_claims(doctor, answers, snapshot);
+    check_claims(doctor, answers, facts);
 }
 
 void doctor_check_kafka(Doctor *doctor) {

@@ -1,5 +1,6 @@
 #include "controller/cli/commands/doctor/doctor.h"
 #include "controller/cli/screens/view.h"
+#include "controller/model/status.h"
 #include "controller/state/ledger/store.h"
 #include "k8s/objects.h"
 
@@ -31,20 +32,20 @@ static void check_policy(Doctor *doctor) {
     json_foreach (policy, json_at(list, "items"))
         if (text_equal(WORDS(policy, "metadata", "name"), target->policy->name))
             applied = policy;
-    const json_t *ready = view_find(json_at(applied, "status", "conditions"), "type", "Ready");
+    SCOPED(status_clear) Status status = status_of(applied);
+    const Condition *ready = conditions_find(&status.conditions, CONDITION_READY);
     if (!applied)
         doctor_note(doctor, "Controller", VERDICT_SKIPPED, nullptr,
                     "the policy is not applied yet");
-    else if (FIGURE(applied, "status", "observedGeneration") !=
-             FIGURE(applied, "metadata", "generation"))
+    else if (!ready ||
+             status.generation != json_integer_or(json_at(applied, "metadata", "generation"), 0))
         doctor_note(doctor, "Controller", VERDICT_WARNING,
                     "see that a controller runs and watches this namespace",
                     "none has reported on the policy as it is now");
     else
         doctor_note(doctor, "Controller",
-                    text_equal(WORDS(ready, "status"), "True") ? VERDICT_OK : VERDICT_WARNING,
-                    nullptr, "it last reported %s (%s)", WORDS(ready, "reason"),
-                    WORDS(ready, "message"));
+                    ready->status == STATUS_TRUE ? VERDICT_OK : VERDICT_WARNING, nullptr,
+                    "it last reported %s (%s)", reason_name(ready->reason) ?: "", ready->message);
 }
 
 /* The API server answers a review, and stores nothing. Takes `attributes`. */
@@ -66,7 +67,7 @@ static bool is_allowed(Reviewer *reviewer, json_t *attributes) {
                           .body = review};
     AUTO_JSON *answer = k8s_request_json(reviewer->doctor->target.k8s, &request,
                                          doctor_deadline(reviewer->doctor), &reviewer->failure);
-    return IS_SET(answer, "status", "allowed");
+    return json_is_true(json_at(answer, "status", "allowed"));
 }
 
 /* `resource` may end in "/subresource". `name` may be null. */
