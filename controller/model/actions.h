@@ -53,9 +53,8 @@ typedef struct {
     ResultState state;
     /* A topic's keys that the broker refused. If there are any, the others were taken. */
     bool refused[WRITTEN_KEY_COUNT];
-    bool repeats; /* the group's last failure */
-    int64_t
-        value; /* the least segment.bytes that is taken, the offset restored, or the retention */
+    bool repeats;    /* the group's last failure */
+    int64_t value;   /* the least segment.bytes taken, the offset restored, or the retention */
     int64_t time_ms; /* on the wall clock, when it was over */
     Error error;
 } Result;

@@ -11,6 +11,5 @@ typedef struct {
     K8sClient *k8s; /* may be null if the policy has no claims */
     const char *ns;
     Deadline deadline;
-    bool
-        thorough; /* for a plan that people read, and a snapshot that other policies are tried on */
+    bool thorough; /* for a plan that people read, or a snapshot to try other policies on */
 } Observer;

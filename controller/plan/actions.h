@@ -9,7 +9,7 @@ void actions_list(Plan *plan);
 void actions_take_results(Plan *plan, const Results *results);
 
 /* Our keys as the topic's KafkaTopic is to have them, with these changes. The caller owns it. */
-json_t *kafka_topic_wanted_config(const TopicPlan *topic);
+json_t *kafka_topic_wanted_config(const TopicPlan *plan);
 /* Whether it has others. With no change planned, that is when it still holds one that Strimzi has
  * not carried out, and which the guard no longer vouches for. */
 bool kafka_topic_is_stale(const TopicPlan *topic);

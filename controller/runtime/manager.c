@@ -43,7 +43,7 @@ static bool is_active(const Manager *manager) {
 
 static const char *uid_of(const json_t *policy) {
     const char *uid = json_text_at(policy, "metadata", "uid");
-    return uid ? uid : "";
+    return uid ?: "";
 }
 
 static bool is_live(const json_t *policy) {
@@ -168,9 +168,8 @@ static void start_watch(Manager *manager, const char *ns) {
                                .changed = on_policy,
                                .listed = on_listed,
                                .context = manager};
-    if (!map_get(&manager->watches, ns ? ns : ""))
-        map_put(&manager->watches, ns ? ns : "",
-                k8s_watch_start(manager->options->config, &options));
+    if (!map_get(&manager->watches, ns ?: ""))
+        map_put(&manager->watches, ns ?: "", k8s_watch_start(manager->options->config, &options));
 }
 
 static void start(Manager *manager) {

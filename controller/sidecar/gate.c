@@ -30,8 +30,7 @@ static bool check_open(StartGate *gate) {
     return gate->open;
 }
 
-static void serve_health(void *context, HttpResponse *response) {
-    (void)context;
+static void serve_health(void *, HttpResponse *response) {
     buffer_printf(&response->body, "ok\n");
 }
 

@@ -14,6 +14,7 @@ from labkit.lab import Lab
 LONG_FILES = {
     "at_the_limits",
     "demo",
+    "harness_disks",
     "harness_special",
     "large_cluster",
     "limit_edges",
@@ -54,10 +55,7 @@ def kube(control_plane):
 
 @pytest.fixture(scope="session")
 def shared_kafka(lab):
-    """It has Kafka's own topics from the start, so that no test depends on which ran before it."""
-    cluster = lab.kafka()
-    cluster.create_internal_topics()
-    return cluster
+    return lab.kafka()
 
 
 @pytest.fixture(scope="module")
@@ -72,9 +70,11 @@ def module_kafka(request, lab):
 
 
 @pytest.fixture
-def kafka(module_kafka):
+def kafka(request, module_kafka):
     """An empty cluster: one broker, or what the module asks for, as in KAFKA = {"brokers": 3}."""
     module_kafka.reset()
+    if not hasattr(request.module, "KAFKA"):
+        module_kafka.level_internal_topics()
     yield module_kafka
     module_kafka.disconnect()
     module_kafka.assert_no_disk_filled()

@@ -28,7 +28,7 @@ static bool run(Call *call, Error *error) {
         .watch_silence_ms = call_duration_ms(call, "watch-silence"),
         .lag_metrics = call_bool(call, "lag-metrics"),
         .elect = call_bool(call, "leader-elect"),
-        .lease_ns = lease_ns ? lease_ns : k8s_config_namespace(config),
+        .lease_ns = lease_ns ?: k8s_config_namespace(config),
         .lease_name = call_text(call, "lease-name"),
         .lease_timing = {.duration_ms = call_duration_ms(call, "lease-duration"),
                          .renew_ms = call_duration_ms(call, "lease-renew-deadline"),

@@ -165,12 +165,10 @@ static bool run_export(Call *call, Error *error) {
 
 static bool forget_topics(const Selection *selection, Ledger *ledger, const Strings *topics,
                           Error *error) {
-    size_t kept = 0, count = ledger->positions.count;
-    vec_foreach (position, &ledger->positions)
-        if (!strings_contain(topics, position->topic))
-            ledger->positions.items[kept++] = *position;
-    ledger->positions.count = kept;
-    return kept == count || ledger_save(&selection->open.store, ledger, selection->deadline, error);
+    size_t count = ledger->positions.count;
+    vec_keep(position, &ledger->positions, !strings_contain(topics, position->topic));
+    return ledger->positions.count == count ||
+           ledger_save(&selection->open.store, ledger, selection->deadline, error);
 }
 
 static bool run_forget(Call *call, Error *error) {

@@ -11,10 +11,7 @@ static bool is_surely_unknown(const json_t *policy, const char *topic) {
     int64_t count = 0;
     json_foreach_member (state, number, json_at(policy, "status", "counts"))
         count += json_integer_or(number, 0);
-    json_foreach (entry, listed)
-        if (text_equal(json_text_at(entry, "name"), topic))
-            return false;
-    return count && count == (int64_t)json_array_size(listed);
+    return !json_find(listed, "name", topic) && count && count == (int64_t)json_array_size(listed);
 }
 
 static void show(const Terminal *terminal, const char *policy, const char *topic, const char *end) {

@@ -4,8 +4,7 @@
 #include "controller/cli/options/shared_options.h"
 #include "controller/cli/screens/output.h"
 
-static bool run(Call *call, Error *error) {
-    (void)error;
+static bool run(Call *call, Error *) {
     AUTO_JSON *versions = json_pack("{s:s, s:s}", "version", KAFKA_RETENTION_VERSION, "librdkafka",
                                     rd_kafka_version_str());
     if (output_is_structured(call))

@@ -24,7 +24,7 @@ static bool refuse_flag(const Call *call, const char *flag, Error *error) {
 static bool take_value(Scanner *scanner, OptionValue *value, const char *attached, Error *error) {
     const Option *option = value->option;
     if (attached || option->type == OPTION_BOOL)
-        strings_add(&value->values, attached ? attached : "true");
+        strings_add(&value->values, attached ?: "true");
     else if (!*scanner->next)
         scanner->pending = option;
     else if (text_starts_with(*scanner->next, "--"))

@@ -53,7 +53,7 @@ static const char zsh_script[] =
 
 static void offer(const char *start, const char *word, const char *description) {
     if (text_starts_with(word, start))
-        printf("%s%s%s\n", word, description ? "\t" : "", description ? description : "");
+        printf("%s%s%s\n", word, description ? "\t" : "", description ?: "");
 }
 
 static void offer_choices(const char *start, const char *const *choices) {
@@ -111,8 +111,7 @@ void completion_print(const Command *const *commands, const char *const *words) 
     printf(":%d\n", offer_words(commands, words) ? 0 : 4);
 }
 
-static bool run(Call *call, Error *error) {
-    (void)error;
+static bool run(Call *call, Error *) {
     printf("%s", text_equal(call_operand(call, 0), "bash") ? bash_script : zsh_script);
     return true;
 }

@@ -24,5 +24,5 @@ const char *call_namespace(const Call *call, const K8sConfig *config) {
     if (call_declares(call, "all-namespaces") && call_bool(call, "all-namespaces"))
         return nullptr;
     const char *chosen = call_text(call, "namespace");
-    return chosen ? chosen : k8s_config_namespace(config);
+    return chosen ?: k8s_config_namespace(config);
 }

@@ -48,7 +48,7 @@ static bool post(const KafkaSettings *settings, Buffer *body, long *status, Dead
     tls_trust(easy, kafka_settings_get(settings, "https.ca.pem"),
               kafka_settings_get(settings, "https.ca.location"));
     const char *scope = kafka_settings_get(settings, "sasl.oauthbearer.scope");
-    char *escaped = memory_check(curl_easy_escape(easy, scope ? scope : "", 0));
+    char *escaped = memory_check(curl_easy_escape(easy, scope ?: "", 0));
     AUTO_FREE char *form =
         text_format("grant_type=client_credentials%s%s", *escaped ? "&scope=" : "", escaped);
     curl_free(escaped);

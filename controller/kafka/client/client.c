@@ -7,8 +7,7 @@
  * left to the caller's next pass. */
 static const int64_t retry_pauses_ms[] = {0, 100, 200, 400};
 
-static bool find_brokers(Kafka *kafka, Tasks *tasks, Deadline deadline, Error *error) {
-    (void)deadline, (void)error;
+static bool find_brokers(Kafka *kafka, Tasks *tasks, Deadline, Error *) {
     vec_foreach (task, tasks) {
         task->node = pool_broker(&kafka->pool, task->number);
         if (task->node)

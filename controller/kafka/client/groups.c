@@ -7,7 +7,7 @@
 static int compare_groups(const void *left, const void *right) {
     const KafkaGroup *a = left, *b = right;
     int order = strcmp(a->name, b->name);
-    return order ? order : text_equal(a->state, "Empty") - text_equal(b->state, "Empty");
+    return order ?: text_equal(a->state, "Empty") - text_equal(b->state, "Empty");
 }
 
 static void sort_unique(KafkaGroupList *list) {

@@ -14,10 +14,7 @@ static int compare_name(const void *name, const void *topic) {
 }
 
 const KafkaTopic *kafka_metadata_topic(const KafkaMetadata *metadata, const char *name) {
-    if (metadata->topics.count == 0)
-        return nullptr;
-    return bsearch(name, metadata->topics.items, metadata->topics.count, sizeof(KafkaTopic),
-                   compare_name);
+    return vec_search(&metadata->topics, name, compare_name);
 }
 
 void kafka_metadata_clear(KafkaMetadata *metadata) {
@@ -91,7 +88,7 @@ static uint64_t read_out_of_sync(WireReader *reader, KafkaBrokerIds replicas) {
 
 static int compare_partitions(const void *left, const void *right) {
     const KafkaPartition *a = left, *b = right;
-    return (a->index > b->index) - (a->index < b->index);
+    return COMPARE(a->index, b->index);
 }
 
 static void read_partitions(WireReader *reader, KafkaTopic *topic) {
@@ -132,7 +129,7 @@ static void read_topic(WireReader *reader, int version, KafkaTopic *topic) {
 
 static int compare_brokers(const void *left, const void *right) {
     const KafkaBroker *a = left, *b = right;
-    return (a->id > b->id) - (a->id < b->id);
+    return COMPARE(a->id, b->id);
 }
 
 static int compare_topics(const void *left, const void *right) {
@@ -176,8 +173,7 @@ const Request request_metadata = {
     .decode = decode_metadata,
 };
 
-static void encode_log_dirs(Writer *writer, const Batch *batch) {
-    (void)batch;
+static void encode_log_dirs(Writer *writer, const Batch *) {
     write_null_array(writer);
 }
 

@@ -106,7 +106,7 @@ char *read_optional_text(WireReader *reader) {
 
 char *read_text(WireReader *reader) {
     char *text = read_optional_text(reader);
-    return text ? text : text_copy("");
+    return text ?: text_copy("");
 }
 
 void skip_text(WireReader *reader) {

@@ -38,7 +38,7 @@ static int compare_for_sending(const void *left, const void *right) {
     if (node_a != node_b)
         return node_a < node_b ? -1 : 1;
     int order = a->repeat != b->repeat ? a->repeat - b->repeat : task_compare(a, b);
-    return order ? order : (a->item > b->item) - (a->item < b->item);
+    return order ?: COMPARE(a->item, b->item);
 }
 
 /* A request may not name anything twice, so each repeat goes into a later one. */

@@ -8,7 +8,7 @@ constexpr int NO_GENERATION = -1;
 int position_compare(const void *left, const void *right) {
     const KafkaPosition *a = left, *b = right;
     int order = a->topic == b->topic ? 0 : strcmp(a->topic, b->topic);
-    return order ? order : (a->partition > b->partition) - (a->partition < b->partition);
+    return order ?: COMPARE(a->partition, b->partition);
 }
 
 void kafka_group_positions_clear(KafkaGroupPositions *group) {

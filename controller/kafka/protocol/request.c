@@ -58,7 +58,7 @@ void task_fail(Task *task, int code, const Error *error) {
 int task_compare(const void *left, const void *right) {
     const Task *a = left, *b = right;
     int order = a->name == b->name ? 0 : strcmp(a->name, b->name);
-    return order ? order : (a->number > b->number) - (a->number < b->number);
+    return order ?: COMPARE(a->number, b->number);
 }
 
 Task *batch_find(const Batch *batch, const char *name, int32_t number) {

@@ -50,9 +50,8 @@ static bool set_option(KafkaSettings *settings, const char *name, const char *va
     if (!text_starts_with(name, "extension_"))
         return error_set(error, ERROR_INVALID, "the option %.40s is not supported", name);
     const char *earlier = kafka_settings_get(settings, "sasl.oauthbearer.extensions");
-    AUTO_FREE char *extensions =
-        text_format("%s%s%s=%s", earlier ? earlier : "", earlier ? "," : "",
-                    name + strlen("extension_"), value);
+    AUTO_FREE char *extensions = text_format("%s%s%s=%s", earlier ?: "", earlier ? "," : "",
+                                             name + strlen("extension_"), value);
     kafka_settings_set(settings, "sasl.oauthbearer.extensions", extensions);
     return true;
 }

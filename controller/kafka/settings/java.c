@@ -44,7 +44,7 @@ static char *unescape(const char *text) {
         AUTO_FREE char *quoted = text_format("[\"%.*s\"]", (int)length, text);
         AUTO_JSON *parsed = json_parse(quoted, strlen(quoted), nullptr);
         const char *decoded = json_string_value(json_array_get(parsed, 0));
-        buffer_printf(&plain, "%s", decoded ? decoded : "?");
+        buffer_printf(&plain, "%s", decoded ?: "?");
         text += length;
     }
     return buffer_take(&plain);

@@ -40,12 +40,12 @@ bool properties_use_sasl(const KafkaSettings *settings) {
 
 const char *properties_client_id(const KafkaSettings *settings) {
     const char *id = kafka_settings_get(settings, "client.id");
-    return id ? id : "kafka-retention";
+    return id ?: "kafka-retention";
 }
 
 Strings properties_bootstrap(const KafkaSettings *settings) {
     const char *protocol = kafka_settings_get(settings, "security.protocol");
-    AUTO_FREE char *prefix = text_format("%s://", protocol ? protocol : "PLAINTEXT");
+    AUTO_FREE char *prefix = text_format("%s://", protocol ?: "PLAINTEXT");
     Strings addresses = property_list(settings, "bootstrap.servers");
     /* Any other prefix stays, and is refused: SSL:// must not quietly mean plain text. */
     vec_foreach (address, &addresses)

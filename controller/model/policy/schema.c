@@ -191,7 +191,7 @@ static bool check_array(const json_t *schema, json_t *array, const char *path, E
 
 static const json_t *member_schema(const json_t *schema, const char *key) {
     const json_t *declared = json_at(schema, "properties", key);
-    return declared ? declared : json_at(schema, "additionalProperties");
+    return declared ?: json_at(schema, "additionalProperties");
 }
 
 static bool refuse_unknown(const json_t *schema, const char *key, const char *path, Error *error) {

@@ -58,7 +58,7 @@ static void add_positions(const Facts *facts, const KafkaPositions *positions, G
 }
 
 static void recall_topics(const Facts *last, Group *group) {
-    const Group *known = facts_group(last, group->name);
+    const Group *known = last ? facts_group(last, group->name) : nullptr;
     if (!known)
         return;
     vec_foreach (name, &known->known_topics)

@@ -13,8 +13,7 @@ static int compare_topics(const void *left, const void *right) {
  * have joined just after the expiry, and may yet crash before it commits. */
 static bool is_abandoned(const GroupView *view, const KafkaPosition *position) {
     const KafkaPositions *held = &view->held.positions;
-    return view->members > 0 && held->count &&
-           !bsearch(position, held->items, held->count, sizeof(*position), compare_topics);
+    return view->members > 0 && held->count && !vec_search(held, position, compare_topics);
 }
 
 static void add_held(Ledger *next, const Ledger *saved, const KafkaPosition *held,

@@ -87,9 +87,7 @@ bool ledger_same_positions(const Ledger *a, const Ledger *b) {
 }
 
 const KafkaPosition *positions_find(const KafkaPositions *positions, const KafkaPosition *like) {
-    if (!positions->count)
-        return nullptr;
-    return bsearch(like, positions->items, positions->count, sizeof(*like), position_compare);
+    return vec_search(positions, like, position_compare);
 }
 
 void positions_add_topics(const KafkaPositions *positions, Strings *topics) {

@@ -17,10 +17,7 @@ size_t restoration_count(const Restoration *restoration, RestoreResult result) {
 }
 
 const Finding *restoration_find(const Restoration *restoration, const KafkaPosition *like) {
-    if (!restoration->findings.count)
-        return nullptr;
-    return bsearch(like, restoration->findings.items, restoration->findings.count, sizeof(Finding),
-                   position_compare);
+    return vec_search(&restoration->findings, like, position_compare);
 }
 
 size_t restoration_commits(const Restoration *restoration) {
@@ -126,11 +123,8 @@ bool restore_examine(Kafka *kafka, const Ledger *ledger, const GroupView *view, 
     if (!check_bound(kafka, KAFKA_LATEST, restoration, deadline, error) ||
         !check_bound(kafka, KAFKA_EARLIEST, restoration, deadline, error))
         return false;
-    size_t kept = 0;
-    vec_foreach (finding, &restoration->findings)
-        if (!is_brokers_own(finding) || finding->result == RESTORE_LIFTED)
-            restoration->findings.items[kept++] = *finding;
-    restoration->findings.count = kept;
+    vec_keep(finding, &restoration->findings,
+             !is_brokers_own(finding) || finding->result == RESTORE_LIFTED);
     return true;
 }
 

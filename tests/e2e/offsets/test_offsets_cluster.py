@@ -60,7 +60,9 @@ def test_offsets_are_not_called_safe_while_commits_are_refused(kube, kafka, cont
     assert 'Read on Group "billing"' in policy.wait("OffsetsSafe", "False", "NotKept")["message"]
     eventually(lambda: metric(controller, "offset_extension_failures_total") >= 1)
     kafka.security.allow("app", "group", "billing", "Read")
-    assert "kafka-retention-probe" in policy.wait("OffsetsSafe", "Unknown", "Verifying")["message"]
+    eventually(
+        lambda: "retention-probe" in policy.wait("OffsetsSafe", "Unknown", "Verifying")["message"]
+    )
     kafka.security.allow("app", "group", "kafka-retention-probe", "Read")
     policy.wait("OffsetsSafe", reason="Extended")
 

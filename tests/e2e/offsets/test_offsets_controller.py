@@ -125,7 +125,7 @@ def test_plan_shows_the_extension_and_makes_none(kafka, front, product, dry_run)
     document = json.dumps(manifest(front, topics=EVERYTHING, dryRun=dry_run))
     [action] = product.json("plan", "-f", "-", stdin=document)["offsets"]
     assert action.pop("retentionMs") == pytest.approx(25 * HOUR_MS, rel=0.01)
-    assert action.pop("waits", None) == ("DryRun" if dry_run else None)
+    assert action.pop("waits") == ("DryRun" if dry_run else "NotKeptYet")
     assert action == {
         "action": "Extend",
         "group": "billing",

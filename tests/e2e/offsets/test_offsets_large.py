@@ -167,7 +167,7 @@ def file_entry(group, *positions):
     return json.dumps(entry | {"savedAt": "2026-01-01T00:00:00Z", "topics": topics})
 
 
-def test_a_group_in_a_file_is_read_and_removed_without_parsing_the_others(product, workdir):
+def test_a_group_in_a_file_is_read_and_removed_beside_a_damaged_one(product, workdir):
     path = workdir / "ledger.json"
     kept = [file_entry("damaged", "nonsense"), file_entry("last", "0 2")]
     entries = ",".join([kept[0], file_entry("billing", "0 1"), kept[1]])

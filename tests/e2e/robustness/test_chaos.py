@@ -1,5 +1,7 @@
 """A short run of hack/chaos, and proof that its checker can fail."""
 
+import pytest
+
 from chaoskit.checker import Journal
 from chaoskit.faults import deal
 from chaoskit.run import run
@@ -14,6 +16,7 @@ def test_a_few_faults_break_no_promise(lab, kube, kafka):
     assert run(World(lab, kube, kafka, protected=True), deal(1, len(kinds), kinds)) == []
 
 
+@pytest.mark.long
 def test_the_checker_finds_losses_without_the_guard_and_the_sidecar(lab, kube, kafka):
     violations = run(World(lab, kube, kafka, protected=False), deal(1, 1, ["lose_offsets"]))
     assert {violation.kind for violation in violations} >= {"gap", "replay"}

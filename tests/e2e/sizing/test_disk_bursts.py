@@ -94,7 +94,7 @@ def test_thin_partitions_that_no_limit_can_hold_cost_unread_records_only_at_the_
     assert traffic.kept_percent("orders") > 5
 
 
-@pytest.mark.parametrize("watch_interval", ["2s", "1h"])
+@pytest.mark.parametrize("watch_interval", ["2s", pytest.param("1h", marks=pytest.mark.long)])
 def test_a_burst_of_several_burst_rooms_needs_the_watch_to_lose_nothing(
     kafka, controller, disk, traffic, adopt, watch_interval
 ):

@@ -17,6 +17,7 @@ from labkit.wait import eventually
 
 CONTROLLER_ID = 1000
 EMPTY_DISK_BYTES = 1 << 20  # checkpoints and the like, beside Kafka's own topics
+LITTLE_BYTES = 150_000
 FREEING_SECONDS = 15
 
 # Sweeps and expiry come within seconds, and internal topics are small.
@@ -155,8 +156,13 @@ class Kafka(KafkaClient):
         self.wait_for_brokers(len(self.brokers))
         return self
 
-    def create_internal_topics(self) -> None:
-        """Kafka creates each at its first use, and `wipe` leaves them."""
+    def level_internal_topics(self) -> None:
+        """Makes all of Kafka's own topics exist, and hold little, whatever ran before.
+
+        Kafka creates each at its first use, and nothing but a new cluster empties them.
+        """
+        if sum(self.brokers[0].disk_bytes(topic=name) for name in INTERNAL_TOPICS) > LITTLE_BYTES:
+            self.rebuild()
         count = 3 if kafka_version() >= (4, 2) else 2
         for key_type in range(count):
             kafka_wire.wake_coordinator(("127.0.0.1", self.brokers[0].port), key_type)
