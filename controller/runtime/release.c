@@ -78,14 +78,13 @@ static bool apply(Pass *pass, Error *) {
     const Release *release = pass->context;
     bool defaults_first = false;
     vec_foreach (action, &pass->plan->actions) {
-        if (action->group || !release->writes || !is_chosen(release, action->topic))
+        if (action->group || !release->writes || !is_chosen(release, action->topic) ||
+            (action->topic && defaults_first))
             action->waits = REASON_EXCLUDED;
         else if (release->dry_run)
             action->waits = REASON_DRY_RUN;
         else if (!action->topic)
             defaults_first = true;
-        else if (defaults_first)
-            action->waits = REASON_EXCLUDED;
     }
     pass->results = apply_actions(&(Applier){pass->observer, .plan = pass->plan});
     return true;

@@ -8,7 +8,7 @@ constexpr int MOST_LOOKS = 1000;
 static void carry_group(const History *last, const Facts *facts, GroupHistory *fresh) {
     const Group *group = fresh->group;
     const Facts *before = last ? last->facts : nullptr;
-    const Group *was = facts_group(before, group->name);
+    const Group *was = before ? facts_group(before, group->name) : nullptr;
     const GroupHistory *known = history_of_group(last, was);
     if (was && group->members == 0) {
         fresh->stopped_ms = was->members > 0 ? before->now_ms : known->stopped_ms;
@@ -24,7 +24,7 @@ static void carry_group(const History *last, const Facts *facts, GroupHistory *f
         const Position *seen = group_position(before, was, old_topic, position->partition);
         PositionHistory *now = &fresh->positions[i];
         *now = (PositionHistory){position->has_epoch, .looks = 1, .steady_ms = facts->now_ms};
-        if (!seen)
+        if (!was || !seen)
             continue;
         const PositionHistory *old = &known->positions[seen - was->positions.items];
         /* An epoch that comes back after an extension shows a new commit of the same offset. */
