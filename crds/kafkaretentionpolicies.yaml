@@ -567,6 +567,56 @@ spec:
                       description: Keep an idle group's offsets for as long as its records live.
                       type: boolean
                       default: true
+                    groups:
+                      description: Choices for some readers. The first entry that matches a reader's name applies.
+                      type: array
+                      maxItems: 100
+                      items:
+                        type: object
+                        required: [match]
+                        properties:
+                          match:
+                            description: Names of groups, or mirror:ALIAS, with * and ? as wildcards.
+                            type: array
+                            minItems: 1
+                            maxItems: 1000
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 1024
+                          rewind:
+                            description: It may start again this far behind its position, as from a savepoint.
+                            type: string
+                            maxLength: 32
+                            x-kubernetes-validations:
+                              - rule: >-
+                                  self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
+                                  [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                                  duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                                  .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)
+                                message: >-
+                                  write a duration from 1s to 3650d, in whole numbers with units from the largest
+                                  down, such as 90m, 36h, 30d or 1d12h
+                          maxLag:
+                            description: Its unread records are protected only while they are younger than this.
+                            type: string
+                            maxLength: 32
+                            x-kubernetes-validations:
+                              - rule: >-
+                                  self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$') &&
+                                  [int('0' + self.find('^[0-9]+d').replace('d', '')) * 86400 +
+                                  duration('0h' + self.substring(self.indexOf('d') + 1)).getSeconds()]
+                                  .all(seconds, seconds >= 1 && seconds <= 3650 * 86400)
+                                message: >-
+                                  write a duration from 1s to 3650d, in whole numbers with units from the largest
+                                  down, such as 90m, 36h, 30d or 1d12h
+                          whenFull:
+                            description: For the topics that it reads. KeepUnread here or on a topic wins.
+                            type: string
+                            enum: [DropUnread, KeepUnread]
+                          keepOffsets:
+                            description: In place of consumers.keepOffsets. Its records are protected either way.
+                            type: boolean
                     brokerOffsetRetention:
                       description: The brokers' offset retention, for those that hide the setting.
                       type: string
@@ -888,7 +938,7 @@ spec:
                         description: The cause and the fix.
                         type: string
                 warnings:
-                  description: The patterns in rules and in excludeTopics that have no effect.
+                  description: Patterns that have no effect, abandoned positions, and what to check about mirrors.
                   type: array
                   items:
                     type: string

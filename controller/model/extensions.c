@@ -15,8 +15,9 @@ const Field EXTENSION_SUPPORT_FIELDS[] = {
 };
 
 json_t *kept_to_json(const Kept *kept) {
-    return json_pack("[I,I,I,b,b]", (json_int_t)kept->life_ms, (json_int_t)kept->until_ms,
-                     (json_int_t)kept->due_ms, kept->extended, kept->in_ledger);
+    return json_pack("[I,I,I,b,b,o*]", (json_int_t)kept->life_ms, (json_int_t)kept->until_ms,
+                     (json_int_t)kept->due_ms, kept->extended, kept->in_ledger,
+                     kept->stray_ms ? json_integer(kept->stray_ms) : nullptr);
 }
 
 static int64_t time_at(const json_t *json, size_t index) {
@@ -24,8 +25,12 @@ static int64_t time_at(const json_t *json, size_t index) {
 }
 
 Kept kept_from_json(const json_t *json) {
-    return (Kept){time_at(json, 0), time_at(json, 1), time_at(json, 2),
-                  json_is_true(json_array_get(json, 3)), json_is_true(json_array_get(json, 4))};
+    return (Kept){time_at(json, 0),
+                  time_at(json, 1),
+                  time_at(json, 2),
+                  json_is_true(json_array_get(json, 3)),
+                  json_is_true(json_array_get(json, 4)),
+                  time_at(json, 5)};
 }
 
 static const char *keep(Extensions *extensions, const char *text, const char *shared) {

@@ -11,7 +11,11 @@ typedef struct {
     int64_t due_ms;   /* the earliest that the broker's own clock could drop it */
     bool extended;    /* by a commit with a retention time */
     bool in_ledger;
+    int64_t stray_ms; /* when it was first seen, if it was below the log's start even then */
 } Kept;
+static inline bool kept_is_recorded(const Kept *kept) {
+    return kept->life_ms || kept->stray_ms;
+}
 json_t *kept_to_json(const Kept *kept);
 Kept kept_from_json(const json_t *json);
 

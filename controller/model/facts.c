@@ -66,6 +66,7 @@ void groups_clear(Groups *groups) {
     vec_foreach (group, groups) {
         fields_clear(GROUP_FIELDS, group);
         vec_clear(&group->positions);
+        vec_clear(&group->restarts);
     }
     vec_clear(groups);
 }
@@ -81,6 +82,9 @@ void facts_free(Facts *facts) {
     }
     vec_clear(&facts->topics);
     groups_clear(&facts->groups);
+    vec_foreach (syncs, &facts->offset_syncs)
+        offset_syncs_clear(syncs);
+    vec_clear(&facts->offset_syncs);
     fields_clear(FACTS_FIELDS, facts);
     free(facts->support.test_error);
     free(facts);
@@ -102,10 +106,8 @@ Volume *facts_add_volume(Facts *facts, const char *id, int32_t broker) {
 }
 
 Topic *facts_add_topic(Facts *facts, const char *name) {
-    Topic *topic = vec_push(&facts->topics, {.name = text_copy(name),
-                                             .traits.deletes = true,
-
-                                             .sized_ms = UNKNOWN});
+    Topic *topic = vec_push(&facts->topics,
+                            {.name = text_copy(name), .traits.deletes = true, .sized_ms = UNKNOWN});
     for (int key = 0; key < KEY_COUNT; key++)
         topic->settings[key].value = key_default(key);
     return topic;
@@ -133,7 +135,7 @@ Volume *facts_volume(const Facts *facts, int32_t broker, const char *log_dir) {
     return nullptr;
 }
 
-static int compare_positions(const void *left, const void *right) {
+int compare_positions(const void *left, const void *right) {
     const Position *a = left, *b = right;
     return COMPARE(a->topic, b->topic) ?: COMPARE(a->partition, b->partition);
 }

@@ -5,6 +5,7 @@
 #include "common/json_fields.h"
 #include "controller/model/extensions.h"
 #include "controller/model/keys.h"
+#include "controller/model/offset_syncs.h"
 #include "controller/model/reason.h"
 
 constexpr int MOST_TOPICS = 500000;
@@ -81,13 +82,19 @@ typedef struct {
     char *name, *type;
     int64_t members; /* UNKNOWN, 0, or at least 1 */
     Positions positions;
-    char *error;       /* its positions could not be read */
-    bool omitted;      /* because nobody asked for them */
-    bool never_joined; /* its commits come from outside, as with assign() */
+    Positions restarts; /* where a crash would take it back to, if that is before its position */
+    char *error;        /* its positions could not be read */
+    bool omitted;       /* because nobody asked for them */
+    bool never_joined;  /* its commits come from outside, as with assign() */
     /* With `error`: the topics that it was last seen to commit on. If none, it could be any. */
     Strings known_topics;
 } Group;
 typedef VEC(Group) Groups;
+/* A mirror is listed among the groups, with this type. Kafka has no offsets of it. */
+#define MIRROR_TYPE "mirror"
+static inline bool group_is_mirror(const Group *group) {
+    return text_equal(group->type, MIRROR_TYPE);
+}
 /* The error of a group that was not asked about. */
 #define GROUP_EXCLUDED "the policy excluded it when the snapshot was taken"
 
@@ -99,8 +106,9 @@ typedef struct {
     bool thorough; /* sizes and timestamps are wanted that the policy does not need, too */
     json_t *broker_config;
     VEC(Volume) volumes;
-    VEC(Topic) topics; /* by name */
-    Groups groups;     /* by name, except in a snapshot file */
+    VEC(Topic) topics;             /* by name */
+    Groups groups;                 /* by name, except in a snapshot file */
+    VEC(OffsetSyncs) offset_syncs; /* for the next pass to read on from */
     char *broker_config_error;
     char *sizes_error;   /* why no broker tells its partitions' sizes */
     char *groups_error;  /* why the list of groups may be incomplete */
@@ -139,6 +147,8 @@ Partition *topic_partition(const Topic *topic, int32_t index);
 Position *group_position(const Facts *facts, const Group *group, const Topic *topic,
                          int32_t partition);
 
+/* By topic and partition. */
+int compare_positions(const void *left, const void *right);
 /* The largest replica, or UNKNOWN. */
 int64_t partition_bytes(const Partition *partition);
 /* Over all replicas, with a silent one as large as the largest; or UNKNOWN. */

@@ -28,6 +28,7 @@ void plan_free(Plan *plan) {
     vec_clear(&plan->volumes);
     vec_clear(&plan->lags);
     vec_clear(&plan->losses);
+    strings_clear(&plan->reader_warnings);
     conditions_clear(&plan->conditions);
     vec_clear(&plan->actions);
     vec_foreach (reader, &plan->readers)

@@ -22,6 +22,8 @@ typedef struct {
     /* Readers. */
     int64_t slowest;      /* the first offset that a reader has not read, or the end */
     const Reader *reader; /* that reader, or null */
+    int64_t position;     /* as `slowest`, without the margin of those that may go back */
+    int64_t wanted_ms;    /* a time whose offset would tell better what a reader needs; or 0 */
     bool is_overrun;      /* its position is missing or below the start, so `slowest` moves alone */
     int64_t keep_from;    /* or earlier: for the clock, for unseen readers, and for the shield */
     Shield shield;
@@ -77,6 +79,7 @@ typedef struct TopicPlan {
     PartitionPlan *partitions;
 
     bool has_readers;
+    bool reader_keeps_unread; /* one of them has whenFull: KeepUnread */
     Reason blind; /* a group or a partition that could not be read may have unread records */
 
     bool wants_size;        /* the policy asks for a size limit from the budget */
@@ -176,6 +179,7 @@ typedef struct {
     VEC(DefaultPlan) defaults;
     VEC(Lag) lags;
     VEC(Loss) losses;
+    Strings reader_warnings;
     Conditions conditions;
     Actions actions; /* by kind */
 } Plan;

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "controller/model/history.h"
+#include "controller/model/policy/policy.h"
 
 /* The reader that a rule's minRetention stands for. */
 #define MIN_RETENTION_READER "minRetention"
+
+/* In place of an offset, for a position that holds nothing. */
+constexpr int64_t ABANDONED = -2;
 
 typedef struct {
     const char *name;
@@ -13,6 +17,8 @@ typedef struct {
      * has one elsewhere on that topic. */
     Positions positions;
     bool owns_positions;
+    Positions restarts; /* where it may start again, if that is before its position. Borrowed */
+    const ReaderRule *rule;
     bool follows_clock;   /* it reads nothing, so it has no lag, and its positions move by time */
     bool offsets_expire;  /* Kafka drops its positions once it is idle */
     const char *error;    /* its positions could not be read */

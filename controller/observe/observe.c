@@ -6,6 +6,7 @@
 #include "controller/kafka/client/partitions.h"
 #include "controller/observe/disks.h"
 #include "controller/observe/readers/groups.h"
+#include "controller/observe/readers/mirrors.h"
 #include "controller/observe/settings.h"
 #include "controller/plan/history/writes.h"
 
@@ -156,9 +157,11 @@ static bool read_logs(void *context, Error *error) {
         return true; /* the other half has the error */
     if (!groups_add(facts, look->last, observer->policy, observer->kafka, &look->groups,
                     observer->deadline, error) ||
+        !mirrors_read(observer, look->last, facts, error) ||
         !add_offsets(observer, facts, KAFKA_LATEST, error))
         return false;
     facts->now_ms = clock_wall_ms();
+    mirrors_add(observer->policy, facts);
     return !needs_disks(look) ||
            kafka_log_dirs(observer->kafka, &look->log_dirs, observer->deadline, error);
 }

@@ -4,7 +4,7 @@
 
 #include "common/number.h"
 #include "controller/plan/defaults/defaults.h"
-#include "controller/plan/unmatched.h"
+#include "controller/plan/warnings.h"
 
 static void say(Buffer *why, char *sentence) {
     buffer_printf(why, "%s%s", why->length ? "; " : "", sentence);
@@ -172,7 +172,7 @@ json_t *plan_outline_to_json(const Plan *plan) {
                              "offsets", "losses", "conditions");
     vec_foreach (volume, &plan->volumes)
         json_array_append_new(json_at(json, "volumes"), volume_to_json(volume));
-    SCOPED(strings_clear) Strings warnings = unmatched_patterns(plan);
+    SCOPED(strings_clear) Strings warnings = plan_warnings(plan);
     vec_foreach (warning, &warnings)
         json_append_at(json, "warnings", json_text(*warning));
     if (plan->defaults.count)

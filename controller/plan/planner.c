@@ -78,6 +78,8 @@ static void note_what_is_missing(const Plan *plan, TopicPlan *topic) {
     vec_foreach (history, &topic->history->partitions)
         topic->undecided |= !history->partition->unreadable && !history->stamps_failed &&
                             !timeline_bounds_min_retention(plan, topic, history);
+    partition_foreach (partition, topic)
+        topic->undecided |= partition->wanted_ms > 0 && !partition->history->stamps_failed;
     topic->undecided |= plan->lacks_groups;
 }
 

@@ -86,6 +86,8 @@ static void ask_about_topic(Questions *questions, const Plan *plan, TopicPlan *t
                    log->end - partition->slowest <= MOST_TRAILING_MARKERS) {
             ask(questions, QUESTION_TAIL, topic, partition, partition->slowest);
         } else {
+            if (partition->wanted_ms > 0)
+                ask(questions, QUESTION_TIME, topic, partition, partition->wanted_ms);
             if (partition->reader)
                 ask_about_unread(questions, plan, topic, partition, thresholds_ms);
             if (topic->rule && !timeline_bounds_min_retention(plan, topic, partition->history))

@@ -2,7 +2,7 @@
 
 #include "controller/plan/changes.h"
 #include "controller/plan/defaults/defaults.h"
-#include "controller/plan/unmatched.h"
+#include "controller/plan/warnings.h"
 #include "controller/report/losses.h"
 #include "controller/report/status_write.h"
 
@@ -123,7 +123,7 @@ bool status_report_plan(Reporter *reporter, const Plan *plan, Error *error) {
     SCOPED(status_clear)
     Status status = {.cluster_id = text_copy(plan->facts->cluster_id),
                      .requested_at = text_copy(plan->policy->requested_at),
-                     .warnings = unmatched_patterns(plan)};
+                     .warnings = plan_warnings(plan)};
     for (TopicState state = 0; state < TOPIC_STATES; state++) {
         vec_foreach (topic, &plan->topics) {
             if (topic_plan_state(topic) != state)

@@ -72,8 +72,9 @@ static bool is_same(const Extension *a, const Extension *b) {
     return a->partition == b->partition && a->offset == b->offset &&
            a->kept.life_ms == b->kept.life_ms && a->kept.until_ms == b->kept.until_ms &&
            a->kept.due_ms == b->kept.due_ms && a->kept.extended == b->kept.extended &&
-           a->kept.in_ledger == b->kept.in_ledger && shares_value(a, b) &&
-           text_equal(a->topic_id, b->topic_id) && text_equal(a->cluster_id, b->cluster_id);
+           a->kept.in_ledger == b->kept.in_ledger && a->kept.stray_ms == b->kept.stray_ms &&
+           shares_value(a, b) && text_equal(a->topic_id, b->topic_id) &&
+           text_equal(a->cluster_id, b->cluster_id);
 }
 
 static bool is_stored(const State *state, const Extensions *extensions) {
@@ -138,7 +139,7 @@ void extensions_update(State *state, const History *history) {
         for (size_t i = 0; i < group->group->positions.count; i++) {
             const Position *position = &group->group->positions.items[i];
             const Topic *topic = &facts->topics.items[position->topic];
-            if (group->positions[i].kept.life_ms)
+            if (kept_is_recorded(&group->positions[i].kept))
                 vec_push(&next.all,
                          {cluster_id, group->group->name, topic->name, topic->id ?: "",
                           position->partition, position->offset, group->positions[i].kept});

@@ -18,6 +18,7 @@ LONG_FILES = {
     "harness_special",
     "large_cluster",
     "limit_edges",
+    "mirror",
     "offsets_mechanism",
     "packages",
 }

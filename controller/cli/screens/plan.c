@@ -7,7 +7,7 @@
 #include "controller/cli/screens/table.h"
 #include "controller/plan/defaults/defaults.h"
 #include "controller/plan/plan_write.h"
-#include "controller/plan/unmatched.h"
+#include "controller/plan/warnings.h"
 
 /* Of the topics that are left alone for one reason. `-o json` has them all. */
 constexpr int MOST_NAMES = 8;
@@ -156,7 +156,7 @@ void plan_screen_print(const Terminal *terminal, const Plan *plan) {
     changed += print_defaults(terminal, plan);
     print_offsets(terminal, plan);
     print_left_alone(terminal, plan);
-    SCOPED(strings_clear) Strings warnings = unmatched_patterns(plan);
+    SCOPED(strings_clear) Strings warnings = plan_warnings(plan);
     vec_foreach (warning, &warnings)
         terminal_paragraph(terminal, STYLE_WARN, "Warning: ", "%s", *warning);
     if (warnings.count)

@@ -184,6 +184,28 @@ static bool read_rule(const json_t *object, const json_t *storage, const char *p
     return check_rule(rule, path, error);
 }
 
+static bool read_consumers(const json_t *consumers, Policy *policy, Error *error) {
+    policy->exclude_groups = read_strings(json_at(consumers, "exclude"));
+    policy->other_readers.keep_offsets = json_is_true(json_at(consumers, "keepOffsets"));
+    policy->any_reader = policy->other_readers;
+    json_foreach (object, json_at(consumers, "groups")) {
+        AUTO_FREE char *path = text_format("spec.consumers.groups[%zu]", object_index);
+        ReaderRule *rule =
+            vec_push(&policy->reader_rules,
+                     {read_strings(json_at(object, "match")),
+                      .keeps_unread = text_equal(json_text_at(object, "whenFull"), "KeepUnread"),
+                      .keep_offsets = json_is_true(json_at(object, "keepOffsets")
+                                                       ?: json_at(consumers, "keepOffsets"))});
+        if (!read_duration(object, path, "rewind", &rule->rewind_ms, error) ||
+            !read_duration(object, path, "maxLag", &rule->max_lag_ms, error))
+            return false;
+        policy->any_reader.keeps_unread |= rule->keeps_unread;
+        policy->any_reader.keep_offsets |= rule->keep_offsets;
+    }
+    return read_duration(consumers, "spec.consumers", "brokerOffsetRetention",
+                         &policy->broker_offset_retention_ms, error);
+}
+
 static void put_default(json_t *defaults, const char *key, int64_t value) {
     if (value)
         json_object_set_new(defaults, key, json_textf("%" PRId64, value));
@@ -224,7 +246,6 @@ static bool read_broker_defaults(const json_t *object, Policy *policy, Error *er
 
 static bool read_spec(const json_t *spec, Policy *policy, Error *error) {
     const json_t *storage = json_at(spec, "storage");
-    const json_t *consumers = json_at(spec, "consumers");
     policy->kafka = json_at(spec, "kafka");
     if (!check_kafka(policy->kafka, error) || !read_storage(storage, &policy->storage, error))
         return false;
@@ -234,8 +255,6 @@ static bool read_spec(const json_t *spec, Policy *policy, Error *error) {
             return false;
     }
     policy->exclude_topics = read_strings(json_at(spec, "excludeTopics"));
-    policy->exclude_groups = read_strings(json_at(consumers, "exclude"));
-    policy->keep_offsets = json_is_true(json_at(consumers, "keepOffsets"));
     policy->priority = json_integer_or(json_at(spec, "priority"), 0);
     policy->strimzi.detect = !json_is_false(json_at(spec, "strimzi", "detect"));
     policy->strimzi.write = json_is_true(json_at(spec, "strimzi", "writeKafkaTopics"));
@@ -244,8 +263,7 @@ static bool read_spec(const json_t *spec, Policy *policy, Error *error) {
         return refuse(error, "spec.strimzi: writeKafkaTopics needs detect");
     policy->dry_run = json_is_true(json_at(spec, "dryRun"));
     policy->suspend = json_is_true(json_at(spec, "suspend"));
-    return read_duration(consumers, "spec.consumers", "brokerOffsetRetention",
-                         &policy->broker_offset_retention_ms, error) &&
+    return read_consumers(json_at(spec, "consumers"), policy, error) &&
            read_broker_defaults(json_at(spec, "brokerDefaults"), policy, error) &&
            read_duration(spec, "spec", "interval", &policy->interval_ms, error) &&
            read_duration(spec, "spec", "watchInterval", &policy->watch_interval_ms, error);
@@ -269,6 +287,9 @@ void policy_free(Policy *policy) {
     vec_foreach (rule, &policy->rules)
         strings_clear(&rule->match);
     vec_clear(&policy->rules);
+    vec_foreach (rule, &policy->reader_rules)
+        strings_clear(&rule->match);
+    vec_clear(&policy->reader_rules);
     vec_clear(&policy->storage.claims);
     strings_clear(&policy->exclude_topics);
     strings_clear(&policy->exclude_groups);
@@ -291,4 +312,11 @@ bool rule_names(const Rule *rule, const char *topic) {
 
 bool policy_protects_group(const Policy *policy, const char *group) {
     return !text_equal(group, PROBE_GROUP) && !globs_match(&policy->exclude_groups, group);
+}
+
+const ReaderRule *policy_reader_rule(const Policy *policy, const char *reader) {
+    vec_foreach (rule, &policy->reader_rules)
+        if (globs_match(&rule->match, reader))
+            return rule;
+    return &policy->other_readers;
 }

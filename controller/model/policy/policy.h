@@ -34,6 +34,13 @@ typedef struct {
     bool guard, dry_run;
 } Rule;
 
+/* An entry of spec.consumers.groups. A duration of 0 is one that was not given. */
+typedef struct {
+    Strings match;
+    int64_t rewind_ms, max_lag_ms;
+    bool keeps_unread, keep_offsets;
+} ReaderRule;
+
 typedef struct {
     const json_t *selector;
     int64_t broker_id_offset;
@@ -58,7 +65,9 @@ typedef struct {
     Storage storage;
     VEC(Rule) rules;
     Strings exclude_topics, exclude_groups;
-    bool keep_offsets;
+    VEC(ReaderRule) reader_rules;
+    ReaderRule other_readers;           /* for those that none of them matches */
+    ReaderRule any_reader;              /* has each flag that any of those has */
     int64_t broker_offset_retention_ms; /* or 0 */
     json_t *broker_defaults; /* from a broker's key to its value as Kafka spells it; or null */
     struct {
@@ -81,3 +90,4 @@ const Rule *policy_rule_for(const Policy *policy, const char *topic);
 /* Whether the rule has the topic's name itself, and not only a wildcard that matches it. */
 bool rule_names(const Rule *rule, const char *topic);
 bool policy_protects_group(const Policy *policy, const char *group);
+const ReaderRule *policy_reader_rule(const Policy *policy, const char *reader);

@@ -96,7 +96,7 @@ static void read_topic(Reading *reading, const json_t *json, size_t) {
 }
 
 static void read_positions(Reading *reading, const json_t *offsets, const char *name,
-                           Group *group) {
+                           Positions *positions) {
     /* A group can outlive a topic that it committed on. */
     const Topic *topic = facts_topic(reading->facts, name);
     json_foreach_member (index, value, typed_at(reading, offsets, name, JSON_OBJECT)) {
@@ -105,8 +105,8 @@ static void read_positions(Reading *reading, const json_t *offsets, const char *
         if (!number_parse(index, &partition) || partition < 0 || partition > INT32_MAX)
             fail(reading, "offsets: \"%s\" is not a partition's number", index);
         else if (topic && offset != UNKNOWN)
-            vec_push(&group->positions, {(size_t)(topic - reading->facts->topics.items),
-                                         (int32_t)partition, .offset = offset});
+            vec_push(positions, {(size_t)(topic - reading->facts->topics.items), (int32_t)partition,
+                                 .offset = offset});
     }
 }
 
@@ -119,7 +119,11 @@ static void read_group(Reading *reading, const json_t *json, size_t) {
     if (!offsets && !group->error)
         group->error = text_copy("the snapshot does not have its offsets");
     json_foreach_member (topic, positions, offsets)
-        read_positions(reading, offsets, topic, group);
+        read_positions(reading, offsets, topic, &group->positions);
+    const json_t *restarts = typed_at(reading, json, "restartOffsets", JSON_OBJECT);
+    json_foreach_member (topic, positions, restarts)
+        read_positions(reading, restarts, topic, &group->restarts);
+    vec_sort(&group->restarts, compare_positions);
 }
 
 static int compare_topics(const void *a, const void *b) {

@@ -57,14 +57,20 @@ json_t *snapshot_topic_to_json(const void *history, size_t index) {
     return json;
 }
 
-static json_t *group_to_json(const Facts *facts, const Group *group) {
-    json_t *json = fields_write(GROUP_FIELDS, group, json_object());
-    json_t *offsets = json_ensure_object(json, "offsets");
-    vec_foreach (position, &group->positions) {
+static json_t *positions_to_json(const Facts *facts, const Positions *positions) {
+    json_t *offsets = json_object();
+    vec_foreach (position, positions) {
         AUTO_FREE char *index = text_format("%d", position->partition);
         json_put_known(json_ensure_object(offsets, facts->topics.items[position->topic].name),
                        index, min64(position->offset, JSON_LARGEST_NUMBER));
     }
+    return offsets;
+}
+
+static json_t *group_to_json(const Facts *facts, const Group *group) {
+    json_t *json = fields_write(GROUP_FIELDS, group, json_object());
+    json_object_set_new(json, "offsets", positions_to_json(facts, &group->positions));
+    json_put_if_any(json, "restartOffsets", positions_to_json(facts, &group->restarts));
     return json;
 }
 
@@ -75,10 +81,12 @@ json_t *snapshot_group_to_json(const void *history, size_t index) {
     json_t *idle = fields_write(GROUP_HISTORY_FIELDS, known, json_object());
     json_put_flag(idle, "neverJoined", group->never_joined);
     json_t *positions = json_object();
-    for (size_t i = 0; group->members == 0 && i < group->positions.count; i++) {
+    for (size_t i = 0; i < group->positions.count; i++) {
+        if (group->members != 0 && !known->positions[i].kept.stray_ms)
+            continue;
         const Position *position = &group->positions.items[i];
         json_t *entry = fields_write(POSITION_HISTORY_FIELDS, &known->positions[i], json_object());
-        if (known->positions[i].kept.life_ms)
+        if (kept_is_recorded(&known->positions[i].kept))
             json_object_set_new(entry, "kept", kept_to_json(&known->positions[i].kept));
         AUTO_FREE char *key =
             text_format("%s/%d", facts->topics.items[position->topic].name, position->partition);

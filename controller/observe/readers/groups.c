@@ -86,7 +86,7 @@ static void add_unlisted(const Facts *last, const Policy *policy, KafkaGroupList
     size_t listed = list->groups.count;
     vec_foreach (known, &last->groups) {
         KafkaGroup key = {.name = known->name};
-        if ((!known->positions.count && !known->error) ||
+        if ((!known->positions.count && !known->error) || group_is_mirror(known) ||
             !policy_protects_group(policy, known->name) ||
             (listed && bsearch(&key, list->groups.items, listed, sizeof(key), compare_names)))
             continue;

@@ -34,6 +34,7 @@ static char *describe_gap(const OffsetRules *rules, const TopicPlan *topic) {
 static const TopicPlan *judge_topics(const Plan *plan, const OffsetRules *rules,
                                      Findings *findings) {
     const TopicPlan *longest = nullptr, *exposed = nullptr;
+    bool is_off = false;
     vec_foreach (lag, &plan->lags) {
         const TopicPlan *topic = lag->topic;
         if (!counts(lag))
@@ -47,13 +48,14 @@ static const TopicPlan *judge_topics(const Plan *plan, const OffsetRules *rules,
         if (!longest || life_ms > topic_record_life_ms(longest))
             longest = topic;
         if (life_ms > rules->shortest_ms &&
-            (!plan->policy->keep_offsets || offsets_are_dry_run(plan, topic)) &&
-            (!exposed || life_ms > topic_record_life_ms(exposed)))
+            (!lag->reader->rule->keep_offsets || offsets_are_dry_run(plan, topic)) &&
+            (!exposed || life_ms > topic_record_life_ms(exposed))) {
             exposed = topic;
+            is_off = !lag->reader->rule->keep_offsets;
+        }
     }
     if (exposed && rules->shortest_ms) {
         AUTO_FREE char *gap = describe_gap(rules, exposed);
-        bool is_off = !plan->policy->keep_offsets;
         reason_give(&findings->unsafe, is_off ? REASON_OFFSETS_EXPIRE_FIRST : REASON_DRY_RUN,
                     "%s; %s", gap,
                     is_off ? "set that, or consumers.keepOffsets" : "a dry run extends nothing");
@@ -122,7 +124,8 @@ void assess_offsets(Plan *plan) {
     if (longest && !rules.shortest_ms)
         reason_say(&findings.unknown, REASON_OFFSET_RETENTION_UNKNOWN);
     vec_foreach (group, &plan->history->groups)
-        if (policy_protects_group(plan->policy, group->group->name))
+        if (!group_is_mirror(group->group) &&
+            policy_protects_group(plan->policy, group->group->name))
             judge_group(plan, &rules, group, &findings);
     if (longest && rules.shortest_ms)
         explain_safety(&rules, longest, &findings);

@@ -66,7 +66,7 @@ static void guard_segment_ms(const Plan *plan, TopicPlan *topic) {
         hold_for_time(plan, topic, KEY_SEGMENT_MS);
 }
 
-static void guard_retention_bytes(const Plan *, TopicPlan *topic) {
+static void guard_retention_bytes(const Plan *plan, TopicPlan *topic) {
     if (!topic_plan_lowers(topic, KEY_RETENTION_BYTES) || topic->share.dropping)
         return;
     Change *change = &topic->changes[KEY_RETENTION_BYTES];
@@ -77,7 +77,7 @@ static void guard_retention_bytes(const Plan *, TopicPlan *topic) {
     bool is_share = topic->sized && !topic->topic->traits.tiered && !topic->keeps_unread;
     /* A group that we cannot see may read this topic, and would then need all of the volume. */
     if (!blocker && is_share && topic->blind.code &&
-        topic->rule->when_full == WHEN_FULL_KEEP_UNREAD)
+        (topic->rule->when_full == WHEN_FULL_KEEP_UNREAD || plan->policy->any_reader.keeps_unread))
         blocker = topic->partitions;
     if (!blocker)
         return;

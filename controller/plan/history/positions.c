@@ -24,8 +24,11 @@ static void carry_group(const History *last, const Facts *facts, GroupHistory *f
         const Position *seen = group_position(before, was, old_topic, position->partition);
         PositionHistory *now = &fresh->positions[i];
         *now = (PositionHistory){position->has_epoch, .looks = 1, .steady_ms = facts->now_ms};
-        if (!was || !seen)
+        if (!was || !seen) {
+            const Partition *log = topic_partition(topic, position->partition);
+            now->kept.stray_ms = log && position->offset < log->start ? facts->now_ms : 0;
             continue;
+        }
         const PositionHistory *old = &known->positions[seen - was->positions.items];
         /* An epoch that comes back after an extension shows a new commit of the same offset. */
         if (seen->offset != position->offset || !text_equal(old_topic->id, topic->id) ||
@@ -35,6 +38,7 @@ static void carry_group(const History *last, const Facts *facts, GroupHistory *f
         }
         now->looks = (int32_t)min64(old->looks + 1, MOST_LOOKS);
         now->steady_ms = old->steady_ms;
+        now->kept.stray_ms = old->kept.stray_ms;
         /* One that lost its epoch was extended by someone else, and the broker's clock is off. */
         now->committed_ms = now->has_epoch == old->has_epoch ? old->committed_ms : 0;
     }
@@ -81,13 +85,16 @@ static void recall_extensions(History *history) {
         if (!position) {
             extensions_add(&history->absent, *item);
             note_if_expired(history, item, group, topic);
-        } else if (position->offset == item->offset && group->members == 0 &&
-                   !(item->kept.extended && position->has_epoch) &&
-                   text_equal(topic->id ?: "", item->topic_id) &&
-                   item->kept.until_ms >= stale_before_ms) {
+        } else if (position->offset == item->offset &&
+                   text_equal(topic->id ?: "", item->topic_id)) {
+            Kept *kept = &history_of_group(history, group)
+                              ->positions[position - group->positions.items]
+                              .kept;
             /* Members end the idle spell, and any commit undoes an extension. Ours has no epoch. */
-            history_of_group(history, group)->positions[position - group->positions.items].kept =
-                item->kept;
+            if (group->members == 0 && !(item->kept.extended && position->has_epoch) &&
+                item->kept.until_ms >= stale_before_ms)
+                *kept = item->kept;
+            kept->stray_ms = item->kept.stray_ms;
         }
     }
 }

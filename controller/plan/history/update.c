@@ -222,10 +222,12 @@ History *history_update(const Policy *policy, const History *last, const Facts *
 /* Stamps around the reader stay, since they are what the next pass would ask for again. */
 static void thin_answers(PartitionHistory *history, const PartitionPlan *plan) {
     StampBounds bounds = timeline_bounds(history, plan->slowest);
+    StampBounds own = timeline_bounds(history, plan->position);
     auto stamps = &history->timeline;
     vec_keep(stamp, stamps,
              (size_t)(stamp - stamps->items) + MOST_STAMPS - 2 >= stamps->count ||
-                 stamp->time_ms == bounds.at_least_ms || stamp->time_ms == bounds.below_ms);
+                 stamp->time_ms == bounds.at_least_ms || stamp->time_ms == bounds.below_ms ||
+                 stamp->time_ms == own.at_least_ms || stamp->time_ms == own.below_ms);
     auto samples = &history->samples;
     vec_keep(sample, samples,
              sample + 1 == samples->items + samples->count ||
@@ -244,13 +246,13 @@ static void note_reader(PartitionHistory *history, const PartitionPlan *plan, bo
         return;
     int64_t arrived = partition->end - history->previous_end;
     if (arrived > 0 && history->slowest != UNKNOWN) {
-        int64_t read = plan->is_overrun ? 0 : plan->slowest - history->slowest;
+        int64_t read = plan->is_overrun ? 0 : plan->position - history->slowest;
         double growth = fmax(1 - (double)read / (double)arrived, -1);
         double before = history->lag_growth < 0 ? growth : history->lag_growth;
         growth = fmin(before + (growth - before) * LAG_WEIGHT, 1);
         history->lag_growth = growth < LEAST_LAG_GROWTH ? 0 : growth;
     }
-    history->slowest = plan->slowest;
+    history->slowest = plan->position;
 }
 
 void history_learn(History *history, const Plan *plan, const Results *results) {

@@ -43,8 +43,8 @@ bool topic_keeps_offsets(const TopicPlan *topic) {
 }
 
 bool offsets_are_kept(const Plan *plan, const char *group, const TopicPlan *topic) {
-    return plan->policy->keep_offsets && policy_protects_group(plan->policy, group) &&
-           topic_keeps_offsets(topic);
+    return policy_reader_rule(plan->policy, group)->keep_offsets &&
+           policy_protects_group(plan->policy, group) && topic_keeps_offsets(topic);
 }
 
 bool offsets_are_dry_run(const Plan *plan, const TopicPlan *topic) {
@@ -115,7 +115,7 @@ Keeping offsets_decide(const Plan *plan, const OffsetRules *rules, const GroupHi
         keeping.action = KEEP_DONE;
     else if (!kept->life_ms && broker_suffices(rules, group, keeping.life_ms, start_ms))
         keeping.action = KEEP_NEEDLESS;
-    else if (!plan->policy->keep_offsets)
+    else if (!policy_reader_rule(plan->policy, found->name)->keep_offsets)
         keeping.action = KEEP_OFF;
     else
         keeping.action = must_wait(rules, group, position, start_ms) ? KEEP_LATER : KEEP_NOW;
@@ -128,9 +128,12 @@ Kept offsets_record(const OffsetRules *rules, const GroupHistory *group, size_t 
     const PositionHistory *position = &group->positions[index];
     int64_t start_ms =
         extended && !expires_from_its_stop(group->group) ? now_ms : clock_start_ms(group, position);
-    return (Kept){life_ms, now_ms + retention_ms,
-                  start_ms ? start_ms + rules->shortest_ms : position->kept.due_ms, extended,
-                  position->kept.in_ledger};
+    return (Kept){life_ms,
+                  now_ms + retention_ms,
+                  start_ms ? start_ms + rules->shortest_ms : position->kept.due_ms,
+                  extended,
+                  position->kept.in_ledger,
+                  position->kept.stray_ms};
 }
 
 bool offsets_should_restore(const OffsetRules *rules, const Kept *kept) {

@@ -6,21 +6,40 @@
 #include "controller/model/timeline.h"
 #include "controller/plan/readers/groups.h"
 #include "controller/plan/readers/min_retention.h"
+#include "controller/plan/readers/mirrors.h"
+#include "controller/plan/readers/reach.h"
 
-static ReaderSource *const SOURCES[] = {groups_add_readers, min_retention_add_reader};
+static ReaderSource *const SOURCES[] = {groups_add_readers, mirrors_add_readers,
+                                        min_retention_add_reader};
+
+static void protect(Plan *plan, const Lag *lag, PartitionPlan *partition, int64_t next) {
+    const Reader *reader = lag->reader;
+    const Partition *log = partition->partition;
+    Position key = {(size_t)(lag->topic - plan->topics.items), .partition = log->index};
+    const Position *restart = vec_search(&reader->restarts, &key, compare_positions);
+    int64_t first = restart ? min64(next, max64(restart->offset, log->start)) : next;
+    first = reach_offset(plan, reader->rule, partition, first);
+    if (has_records_from(partition->history, first) && first < partition->slowest) {
+        partition->slowest = first;
+        partition->reader = reader;
+    }
+}
 
 static void note_position(Plan *plan, Lag *lag, PartitionPlan *partition, int64_t commit) {
     const Partition *log = partition->partition;
+    const ReaderRule *rule = lag->reader->rule;
     lag->unknown_partitions +=
         log->unreadable || (log->end > log->start && (commit == UNKNOWN || commit > log->end));
     if (log->unreadable)
         return;
     int64_t lost_end = min64(log->start, records_end(partition->history));
-    if (commit != UNKNOWN && commit < lost_end && lag->topic->rule)
+    if (commit != UNKNOWN && commit < lost_end && lag->topic->rule &&
+        !reach_excuses_loss(plan, rule, partition->history))
         vec_push(&plan->losses,
                  {lag->reader->name, lag->topic->topic, log->index, commit, .end = lost_end});
     /* With no commit, or one past the end, the consumer may well start from the beginning. */
     int64_t next = commit > log->end ? log->start : max64(commit, log->start);
+    protect(plan, lag, partition, next);
     if (!has_records_from(partition->history, next))
         return;
     lag->records = add_saturating(lag->records, records_end(partition->history) - next);
@@ -28,9 +47,9 @@ static void note_position(Plan *plan, Lag *lag, PartitionPlan *partition, int64_
     lag->age_ms = stamp_ms == UNKNOWN || lag->age_ms == UNKNOWN
                       ? UNKNOWN
                       : max64(lag->age_ms, plan->facts->now_ms - stamp_ms);
-    if (next < partition->slowest) {
-        partition->slowest = next;
-        partition->reader = lag->reader;
+    /* The backlog of one that is past its maxLag does not grow. */
+    if (next < partition->position && next >= partition->slowest) {
+        partition->position = next;
         partition->is_overrun = commit != next;
     }
 }
@@ -38,30 +57,36 @@ static void note_position(Plan *plan, Lag *lag, PartitionPlan *partition, int64_
 /* Takes a reader's positions on one topic, and returns the position after them. */
 static const Position *note_topic(Plan *plan, const Reader *reader, const Position *first) {
     TopicPlan *topic = &plan->topics.items[first->topic];
+    const Position *end = first;
+    size_t abandoned = 0;
+    for (; end < reader->positions.items + reader->positions.count && end->topic == first->topic;
+         end++)
+        abandoned += end->offset == ABANDONED;
+    if (abandoned == (size_t)(end - first))
+        return end;
     const Partition *logs = topic->topic->partitions.items;
     size_t count = topic->topic->partitions.count;
     AUTO_FREE int64_t *commits = NEW_ARRAY(int64_t, count);
     for (size_t i = 0; i < count; i++)
-        commits[i] = UNKNOWN;
-    const Position *position = first;
-    const Position *end = reader->positions.items + reader->positions.count;
-    for (; position < end && position->topic == first->topic; position++) {
+        commits[i] = abandoned ? ABANDONED : UNKNOWN;
+    for (const Position *position = first; position < end; position++) {
         const Partition *log = topic_partition(topic->topic, position->partition);
         if (log)
             commits[log - logs] = position->offset;
     }
     topic->has_readers = true;
+    topic->reader_keeps_unread |= reader->rule->keeps_unread;
     Lag *lag = reader->follows_clock
                    ? nullptr
                    : vec_push(&plan->lags, {reader, topic, .time_to_loss_ms = UNKNOWN});
     for (size_t i = 0; i < count; i++) {
         PartitionPlan *partition = &topic->partitions[i];
-        if (lag)
-            note_position(plan, lag, partition, commits[i]);
-        else
+        if (!lag)
             partition->keep_from = min64(partition->keep_from, max64(commits[i], logs[i].start));
+        else if (commits[i] != ABANDONED)
+            note_position(plan, lag, partition, commits[i]);
     }
-    return position;
+    return end;
 }
 
 static void blame(Reason *blind, const Reader *reader) {
@@ -90,7 +115,7 @@ static void settle_partition(const Plan *plan, TopicPlan *topic, PartitionPlan *
     partition->shield = timeline_shield(plan, topic, partition);
     if (partition->shield.old != UNKNOWN)
         partition->keep_from = min64(partition->keep_from, partition->shield.young);
-    if (partition->reader && partition->slowest < history->previous_end)
+    if (partition->reader && partition->position < history->previous_end)
         partition->lag_growth = history->lag_growth < 0 ? 1 : fmin(history->lag_growth, 1);
 }
 
@@ -99,7 +124,10 @@ static void add_overruns(Plan *plan) {
         const Topic *topic = facts_topic(plan->facts, overrun->topic);
         if (topic && plan_topic(plan, topic)->rule &&
             (text_equal(overrun->reader, MIN_RETENTION_READER) ||
-             policy_protects_group(plan->policy, overrun->reader)))
+             policy_protects_group(plan->policy, overrun->reader)) &&
+            !reach_excuses_loss(
+                plan, policy_reader_rule(plan->policy, overrun->reader),
+                history_of_partition(plan_topic(plan, topic)->history, overrun->partition)))
             vec_push(&plan->losses, {overrun->reader, topic, overrun->partition, overrun->first,
                                      overrun->end, overrun->possible});
     }
@@ -112,11 +140,14 @@ void readers_find(Plan *plan) {
         reason_give(&all_blind, REASON_GROUPS_UNKNOWN, "%s", facts->groups_error);
     vec_foreach (topic, &plan->topics)
         partition_foreach (partition, topic)
-            partition->slowest = partition->keep_from = partition->partition->end;
+            partition->slowest = partition->position = partition->keep_from =
+                partition->partition->end;
     for (size_t i = 0; i < COUNT_OF(SOURCES); i++)
         SOURCES[i](plan);
-    vec_foreach (reader, &plan->readers)
+    vec_foreach (reader, &plan->readers) {
+        reader->rule = policy_reader_rule(plan->policy, reader->name);
         note_reader(plan, reader, &all_blind);
+    }
     add_overruns(plan);
     vec_foreach (topic, &plan->topics) {
         if (all_blind.code)

@@ -179,8 +179,9 @@ static void measure_lasting_rates(PartitionPlan *partition) {
 }
 
 static void estimate_topic(const Plan *plan, TopicPlan *topic) {
-    topic->keeps_unread = can_lose_to_size(topic) && topic->wants_size && topic->has_readers &&
-                          topic->rule->when_full == WHEN_FULL_KEEP_UNREAD;
+    topic->keeps_unread =
+        can_lose_to_size(topic) && topic->wants_size && topic->has_readers &&
+        (topic->rule->when_full == WHEN_FULL_KEEP_UNREAD || topic->reader_keeps_unread);
     int64_t largest = 0;
     vec_foreach (log, &topic->topic->partitions)
         largest = max64(largest, partition_bytes(log));

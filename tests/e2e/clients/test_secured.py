@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import yaml
 
+from harness.mirrors import SYNCS, write_syncs
 from harness.owners import days, keep, leave_marker, leave_unread
 from harness.policies import GIB, KIND, MIB, Policy, about, limit, storage
 from labkit.lab import ROOT
@@ -99,6 +100,10 @@ def test_k2_each_mechanism_follows_its_secret_and_shows_it_nowhere(
         "token": listener(kafka, "SASL_SSL", mechanism="OAUTHBEARER", tokenSecretRef=ref("token")),
     }
     kafka.create_topics(list(ways))
+    # A cut goes ahead only once the syncs are read, which the other of our two clients does.
+    for name in ways:
+        kafka.produce(name, 1, timestamp_ms=1000)
+        write_syncs(kafka, name, 0)
     kafka.security.set_scram_user("alice", PASSWORD)
     grant(kafka, "alice")
     good = credentials(kafka)
@@ -236,6 +241,19 @@ def test_without_read_a_transaction_marker_counts_as_unread(kafka, as_alice):
     policy = as_alice(topics=keep("1s"))
     assert "grant Read on the topic" in policy.wait_topic("orders", "Held", "Unread")["message"]
     kafka.security.allow("alice", "topic", "*", "Read")
+    policy.wait_topic("orders", "Applied")
+
+
+def test_a_mirror_that_cannot_be_read_holds_the_cuts(kafka, as_alice):
+    kafka.create_topic("orders")
+    kafka.produce("orders", 1, timestamp_ms=1000)
+    write_syncs(kafka, "orders", 0)
+    grant(kafka, "alice", without=[("topic", "Read")])
+    policy = as_alice(topics=keep("1d"))
+    held = policy.wait_topic("orders", "Held", "GroupUnreadable")
+    assert f'Read on Topic "{SYNCS}"' in held["message"]
+    assert policy.condition("RecordsSafe")["status"] == "Unknown"
+    kafka.security.allow("alice", "topic", SYNCS, "Read")
     policy.wait_topic("orders", "Applied")
 
 

@@ -106,7 +106,7 @@ def test_the_printed_acls_are_enough_for_the_controller(kube, kafka, controller,
         subprocess.Popen(["kafka-acls", "--bootstrap-server", kafka.bootstrap, *command[5:]])
         for command in filter(None, commands)
     ]
-    assert [tool.wait(180) for tool in tools] == [0] * 5
+    assert [tool.wait(180) for tool in tools] == [0] * 6
     eventually(lambda: findings(doctor(spec, "-o", "json", check=False)) == [])
     assert kafka.overrides("orders.eu") == {}
 
@@ -159,7 +159,10 @@ def test_each_missing_acl_is_named(kube, kafka, spec, doctor):
     trial = doctor(spec | {"dryRun": True}, "-o", "json", check=False)
     assert (missing(trial, "Failed"), missing(trial, "Warning")) == (reads, writes)
     printed = doctor(spec | {"dryRun": True}, "--print-acls", "-o", "json").stdout
-    assert {grant[2] for grant in grants_of(json.loads(printed))} == {"Describe", "DescribeConfigs"}
+    grants = grants_of(json.loads(printed))
+    assert {grant[1:3] for grant in grants if "Describe" not in grant[2]} == {
+        ("mm2-offset-syncs", "Read")
+    }
 
 
 def test_each_missing_rbac_rule_is_named(kube, kafka, spec, doctor, proxy):

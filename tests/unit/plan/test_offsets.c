@@ -123,7 +123,7 @@ static void only_what_the_broker_could_have_dropped_goes_back(UNUSED_STATE) {
     add_idle_group(&scene, "classic");
     scene.history->support.verdict = SUPPORT_IGNORED;
     OffsetRules rules = rules_of(&scene, PLAIN);
-    Kept kept = {WEEK_MS, SCENE_NOW_MS + DAY_MS, SCENE_NOW_MS - HOUR_MS, true, true};
+    Kept kept = {WEEK_MS, SCENE_NOW_MS + DAY_MS, SCENE_NOW_MS - HOUR_MS, true, .in_ledger = true};
     assert_true(offsets_should_restore(&rules, &kept));
     scene.history->support.verdict = SUPPORT_HOLDS;
     assert_false(offsets_should_restore(&rules, &kept));
@@ -153,7 +153,7 @@ static void a_snapshot_file_keeps_what_is_remembered(UNUSED_STATE) {
     SCENE(scene, 1, GIB);
     Group *group = add_idle_group(&scene, "classic");
     LEARNED(&scene, group)->stopped_ms = 5;
-    LEARNED(&scene, group)->positions->kept = (Kept){1, 2, 3, true, true};
+    LEARNED(&scene, group)->positions->kept = (Kept){1, 2, 3, true, .in_ledger = true};
     scene.history->support.verdict = SUPPORT_HOLDS;
     AUTO_JSON *json = snapshot_to_json(scene.history);
     SNAPSHOT_FROM(back, json);

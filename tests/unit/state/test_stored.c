@@ -106,7 +106,8 @@ static void a_policy_with_every_field_is_read_whole(UNUSED_STATE) {
     assert_string_equal(storage->claims.items[1].log_dir, "/var/lib/kafka");
     assert_exactly(policies.items[1]->storage.capacity_bytes, 100 * GIB);
     assert_true(globs_match(&policy->exclude_topics, "scratch-1"));
-    assert_true(!policy_protects_group(policy, "test group") && !policy->keep_offsets);
+    assert_true(!policy_protects_group(policy, "test group") &&
+                !policy->other_readers.keep_offsets);
     assert_exactly(policy->broker_offset_retention_ms, 7 * DAY_MS);
     assert_true(policy->strimzi.write && strings_contain(&policy->strimzi.namespaces, "topics"));
     assert_int_equal(json_object_size(policy->broker_defaults), 9);

@@ -2,6 +2,7 @@
 
 #include "common/yaml.h"
 #include "controller/cli/screens/view.h"
+#include "controller/model/offset_syncs.h"
 
 #define DEFAULT_USER "kafka-retention"
 #define STRIMZI_CLUSTER_LABEL "strimzi.io/cluster"
@@ -23,11 +24,14 @@ Acls acls_needed(const Policy *policy) {
         {true, {ON_MANAGED_TOPICS, KAFKA_MAY_ALTER_CONFIGS, "AlterConfigs", "set limits", true}},
         {policy->storage.managed,
          {ON_MANAGED_TOPICS, KAFKA_MAY_DELETE, "Delete", "trim records that were read", true}},
-        {policy->keep_offsets, {ON_MANAGED_TOPICS, KAFKA_MAY_READ, "Read", "extend offsets", true}},
+        {policy->any_reader.keep_offsets,
+         {ON_MANAGED_TOPICS, KAFKA_MAY_READ, "Read", "extend offsets", true}},
+        {true, {ON_OFFSET_SYNCS, KAFKA_MAY_READ, "Read", "protect a mirror", false}},
         {true,
          {ON_GROUPS, KAFKA_MAY_DESCRIBE, "Describe", "find them all, and read their positions",
           false}},
-        {policy->keep_offsets, {ON_GROUPS, KAFKA_MAY_READ, "Read", "extend offsets", true}},
+        {policy->any_reader.keep_offsets,
+         {ON_GROUPS, KAFKA_MAY_READ, "Read", "extend offsets", true}},
     };
     Acls acls = {0};
     for (size_t i = 0; i < COUNT_OF(all); i++)
@@ -78,6 +82,8 @@ static json_t *list_grants(const Policy *policy) {
             continue;
         if (acl->scope == ON_MANAGED_TOPICS)
             grant_on_managed(grants, policy, acl);
+        else if (acl->scope == ON_OFFSET_SYNCS)
+            grant(grants, "topic", OFFSET_SYNCS_PREFIX, true, acl);
         else if (acl->scope == ON_CLUSTER)
             grant(grants, "cluster", nullptr, false, acl);
         else

@@ -4,7 +4,13 @@
 #include "controller/kafka/client/rights.h"
 #include "controller/model/policy/policy.h"
 
-typedef enum : uint8_t { ON_CLUSTER, ON_ALL_TOPICS, ON_MANAGED_TOPICS, ON_GROUPS } AclScope;
+typedef enum : uint8_t {
+    ON_CLUSTER,
+    ON_ALL_TOPICS,
+    ON_MANAGED_TOPICS,
+    ON_GROUPS,
+    ON_OFFSET_SYNCS
+} AclScope;
 
 typedef struct {
     AclScope scope;

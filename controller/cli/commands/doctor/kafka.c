@@ -6,6 +6,7 @@
 #include "controller/kafka/client/log_dirs.h"
 #include "controller/observe/claims.h"
 #include "controller/observe/observe.h"
+#include "controller/plan/readers/mirrors.h"
 #include "controller/plan/sizing/volumes.h"
 
 constexpr int MOST_NAMES = 3;
@@ -98,7 +99,9 @@ static Tally tally_up(const Policy *policy, const Answers *answers, const Acl *a
             count(&tally, "*", KAFKA_ACCESS_DENIED);
     } else {
         vec_foreach (topic, &answers->metadata.topics)
-            if (acl->scope == ON_ALL_TOPICS || may_be_written(policy, topic))
+            if (acl->scope == ON_OFFSET_SYNCS
+                    ? text_starts_with(topic->name, OFFSET_SYNCS_PREFIX)
+                    : acl->scope == ON_ALL_TOPICS || may_be_written(policy, topic))
                 count(&tally, topic->name, kafka_access(topic->rights, acl->operation));
         if (acl->operation == KAFKA_MAY_DESCRIBE)
             count_hidden_topics(&tally, answers);
@@ -107,7 +110,7 @@ static Tally tally_up(const Policy *policy, const Answers *answers, const Acl *a
 }
 
 static void check_acl(Doctor *doctor, const Answers *answers, const Acl *acl) {
-    static const char *const kinds[] = {"cluster", "topic", "topic", "group"};
+    static const char *const kinds[] = {"cluster", "topic", "topic", "group", "topic"};
     const Policy *policy = doctor->target.policy;
     const char *kind = kinds[acl->scope];
     Tally tally = tally_up(policy, answers, acl);
@@ -126,7 +129,7 @@ static void check_acl(Doctor *doctor, const Answers *answers, const Acl *acl) {
                     acl->name, kind);
     else if (!tally.granted)
         doctor_note(doctor, "ACL", VERDICT_SKIPPED, nullptr, "%s: there is no %s to try it on",
-                    acl->name, kind);
+                    acl->name, acl->scope == ON_OFFSET_SYNCS ? "mirror" : kind);
     else if (acl->scope == ON_CLUSTER)
         doctor_note(doctor, "ACL", VERDICT_OK, nullptr, "%s on the cluster", acl->name);
     else
@@ -208,6 +211,10 @@ static void check_storage(Doctor *doctor, const Answers *answers) {
     vec_foreach (volume, &facts->volumes)
         check_volume(doctor, volume);
     check_claims(doctor, answers, facts);
+    SCOPED(strings_clear) Strings warnings = {};
+    mirrors_warn(target->policy, facts, &warnings);
+    vec_foreach (warning, &warnings)
+        doctor_note(doctor, "Mirror", VERDICT_WARNING, nullptr, "%s", *warning);
 }
 
 void doctor_check_kafka(Doctor *doctor) {

@@ -161,7 +161,7 @@ static void check_rbac(Doctor *doctor) {
     check_rule(&reviewer, ns, "events.k8s.io", "events", nullptr, CHOICES("create", "patch"));
     if (doctor->target.policy->storage.claims.count)
         check_rule(&reviewer, ns, "", K8S_CLAIMS.plural, nullptr, CHOICES("list"));
-    if (doctor->target.policy->keep_offsets)
+    if (doctor->target.policy->any_reader.keep_offsets)
         check_rule(&reviewer, ns, POLICY_GROUP, LEDGERS.plural, nullptr,
                    CHOICES("get", "list", "create", "patch", "delete"));
     check_secrets(&reviewer);

@@ -1,4 +1,4 @@
-#include "controller/plan/unmatched.h"
+#include "controller/plan/warnings.h"
 
 #include "common/suggest.h"
 
@@ -52,7 +52,7 @@ static void check(Search *search, const char *pattern, const Rule *rule) {
                                  nearest ? "?" : ""));
 }
 
-Strings unmatched_patterns(const Plan *plan) {
+Strings plan_warnings(const Plan *plan) {
     Search search = {plan, .count = 0};
     vec_foreach (rule, &plan->policy->rules)
         vec_foreach (pattern, &rule->match)
@@ -62,6 +62,8 @@ Strings unmatched_patterns(const Plan *plan) {
     if (search.count > MOST_SENTENCES)
         vec_push(&search.sentences,
                  text_format("%zu more patterns have no effect", search.count - MOST_SENTENCES));
+    vec_foreach (warning, &plan->reader_warnings)
+        strings_add(&search.sentences, *warning);
     vec_clear(&search.names);
     return search.sentences;
 }
