@@ -7,6 +7,7 @@
 #include "common/number.h"
 #include "controller/sidecar/gate.h"
 #include "controller/sidecar/keeper.h"
+#include "controller/sidecar/stand_in.h"
 #include "k8s/events.h"
 
 constexpr int64_t STEP_LIMIT_MS = 20 * SECOND_MS;
@@ -27,6 +28,7 @@ typedef struct {
     Kafka *kafka;
     char *cluster_id;
     VEC(Keeper) keepers;
+    StandIn stand_in; /* if it has a group, that is the only keeper's */
 } Sidecar;
 
 static void sidecar_clear(Sidecar *sidecar) {
@@ -37,6 +39,7 @@ static void sidecar_clear(Sidecar *sidecar) {
     vec_foreach (keeper, &sidecar->keepers)
         keeper_clear(keeper);
     vec_clear(&sidecar->keepers);
+    stand_in_clear(&sidecar->stand_in);
 }
 
 static bool refresh_client(Sidecar *sidecar, Error *error) {
@@ -108,9 +111,9 @@ static bool restore_all(Sidecar *sidecar) {
     vec_foreach (keeper, &sidecar->keepers) {
         AUTO_ERROR(error);
         Round round = round_until(sidecar, step_deadline(sidecar));
-        if (reached)
-            (void)keeper_restore(keeper, &round, !keeper->cleared && !gate_is_open(sidecar->gate),
-                                 &error);
+        bool at_gate = !keeper->cleared && !gate_is_open(sidecar->gate);
+        if (reached && keeper_restore(keeper, &round, at_gate, &error) && at_gate)
+            keeper->cleared = stand_in_restore_files(&sidecar->stand_in, keeper, &round, &error);
         fine &= note_attempt(keeper, false, reached ? &error : &unreachable);
         if (cleared && !keeper->cleared && keeper->restore_error.kind) {
             AUTO_FREE char *why =
@@ -129,14 +132,16 @@ static bool save_all(Sidecar *sidecar) {
     bool fine = true;
     vec_foreach (keeper, &sidecar->keepers) {
         Round round = round_until(sidecar, step_deadline(sidecar));
+        AUTO_ERROR(unread);
+        if (sidecar->stand_in.group && sidecar->cluster_id)
+            (void)stand_in_commit(&sidecar->stand_in, &round, &unread);
         keeper_learn_topics(keeper, &round);
         /* One partition that cannot be restored must not keep the others from being saved. */
         if (keeper->restore_error.kind && !keeper->ledger)
             continue;
         AUTO_ERROR(error);
         round.deadline = step_deadline(sidecar);
-        (void)keeper_save(keeper, &round, &error);
-        fine &= note_attempt(keeper, true, &error);
+        fine &= note_attempt(keeper, true, keeper_save(keeper, &round, &error) ? &unread : &error);
     }
     return fine;
 }
@@ -202,6 +207,9 @@ static void save_at_exit(Sidecar *sidecar) {
             break;
     bool reached = !unreachable.kind;
     Round round = round_until(sidecar, deadline);
+    AUTO_ERROR(unread);
+    if (reached && sidecar->stand_in.group && !stand_in_commit(&sidecar->stand_in, &round, &unread))
+        note_attempt(sidecar->keepers.items, true, &unread);
     vec_foreach (keeper, &sidecar->keepers) {
         AUTO_ERROR(error);
         for (int failures = 0; reached && !keeper_save_now(keeper, &round, &error);)
@@ -229,9 +237,23 @@ static bool add_keepers(Sidecar *sidecar, Error *error) {
     return sidecar->keepers.count || error_set(error, ERROR_INVALID, "name a group with --group");
 }
 
+static bool add_stand_in(Sidecar *sidecar, Error *error) {
+    StandIn *stand_in = &sidecar->stand_in;
+    Keeper *keeper = sidecar->keepers.items;
+    if (!sidecar->options->positions_from)
+        return true;
+    if (sidecar->keepers.count != 1)
+        return error_set(error, ERROR_INVALID, "--positions-from takes one --group");
+    stand_in->files.group = keeper->group;
+    keeper->group = stand_in->group = text_format("%s.positions", keeper->group);
+    return position_files_parse(sidecar->options->positions_from, &stand_in->files, error) ||
+           error_prefix(error, "--positions-from");
+}
+
 bool sidecar_run(const SidecarOptions *options, const Flag *stop, Error *error) {
     SCOPED(sidecar_clear) Sidecar sidecar = {.options = options, .stop = stop};
-    if (!add_keepers(&sidecar, error) || !refresh_client(&sidecar, error))
+    if (!add_keepers(&sidecar, error) || !add_stand_in(&sidecar, error) ||
+        !refresh_client(&sidecar, error))
         return false;
     sidecar.gate = gate_start(options->listen, options->max_wait_ms, error);
     if (!sidecar.gate)

@@ -11,6 +11,7 @@ constexpr int SIDECAR_LIMIT_GROUP_BYTES = 4096;
 /* All is borrowed. */
 typedef struct {
     const Strings *groups;
+    const char *positions_from; /* or null */
     const char *listen;
     LedgerStore store;
     const char *pod_name, *pod_uid; /* events are about this pod, or else about the ledger */

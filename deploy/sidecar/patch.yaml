@@ -21,6 +21,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.annotations['kafkaretention.io/max-wait']
+            - name: KAFKA_RETENTION_POSITIONS_FROM
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.annotations['kafkaretention.io/positions-from']
             - name: KAFKA_RETENTION_CLIENT_CONFIG
               value: /var/run/secrets/kafka-retention/client.properties
             - name: KAFKA_RETENTION_POD_NAME

@@ -60,6 +60,15 @@ spec:
     - name: volumes
       expression: |-
         {{- include "kafka-retention.cel" $pod.volumes | nindent 8 }}
+    # The mounts of the first container that has the folder of its own position files.
+    - name: folder
+      expression: object.metadata.?annotations[?"kafkaretention.io/positions-from"].orValue("").split(":", 2)
+    - name: mounts
+      expression: |-
+        size(variables.folder) < 2 ? [] : object.spec.containers
+          .map(c, c.?volumeMounts.orValue([]).filter(m,
+            (variables.folder[1] + "/").startsWith(m.mountPath.endsWith("/") ? m.mountPath : m.mountPath + "/")))
+          .filter(found, size(found) > 0)
   mutations:
     # Add it, unless it is there.
     - patchType: JSONPatch
@@ -69,6 +78,10 @@ spec:
             (has(object.spec.initContainers) ? [] : [JSONPatch{op: "add", path: "/spec/initContainers", value: []}]) +
             (has(object.spec.volumes) ? [] : [JSONPatch{op: "add", path: "/spec/volumes", value: []}]) +
             [JSONPatch{op: "add", path: "/spec/initContainers/-", value: variables.container}] +
+            (size(variables.mounts) == 0 ? [] : variables.mounts[0].map(m, JSONPatch{
+              op: "add",
+              path: "/spec/initContainers/" + string(size(variables.inits)) + "/volumeMounts/-",
+              value: {"name": m.name, "mountPath": m.mountPath, "subPath": m.?subPath.orValue("")}})) +
             variables.volumes.map(v, JSONPatch{op: "add", path: "/spec/volumes/-", value: v})
     # Move it behind other native sidecars: a proxy that waited for our gate would never start.
     - patchType: JSONPatch

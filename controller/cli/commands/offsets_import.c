@@ -7,6 +7,7 @@
 #include "controller/cli/screens/table.h"
 #include "controller/state/ledger/csv.h"
 #include "controller/state/ledger/restore.h"
+#include "controller/state/ledger/spark.h"
 
 /* One group's part of an import. */
 typedef struct {
@@ -37,11 +38,30 @@ static void import_clear(Import *import) {
     open_store_close(&import->open);
 }
 
+static bool read_spark(Import *import, const char *text, Error *error) {
+    LedgerKey key = {call_text(import->call, "group"), import->cluster_id, nullptr};
+    return key.group
+               ? spark_read_offsets(text, *vec_push(&import->ledgers, ledger_new(key)), error)
+               : error_set(error, ERROR_INVALID, "Spark's offsets name no group: add --group");
+}
+
+/* A ledger file has a number at its top, and Spark has only an object for each topic. */
+static bool is_sparks(const json_t *json) {
+    json_foreach_member (topic, offsets, json)
+        if (!json_is_object(offsets))
+            return false;
+    return json_object_size(json);
+}
+
 static bool read_input(Import *import, const Buffer *content, Error *error) {
+    if (spark_is_offsets_file(content->data))
+        return read_spark(import, content->data, error);
     if (!json_starts_object(content->data))
         return ledgers_read_csv(content->data, content->length, call_text(import->call, "group"),
                                 import->cluster_id, &import->ledgers, error);
     AUTO_JSON *json = json_parse(content->data, content->length, error);
+    if (is_sparks(json))
+        return read_spark(import, content->data, error);
     return json && ledgers_from_json(json, &import->ledgers, error);
 }
 
@@ -199,7 +219,8 @@ static bool run(Call *call, Error *error) {
 const Command offsets_import_command = {
     .name = "offsets import",
     .summary = "Commit positions from a file, and save them",
-    .description = "FILE is JSON from offsets export, or the CSV of kafka-consumer-groups; - is "
+    .description = "FILE is JSON from offsets export, the CSV of kafka-consumer-groups, or Spark's "
+                   "offsets; - is "
                    "standard input. It shows what would change, and writes only with --apply. "
                    "The exit code is 3 if a position is skipped.",
     .operands = "FILE",
@@ -210,7 +231,7 @@ const Command offsets_import_command = {
         {"Move a group", "offsets import old.csv -g billing -F kafka.conf --overwrite --apply"}),
     .options = OPTIONS(
         {"group", 'g', .placeholder = "NAME",
-         .help = "Only this group; a CSV of three columns needs it"},
+         .help = "Only this group; a file that names none needs it"},
         {"apply", .type = OPTION_BOOL, .help = "Make the changes"},
         {"overwrite", .type = OPTION_BOOL, .help = "Also move positions that the brokers have"},
         {"save", .type = OPTION_BOOL, .fallback = "true", .help = "Also save each group's ledger"}),

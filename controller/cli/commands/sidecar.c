@@ -16,6 +16,7 @@ static bool run(Call *call, Error *error) {
         return false;
     SidecarOptions options = {
         .groups = call_list(call, "group"),
+        .positions_from = call_text(call, "positions-from"),
         .listen = call_text(call, "listen"),
         .store = open.store,
         .pod_name = call_text(call, "pod-name"),
@@ -47,6 +48,8 @@ const Command sidecar_command = {
     .options = OPTIONS(
         {"group", 'g', .type = OPTION_LIST, .placeholder = "NAME", .required = true,
          .help = "A consumer group to look after"},
+        {"positions-from", .placeholder = "KIND:DIR",
+         .help = "The consumer's own files: librdkafka:DIR or spark:DIR"},
         {"listen", .placeholder = "ADDR:PORT", .fallback = ":9465",
          .help = "Where to serve the gate and metrics"},
         {"save-interval", .type = OPTION_DURATION, .fallback = "30s",

@@ -224,3 +224,23 @@ def test_injection_is_idempotent_comes_last_and_spares_other_pods(kube):
     spec = admit(kube, meshed)
     assert init_names(spec) == ["migrate", "proxy", "kafka-retention"]
     assert spec["initContainers"][-1] == injected["initContainers"][0]
+
+
+@pytest.mark.usefixtures("injector")
+def test_injection_shares_the_mount_that_has_the_consumers_position_files(kube):
+    def mounts(source):
+        template = pod_template(
+            annotations=GROUPS | {"kafkaretention.io/positions-from": source},
+            volumes=[{"name": name, "emptyDir": {}} for name in ("data", "other")],
+            initContainers=[{"name": "migrate", "image": "migrate"}],
+        )
+        template["spec"]["containers"][0]["volumeMounts"] = [
+            {"name": "other", "mountPath": "/da"},
+            {"name": "data", "mountPath": "/data", "subPath": "app"},
+        ]
+        sidecar = admit(kube, template)["initContainers"][-1]
+        return [item for item in sidecar["volumeMounts"] if item["name"] in ("data", "other")]
+
+    shared = [{"name": "data", "mountPath": "/data", "subPath": "app"}]
+    assert mounts("spark:/data/a:b") == mounts("librdkafka:/data") == shared
+    assert mounts("spark:/elsewhere") == mounts("nonsense") == []
