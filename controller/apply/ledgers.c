@@ -1,5 +1,6 @@
 /* For brokers on which extension does not work: a ledger for each idle group, as a sidecar would
- * keep one, and a restore after expiry. */
+ * keep one. And the restore after expiry, from that ledger or from what the controller remembers.
+ */
 #include "controller/apply/applier.h"
 
 #define STORE_OF(applier) \
@@ -29,19 +30,25 @@ void apply_ledger_removals(const Applier *applier, Results *results) {
 }
 
 static KafkaPosition like(const Result *result) {
-    return (KafkaPosition){result->action->topic->topic->name,
-                           .partition = result->action->partition};
+    return (KafkaPosition){result->action->topic->topic->name, result->action->partition,
+                           KAFKA_NO_EPOCH, result->action->offset, ""};
 }
 
 /* Afterwards `wanted` has the positions that were tried. */
 static bool restore(const Applier *applier, const Results *group, Ledger *wanted,
                     Restoration *restoration, Error *error) {
     const Observer *servers = &applier->servers;
-    AUTO(Ledger) *saved = ledger_load(STORE_OF(applier), wanted->key, servers->deadline, error);
-    if (!saved)
-        return false;
+    AUTO(Ledger) *saved = nullptr;
     vec_foreach (result, group) {
         KafkaPosition key = like(result);
+        const Extension *item = &applier->plan->history->absent.all.items[result->action->absent];
+        if (item->kept.remembered) {
+            ledger_add(wanted, &key, item->topic_id);
+            continue;
+        }
+        saved = saved ?: ledger_load(STORE_OF(applier), wanted->key, servers->deadline, error);
+        if (!saved)
+            return false;
         const KafkaPosition *position = positions_find(&saved->positions, &key);
         if (position)
             ledger_add(wanted, position, ledger_topic_id(saved, position->topic));

@@ -15,9 +15,15 @@ const Field EXTENSION_SUPPORT_FIELDS[] = {
 };
 
 json_t *kept_to_json(const Kept *kept) {
-    return json_pack("[I,I,I,b,b,o*]", (json_int_t)kept->life_ms, (json_int_t)kept->until_ms,
-                     (json_int_t)kept->due_ms, kept->extended, kept->in_ledger,
-                     kept->stray_ms ? json_integer(kept->stray_ms) : nullptr);
+    json_t *json =
+        json_pack("[I,I,I,b,b,I,I,i]", (json_int_t)kept->life_ms, (json_int_t)kept->until_ms,
+                  (json_int_t)kept->due_ms, kept->extended, kept->in_ledger,
+                  (json_int_t)kept->stray_ms, (json_int_t)kept->lapse_ms, kept->remembered);
+    /* Most records have none of the last three, and a reader takes what is absent as 0. */
+    while (json_array_size(json) > 5 &&
+           !json_integer_value(json_array_get(json, json_array_size(json) - 1)))
+        json_array_remove(json, json_array_size(json) - 1);
+    return json;
 }
 
 static int64_t time_at(const json_t *json, size_t index) {
@@ -30,7 +36,9 @@ Kept kept_from_json(const json_t *json) {
                   time_at(json, 2),
                   json_is_true(json_array_get(json, 3)),
                   json_is_true(json_array_get(json, 4)),
-                  time_at(json, 5)};
+                  time_at(json, 5),
+                  time_at(json, 6),
+                  (Remembered)min64(time_at(json, 7), REMEMBERED_EXPIRED)};
 }
 
 static const char *keep(Extensions *extensions, const char *text, const char *shared) {
@@ -46,6 +54,15 @@ void extensions_add(Extensions *extensions, Extension item) {
     item.topic = keep(extensions, item.topic, last.topic);
     item.topic_id = keep(extensions, item.topic_id, last.topic_id);
     vec_push(&extensions->all, item);
+}
+
+static int compare_extensions(const void *left, const void *right) {
+    const Extension *a = left, *b = right;
+    return strcmp(a->group, b->group) ?: strcmp(a->topic, b->topic) ?: a->partition - b->partition;
+}
+
+void extensions_sort(Extensions *extensions) {
+    vec_sort(&extensions->all, compare_extensions);
 }
 
 void extensions_clear(Extensions *extensions) {

@@ -4,7 +4,14 @@
 
 #include "common/json_fields.h"
 
-/* For one position, in its group's present idle spell. */
+/* Why a position that the brokers no longer have is still a reader's. */
+typedef enum : uint8_t {
+    REMEMBERED_NOT,
+    REMEMBERED_UNSURE, /* it may have been deleted on purpose, so it does not go back */
+    REMEMBERED_EXPIRED,
+} Remembered;
+
+/* For one position. The first five are of its group's present idle spell. */
 typedef struct {
     int64_t life_ms;  /* the records' life that it was meant to cover; 0 if we did nothing */
     int64_t until_ms; /* when the position may go */
@@ -12,9 +19,12 @@ typedef struct {
     bool extended;    /* by a commit with a retention time */
     bool in_ledger;
     int64_t stray_ms; /* when it was first seen, if it was below the log's start even then */
+    int64_t
+        lapse_ms; /* when our extension ends. Kafka drops it then, whatever the group did since */
+    Remembered remembered;
 } Kept;
 static inline bool kept_is_recorded(const Kept *kept) {
-    return kept->life_ms || kept->stray_ms;
+    return kept->life_ms || kept->stray_ms || kept->lapse_ms;
 }
 json_t *kept_to_json(const Kept *kept);
 Kept kept_from_json(const json_t *json);
@@ -33,6 +43,8 @@ typedef struct {
 } Extensions;
 /* Copies the record, with its strings. Neighbours share those. */
 void extensions_add(Extensions *extensions, Extension item);
+/* By group, topic and partition. */
+void extensions_sort(Extensions *extensions);
 void extensions_clear(Extensions *extensions);
 
 /* What the cluster does with the retention time of a commit. */

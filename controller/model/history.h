@@ -160,7 +160,7 @@ typedef struct {
 
     ExtensionSupport support;
     Extensions absent;     /* the records of positions that the facts lack */
-    Groups expired_groups; /* those of them that a ledger is to put back, as readers */
+    Groups expired_groups; /* those of them that are still readers */
     Strings ledger_groups; /* that the state has a ledger for */
     char *restore_error;   /* in this pass */
 } History;

@@ -48,6 +48,7 @@ REASON(NOTHING_FITS, "NothingFits", "no limit can keep a volume under its ceilin
 REASON(OFFSET_RETENTION_UNKNOWN, "OffsetRetentionUnknown",
        "the brokers do not show offsets.retention.minutes, so nothing is extended: grant "
        "DescribeConfigs on the Cluster, or set consumers.brokerOffsetRetention")
+REASON(OFFSETS_EXPIRED, "OffsetsExpired", "Kafka has dropped offsets that a group may still need")
 REASON(OFFSETS_EXPIRE_FIRST, "OffsetsExpireFirst", "offsets can expire before their records")
 REASON(OVER_CEILING, "OverCeiling", "a volume passes its ceiling before enough can be deleted")
 REASON(OWNED, "Owned", "someone else sets it", "")

@@ -8,11 +8,6 @@
 /* Keeps each value of the state well under its limit. */
 constexpr int PARTITIONS_PER_VALUE = 500;
 
-static int compare_extensions(const void *left, const void *right) {
-    const Extension *a = left, *b = right;
-    return strcmp(a->group, b->group) ?: strcmp(a->topic, b->topic) ?: a->partition - b->partition;
-}
-
 static void read_value(const json_t *value, Extensions *extensions) {
     SCOPED(buffer_clear) Buffer name = {0};
     if (!base64_decode(json_text_at(value, "groupBase64") ?: "", &name))
@@ -38,7 +33,7 @@ bool extensions_of_others(const State *state, K8sClient *client, const Strings *
         json_foreach_member (key, value, section)
             if (text_equal(json_text_at(value, "clusterId"), cluster_id ?: ""))
                 read_value(value, extensions);
-    vec_sort(&extensions->all, compare_extensions);
+    extensions_sort(extensions);
     return sections != nullptr;
 }
 
@@ -49,7 +44,7 @@ static void *decode_section(const State *state) {
         AUTO_JSON *value = state_read(state, EXTENSIONS_SECTION, *key);
         read_value(value, extensions);
     }
-    vec_sort(&extensions->all, compare_extensions);
+    extensions_sort(extensions);
     return extensions;
 }
 
@@ -73,6 +68,7 @@ static bool is_same(const Extension *a, const Extension *b) {
            a->kept.life_ms == b->kept.life_ms && a->kept.until_ms == b->kept.until_ms &&
            a->kept.due_ms == b->kept.due_ms && a->kept.extended == b->kept.extended &&
            a->kept.in_ledger == b->kept.in_ledger && a->kept.stray_ms == b->kept.stray_ms &&
+           a->kept.lapse_ms == b->kept.lapse_ms && a->kept.remembered == b->kept.remembered &&
            shares_value(a, b) && text_equal(a->topic_id, b->topic_id) &&
            text_equal(a->cluster_id, b->cluster_id);
 }
@@ -109,7 +105,7 @@ static const Extension *write_value(State *state, const Extension *first, const 
 static void extensions_write(State *state, Extensions *extensions) {
     if (is_stored(state, extensions))
         return;
-    vec_sort(&extensions->all, compare_extensions);
+    extensions_sort(extensions);
     SCOPED(map_clear) Map written = {0};
     const Extension *all = extensions->all.items;
     for (size_t i = 0; i < extensions->all.count;)

@@ -21,8 +21,16 @@ LONG_FILES = {
     "mirror",
     "offsets_mechanism",
     "packages",
+    "streams_state",
 }
-SLOW_FILES = {"disk_bursts", "disk_conditions", "disk_trims", "offsets_expiry", "pending_commits"}
+SLOW_FILES = {
+    "disk_bursts",
+    "disk_conditions",
+    "disk_trims",
+    "offsets_expiry",
+    "pending_commits",
+    "remembered_groups",
+}
 LOG_LINES_SHOWN = 80
 LOG_FOLDER = pytest.StashKey()
 

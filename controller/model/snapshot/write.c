@@ -82,7 +82,7 @@ json_t *snapshot_group_to_json(const void *history, size_t index) {
     json_put_flag(idle, "neverJoined", group->never_joined);
     json_t *positions = json_object();
     for (size_t i = 0; i < group->positions.count; i++) {
-        if (group->members != 0 && !known->positions[i].kept.stray_ms)
+        if (group->members != 0 && !kept_is_recorded(&known->positions[i].kept))
             continue;
         const Position *position = &group->positions.items[i];
         json_t *entry = fields_write(POSITION_HISTORY_FIELDS, &known->positions[i], json_object());

@@ -95,6 +95,28 @@ static void judge_group(const Plan *plan, const OffsetRules *rules, const GroupH
     }
 }
 
+static void judge_remembered(const Plan *plan, const OffsetRules *rules, Findings *findings) {
+    /* A snapshot has them only as readers. */
+    if (!plan->history->absent.all.count && plan->history->expired_groups.count &&
+        !plan->facts->extensions)
+        reason_say(&findings->unsafe, REASON_OFFSETS_EXPIRED);
+    vec_foreach (item, &plan->history->absent.all) {
+        const TopicPlan *topic = plan_topic(plan, facts_topic(plan->facts, item->topic));
+        if (!item->kept.remembered || !item->kept.life_ms || !topic ||
+            !topic_keeps_offsets(topic) || offsets_judge_absence(rules, item) == ABSENCE_FINAL)
+            continue;
+        bool returns = item->kept.remembered == REMEMBERED_EXPIRED &&
+                       offsets_are_kept(plan, item->group, topic) &&
+                       !offsets_are_dry_run(plan, topic);
+        return reason_give(
+            &findings->unsafe, REASON_OFFSETS_EXPIRED,
+            "Kafka no longer has the offsets of group \"%s\" on topic %s. Its records there "
+            "stay protected%s. If it is done with them, put it in consumers.exclude for one pass",
+            item->group, item->topic,
+            returns ? ", and the offsets go back when it next has no members" : "");
+    }
+}
+
 static void explain_safety(const OffsetRules *rules, const TopicPlan *longest, Findings *findings) {
     if (topic_record_life_ms(longest) <= rules->shortest_ms) {
         reason_give(&findings->safe, REASON_BROKER_KEEPS_THEM,
@@ -121,6 +143,7 @@ void assess_offsets(Plan *plan) {
     if (plan->history->restore_error)
         reason_give(&findings.unsafe, REASON_NOT_RESTORED, "%s", plan->history->restore_error);
     const TopicPlan *longest = judge_topics(plan, &rules, &findings);
+    judge_remembered(plan, &rules, &findings);
     if (longest && !rules.shortest_ms)
         reason_say(&findings.unknown, REASON_OFFSET_RETENTION_UNKNOWN);
     vec_foreach (group, &plan->history->groups)

@@ -1,7 +1,7 @@
 #include "controller/plan/history/positions.h"
 
 #include "common/number.h"
-#include "controller/plan/offsets/offsets.h"
+#include "controller/plan/history/remembered.h"
 
 constexpr int MOST_LOOKS = 1000;
 
@@ -39,28 +39,10 @@ static void carry_group(const History *last, const Facts *facts, GroupHistory *f
         now->looks = (int32_t)min64(old->looks + 1, MOST_LOOKS);
         now->steady_ms = old->steady_ms;
         now->kept.stray_ms = old->kept.stray_ms;
+        now->kept.lapse_ms = old->kept.lapse_ms;
         /* One that lost its epoch was extended by someone else, and the broker's clock is off. */
         now->committed_ms = now->has_epoch == old->has_epoch ? old->committed_ms : 0;
     }
-}
-
-/* A position that a ledger is to put back still counts as a reader's. Where the group has others on
- * the topic, the whole partition counts as unread in any case. */
-static void note_if_expired(History *history, const Extension *item, const Group *group,
-                            const Topic *topic) {
-    const Facts *facts = history->facts;
-    if (!topic || !item->kept.in_ledger || facts->now_ms >= item->kept.until_ms ||
-        !text_equal(topic->id ?: "", item->topic_id))
-        return;
-    size_t index = (size_t)(topic - facts->topics.items);
-    for (size_t i = 0; group && i < group->positions.count; i++)
-        if (group->positions.items[i].topic == index)
-            return;
-    Groups *groups = &history->expired_groups;
-    if (!groups->count || !text_equal(groups->items[groups->count - 1].name, item->group))
-        vec_push(groups, {.name = text_copy(item->group)});
-    vec_push(&groups->items[groups->count - 1].positions,
-             {index, item->partition, .offset = item->offset});
 }
 
 static void recall_extensions(History *history) {
@@ -83,9 +65,9 @@ static void recall_extensions(History *history) {
             strings_add(ledgers, item->group);
         const Position *position = group_position(facts, group, topic, item->partition);
         if (!position) {
-            extensions_add(&history->absent, *item);
-            note_if_expired(history, item, group, topic);
-        } else if (position->offset == item->offset &&
+            if (item->kept.life_ms)
+                extensions_add(&history->absent, *item);
+        } else if (position->offset == item->offset && !item->kept.remembered &&
                    text_equal(topic->id ?: "", item->topic_id)) {
             Kept *kept = &history_of_group(history, group)
                               ->positions[position - group->positions.items]
@@ -95,6 +77,7 @@ static void recall_extensions(History *history) {
                 item->kept.until_ms >= stale_before_ms)
                 *kept = item->kept;
             kept->stray_ms = item->kept.stray_ms;
+            kept->lapse_ms = position->has_epoch ? 0 : item->kept.lapse_ms;
         }
     }
 }
@@ -108,6 +91,7 @@ void positions_review(const Policy *policy, const History *last, History *fresh)
     fresh->support = facts->support;
     fresh->support.test_error = text_copy(facts->support.test_error);
     OffsetRules rules = offset_rules(policy, fresh);
+    remembered_review(&rules, last, fresh);
     if (facts->probe)
         fresh->support.verdict = offsets_judge_probe(&rules, facts->probe == PROBE_PRESENT);
 }
@@ -115,7 +99,9 @@ void positions_review(const Policy *policy, const History *last, History *fresh)
 static void learn_restore(History *history, const OffsetRules *rules, const Result *result) {
     Extension *item = &history->absent.all.items[result->action->absent];
     int64_t now_ms = history->facts->now_ms;
-    if (result->state == RESULT_DONE) {
+    if (result->state >= RESULT_DONE && item->kept.remembered) {
+        item->kept.life_ms = 0;
+    } else if (result->state == RESULT_DONE) {
         item->offset = result->value;
         item->kept.extended = false;
         item->kept.due_ms = now_ms + rules->shortest_ms;

@@ -133,15 +133,52 @@ Kept offsets_record(const OffsetRules *rules, const GroupHistory *group, size_t 
                   start_ms ? start_ms + rules->shortest_ms : position->kept.due_ms,
                   extended,
                   position->kept.in_ledger,
-                  position->kept.stray_ms};
+                  position->kept.stray_ms,
+                  .lapse_ms = extended ? now_ms + retention_ms : 0};
+}
+
+/* For clocks that disagree. */
+static int64_t skew_ms(const OffsetRules *rules) {
+    return rules->shortest_ms / 20;
+}
+
+Remembered offsets_judge_loss(const OffsetRules *rules, const GroupHistory *was, size_t index,
+                              bool is_live) {
+    const PositionHistory *position = &was->positions[index];
+    int64_t now_ms = rules->history->facts->now_ms + skew_ms(rules);
+    bool was_live = was->group->members > 0;
+    if (position->kept.lapse_ms && now_ms >= position->kept.lapse_ms)
+        return REMEMBERED_EXPIRED;
+    /* A classic group's clock starts afresh when it stops. */
+    if (position->kept.lapse_ms || (was_live && !is_live && expires_from_its_stop(was->group)))
+        return REMEMBERED_NOT;
+    int64_t start_ms = was_live ? position->committed_ms : clock_start_ms(was, position);
+    if (start_ms && rules->shortest_ms)
+        return now_ms >= start_ms + rules->shortest_ms ? REMEMBERED_EXPIRED : REMEMBERED_NOT;
+    if (was_live && is_live)
+        return REMEMBERED_EXPIRED;
+    return position->looks >= STEADY_LOOKS ? REMEMBERED_UNSURE : REMEMBERED_NOT;
 }
 
 bool offsets_should_restore(const OffsetRules *rules, const Kept *kept) {
     int64_t now_ms = rules->history->facts->now_ms;
-    int64_t skew_ms = rules->shortest_ms / 20;
     return kept->in_ledger &&
            !(kept->extended && rules->history->support.verdict == SUPPORT_HOLDS) &&
-           now_ms < kept->until_ms && now_ms >= kept->due_ms - skew_ms;
+           now_ms < kept->until_ms && now_ms >= kept->due_ms - skew_ms(rules);
+}
+
+/* It is a reader until Kafka deletes its next record, or the policy excludes its group. */
+static Absence judge_remembered(const OffsetRules *rules, const Extension *item,
+                                const Group *group) {
+    const Facts *facts = rules->history->facts;
+    const Topic *topic = facts_topic(facts, item->topic);
+    const Partition *log = topic_partition(topic, item->partition);
+    if (!policy_protects_group(rules->policy, item->group) ||
+        (log && (item->offset < log->start || !text_equal(topic->id ?: "", item->topic_id))))
+        return ABSENCE_FINAL;
+    bool is_empty = group ? !group->error && group->members == 0 : !facts->groups_error;
+    return log && is_empty && item->kept.remembered == REMEMBERED_EXPIRED ? ABSENCE_EXPIRED
+                                                                          : ABSENCE_UNSURE;
 }
 
 Absence offsets_judge_absence(const OffsetRules *rules, const Extension *item) {
@@ -149,6 +186,8 @@ Absence offsets_judge_absence(const OffsetRules *rules, const Extension *item) {
     const Group *group = facts_group(facts, item->group);
     if (facts->now_ms >= item->kept.until_ms)
         return ABSENCE_FINAL;
+    if (item->kept.remembered)
+        return judge_remembered(rules, item, group);
     if (!facts_topic(facts, item->topic))
         return item->kept.in_ledger ? ABSENCE_UNSURE : ABSENCE_FINAL;
     if (group ? group->error || group->members != 0 : facts->groups_error != nullptr)

@@ -1,4 +1,4 @@
-/* Consumer groups of any protocol, and those whose expired commits a ledger is to put back. */
+/* Consumer groups of any protocol, and those that are remembered after their commits expired. */
 #pragma once
 
 #include "controller/model/plan.h"

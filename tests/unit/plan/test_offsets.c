@@ -163,8 +163,42 @@ static void a_snapshot_file_keeps_what_is_remembered(UNUSED_STATE) {
     assert_int_equal(back.history->groups.items->positions->kept.due_ms, 3);
 }
 
+static void offsets_that_cannot_have_expired_were_deleted(UNUSED_STATE) {
+    static const struct {
+        const char *type;
+        bool was_live, is_live;
+        int64_t committed_ago_ms, lapses_in_ms; /* 0 is unknown, and none */
+        Remembered verdict;
+    } cases[] = {
+        {"classic", true, true, 0, 0, REMEMBERED_EXPIRED},
+        {"classic", true, true, WEEK_MS, 0, REMEMBERED_EXPIRED},
+        {"classic", true, true, DAY_MS, 0, REMEMBERED_NOT},
+        {"classic", true, false, WEEK_MS, 0, REMEMBERED_NOT},
+        {"classic", true, false, 0, -HOUR_MS, REMEMBERED_EXPIRED},
+        {"classic", true, false, 0, DAY_MS, REMEMBERED_NOT},
+        {"classic", false, false, 0, 0, REMEMBERED_UNSURE},
+        {"consumer", true, false, WEEK_MS, 0, REMEMBERED_EXPIRED},
+        {"consumer", true, false, DAY_MS, 0, REMEMBERED_NOT},
+        {"consumer", true, false, 0, 0, REMEMBERED_UNSURE},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SCENE(scene, 1, GIB);
+        Group *group = add_idle_group(&scene, cases[i].type);
+        group->members = cases[i].was_live;
+        GroupHistory *was = LEARNED(&scene, group);
+        if (cases[i].committed_ago_ms)
+            was->positions->committed_ms = SCENE_NOW_MS - cases[i].committed_ago_ms;
+        if (cases[i].lapses_in_ms)
+            was->positions->kept.lapse_ms = SCENE_NOW_MS + cases[i].lapses_in_ms;
+        OffsetRules rules = rules_of(&scene, PLAIN);
+        if (offsets_judge_loss(&rules, was, 0, cases[i].is_live) != cases[i].verdict)
+            fail_msg("case %zu", i);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(offsets_that_cannot_have_expired_were_deleted),
         cmocka_unit_test(an_extension_is_an_action_that_a_dry_run_only_shows),
         cmocka_unit_test(only_a_classic_group_that_we_saw_stop_waits),
         cmocka_unit_test(a_position_that_may_be_moving_is_left_alone),
