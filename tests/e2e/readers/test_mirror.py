@@ -48,10 +48,11 @@ def test_a_mirror_that_is_stopped_while_the_disk_fills_skips_nothing(
     run_mirror()
     policy = Policy(kube, kafka, storage=storage(capacity="200Mi", whenFull="KeepUnread"))
     policy.wait()
-    # It writes more than its fair half, and the other topic must give way.
+    # It writes more than its fair half, and the other topic, which is read, must give way.
     for _ in passes(controller, 30):
         traffic.write("orders", 2, 10_000, keyed=True)
         traffic.write("logs", 2)
+        traffic.catch_up("search", "logs")
     wait_passes(controller, 3)
     assert traffic.start("logs") > 0
     assert disk.peak_percent() < CEILING
