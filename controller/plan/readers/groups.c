@@ -1,5 +1,7 @@
 #include "controller/plan/readers/groups.h"
 
+#include <string.h>
+
 #include "controller/model/policy/units.h"
 
 constexpr int64_t ABANDONED_AFTER_MS = 7 * DAY_MS;
@@ -17,10 +19,10 @@ static Reader *add(Plan *plan, const Group *group) {
 
 static void abandon(Plan *plan, Reader *reader, const Group *group, size_t index) {
     if (!reader->owns_positions) {
-        reader->positions = (Positions){};
+        size_t count = group->positions.count;
+        reader->positions.items =
+            memcpy(NEW_ARRAY(Position, count), group->positions.items, count * sizeof(Position));
         reader->owns_positions = true;
-        vec_foreach (position, &group->positions)
-            vec_push(&reader->positions, *position);
         const Position *first = &group->positions.items[index];
         if (plan->reader_warnings.count < MOST_WARNINGS)
             vec_push(&plan->reader_warnings,

@@ -2,6 +2,7 @@
 
 #define READERS(fields) "consumers: {groups: [{match: [other]}, {match: ['flink*'], " fields "}]}\n"
 
+constexpr int64_t HALF = SCENE_RECORDS / 2;
 constexpr int64_t RECORDS_IN_HOUR = SCENE_RECORDS / 24;
 
 /* A day of records, with a timestamp for each quarter of an hour. */
@@ -30,10 +31,10 @@ static void a_rewind_protects_what_was_read_and_is_no_lag(UNUSED_STATE) {
     scene_plan(&scene, RULE("retention: 6h") READERS("rewind: 4h"));
     assert_exactly(scene_value(&scene, "a", KEY_RETENTION_MS), 6 * HOUR_MS);
 
-    group->positions.items->offset = SCENE_RECORDS / 2;
+    group->positions.items->offset = HALF;
     scene_plan(&scene, RULE("retention: 6h") READERS("rewind: 4h"));
     assert_near(partition_of(&scene)->keep_from, 8 * RECORDS_IN_HOUR);
-    assert_exactly(scene.plan->lags.items->records, SCENE_RECORDS / 2);
+    assert_exactly(scene.plan->lags.items->records, HALF);
 }
 
 static void what_the_timestamps_cannot_settle_is_protected_and_asked_for(UNUSED_STATE) {
@@ -44,7 +45,7 @@ static void what_the_timestamps_cannot_settle_is_protected_and_asked_for(UNUSED_
     assert_exactly(partition_of(&scene)->keep_from, 0);
     assert_true(partition_of(&scene)->wanted_ms > 0 && plan_is_in_doubt(scene.plan));
     scene_plan(&scene, RULE("retention: 6h") READERS("maxLag: 1h"));
-    assert_exactly(partition_of(&scene)->keep_from, SCENE_RECORDS / 2);
+    assert_exactly(partition_of(&scene)->keep_from, HALF);
     assert_exactly(partition_of(&scene)->wanted_ms, SCENE_NOW_MS - HOUR_MS);
 }
 
