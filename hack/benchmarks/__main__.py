@@ -3,7 +3,18 @@ import os
 import time
 from pathlib import Path
 
-from benchmarks import commands, edit, history, policies, quiet, rest, restore, scale, whole_pass
+from benchmarks import (
+    commands,
+    edit,
+    history,
+    policies,
+    quiet,
+    rest,
+    restore,
+    scale,
+    watch,
+    whole_pass,
+)
 from benchmarks.bench import Bench
 from labkit.lab import Lab
 
@@ -16,6 +27,7 @@ BENCHMARKS = {
     "rest": rest,
     "policies": policies,
     "quiet": quiet,
+    "watch": watch,
     "pass": whole_pass,
     "commands": commands,
 }
