@@ -35,10 +35,13 @@ static void add_expired(const OffsetRules *rules, const History *last, const Gro
         if (!topic || group_position(facts, group, topic, position->partition) ||
             !text_equal(before->id, topic->id) || was->positions[index].kept.life_ms)
             continue;
+        if (!policy_rule_for(rules->policy, topic->name) ||
+            globs_match(&rules->policy->exclude_topics, topic->name))
+            continue;
         int64_t life_ms = record_life_ms(topic);
         Kept kept = {life_ms, facts->now_ms + life_ms,
-                     .remembered =
-                         offsets_judge_loss(rules, was, index, group && group->members > 0)};
+                     .remembered = offsets_judge_loss(rules, was, index, life_ms,
+                                                      group && group->members > 0)};
         if (!kept.remembered)
             return;
         vec_push(&gone.all, {facts->cluster_id, was->group->name, topic->name, topic->id,

@@ -143,7 +143,7 @@ static int64_t skew_ms(const OffsetRules *rules) {
 }
 
 Remembered offsets_judge_loss(const OffsetRules *rules, const GroupHistory *was, size_t index,
-                              bool is_live) {
+                              int64_t life_ms, bool is_live) {
     const PositionHistory *position = &was->positions[index];
     int64_t now_ms = rules->history->facts->now_ms + skew_ms(rules);
     bool was_live = was->group->members > 0;
@@ -157,7 +157,11 @@ Remembered offsets_judge_loss(const OffsetRules *rules, const GroupHistory *was,
         return now_ms >= start_ms + rules->shortest_ms ? REMEMBERED_EXPIRED : REMEMBERED_NOT;
     if (was_live && is_live)
         return REMEMBERED_EXPIRED;
-    return position->looks >= STEADY_LOOKS ? REMEMBERED_UNSURE : REMEMBERED_NOT;
+    /* One that we had no time to extend, or no need to, goes as it would have without us. */
+    bool lingered =
+        position->looks > STEADY_LOOKS && rules->history->facts->now_ms - position->steady_ms >
+                                              STEADY_LOOKS * rules->policy->interval_ms;
+    return lingered && life_ms > rules->shortest_ms ? REMEMBERED_UNSURE : REMEMBERED_NOT;
 }
 
 bool offsets_should_restore(const OffsetRules *rules, const Kept *kept) {

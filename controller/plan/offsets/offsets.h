@@ -41,7 +41,7 @@ int64_t offsets_retry_ms(const OffsetRules *rules);
 
 /* For a position that the last pass saw and this one lacks: whether it expired, or was deleted. */
 Remembered offsets_judge_loss(const OffsetRules *rules, const GroupHistory *was, size_t index,
-                              bool is_live);
+                              int64_t life_ms, bool is_live);
 /* What has become of a position that we kept and the facts lack. */
 typedef enum : uint8_t { ABSENCE_UNSURE, ABSENCE_EXPIRED, ABSENCE_FINAL } Absence;
 Absence offsets_judge_absence(const OffsetRules *rules, const Extension *item);

@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -11,7 +12,7 @@ import yaml
 
 from harness.mirrors import SYNCS, write_syncs
 from harness.owners import days, keep, leave_marker, leave_unread
-from harness.policies import GIB, KIND, MIB, Policy, about, limit, storage
+from harness.policies import DAY_MS, GIB, KIND, MIB, Policy, about, limit, storage
 from labkit.lab import ROOT
 from labkit.pki import Authority
 from labkit.security import PLAIN_USERS, unsecured_jwt
@@ -102,7 +103,7 @@ def test_k2_each_mechanism_follows_its_secret_and_shows_it_nowhere(
     kafka.create_topics(list(ways))
     # A cut goes ahead only once the syncs are read, which the other of our two clients does.
     for name in ways:
-        kafka.produce(name, 1, timestamp_ms=1000)
+        kafka.produce(name, 1, timestamp_ms=int(time.time() * 1000) - 3 * DAY_MS)
         write_syncs(kafka, name, 0)
     kafka.security.set_scram_user("alice", PASSWORD)
     grant(kafka, "alice")
@@ -246,7 +247,7 @@ def test_without_read_a_transaction_marker_counts_as_unread(kafka, as_alice):
 
 def test_a_mirror_that_cannot_be_read_holds_the_cuts(kafka, as_alice):
     kafka.create_topic("orders")
-    kafka.produce("orders", 1, timestamp_ms=1000)
+    kafka.produce("orders", 1, timestamp_ms=int(time.time() * 1000) - 3 * DAY_MS)
     write_syncs(kafka, "orders", 0)
     grant(kafka, "alice", without=[("topic", "Read")])
     policy = as_alice(topics=keep("1d"))

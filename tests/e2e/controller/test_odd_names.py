@@ -69,7 +69,7 @@ def test_odd_group_names(kube, kafka, product, controller, workdir):
         assert "orders" in screen
         assert not CONTROL.search(screen)
     taken = json.loads(product.run("snapshot", "-f", path).stdout)
-    assert len(taken["groups"]) == len(GROUPS)
+    assert sum(group["name"] != "kafka-retention-probe" for group in taken["groups"]) == len(GROUPS)
 
 
 def test_a_status_that_is_refused_leaves_no_old_condition_true(kube, kafka, product, proxy):

@@ -91,6 +91,8 @@ def test_a_group_that_was_seen_before_is_asked_for_by_name(kube, kafka, controll
     with Front(kafka) as front:
         policy = Policy(kube, front, **SPEC)
         policy.wait_topic("orders", "Held", "Unread")
+        kafka.commit("billing", "orders", 2)  # so that its end cannot be taken for an expiry
+        wait_passes(controller, 2)
         front.intercept = answer_with({"ListGroups": 0})
         wait_passes(controller, 3)
         assert (days(kafka, "orders"), kafka.watermarks("orders")) == (7, (0, 10))

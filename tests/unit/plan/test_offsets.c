@@ -191,7 +191,8 @@ static void offsets_that_cannot_have_expired_were_deleted(UNUSED_STATE) {
         if (cases[i].lapses_in_ms)
             was->positions->kept.lapse_ms = SCENE_NOW_MS + cases[i].lapses_in_ms;
         OffsetRules rules = rules_of(&scene, PLAIN);
-        if (offsets_judge_loss(&rules, was, 0, cases[i].is_live) != cases[i].verdict)
+        if (offsets_judge_loss(&rules, was, 0, 2 * WEEK_MS, cases[i].is_live) != cases[i].verdict ||
+            offsets_judge_loss(&rules, was, 0, DAY_MS, cases[i].is_live) == REMEMBERED_UNSURE)
             fail_msg("case %zu", i);
     }
 }
